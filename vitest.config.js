@@ -1,17 +1,20 @@
 import { defineConfig } from 'vitest/config';
 
+const project = (name, folders, timeout) => ({
+  test: {
+    name,
+    include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
+    testTimeout: timeout,
+    hookTimeout: timeout,
+    // Limits are generous because a passing test never waits for them, and a busy machine must not fail one.
+    expect: { poll: { timeout: timeout / 2, interval: 100 } },
+  },
+});
+
 export default defineConfig({
   test: {
-    projects: [
-      {
-        test: {
-          name: 'unit',
-          include: ['test/{unit,http,cli}/**/*.test.ts'],
-          testTimeout: 60_000,
-          hookTimeout: 60_000,
-        },
-      },
-      { test: { name: 'e2e', include: ['test/e2e/**/*.test.ts'], testTimeout: 180_000, hookTimeout: 180_000 } },
-    ],
+    // Most of an end-to-end test is spent waiting, so two files share even a small machine well.
+    maxWorkers: 2,
+    projects: [project('unit', ['unit', 'http', 'cli'], 60_000), project('e2e', ['e2e'], 180_000)],
   },
 });

@@ -1,0 +1,53 @@
+import { Resolver } from 'node:dns/promises';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { freePort } from './ports.js';
+import { startProcess } from './processes.js';
+
+/** CoreDNS for cluster.local, with no upstream. Look-ups give sorted answers, and [] for a name without records. */
+export async function startCoreDns(folder, kubeconfig) {
+  const port = await freePort();
+  const corefile = join(folder, 'Corefile');
+  writeFileSync(
+    corefile,
+    `.:${port} {
+      bind 127.0.0.1
+      errors
+      kubernetes cluster.local in-addr.arpa ip6.arpa {
+        kubeconfig ${kubeconfig} e2e
+        ttl 0
+      }
+    }\n`,
+  );
+  const coredns = startProcess('coredns', ['-conf', corefile]);
+  const resolver = new Resolver({ timeout: 5000, tries: 3 });
+  resolver.setServers([`127.0.0.1:${port}`]);
+
+  const lookUp = async (name, type) => {
+    try {
+      return (await resolver.resolve(name, type)).sort();
+    } catch (error) {
+      if (error.code === 'ENOTFOUND' || error.code === 'ENODATA') return [];
+      throw error;
+    }
+  };
+  const dns = {
+    ...coredns,
+    port,
+    lookUp,
+    a: (name) => lookUp(name, 'A'),
+    aaaa: (name) => lookUp(name, 'AAAA'),
+    ptr: (address) => lookUp(reverseName(address), 'PTR'),
+  };
+  await coredns.waitFor('CoreDNS answered', async () => (await dns.a('kubernetes.default.svc.cluster.local')).length);
+  return dns;
+}
+
+// Resolver.reverse would also read /etc/hosts, and report a server failure as "not found".
+function reverseName(address) {
+  if (!address.includes(':')) return `${address.split('.').reverse().join('.')}.in-addr.arpa`;
+  const [head, tail = []] = address.split('::').map((half) => half.split(':').filter(Boolean));
+  const groups = [...head, ...Array(8 - head.length - tail.length).fill('0'), ...tail];
+  const digits = groups.flatMap((group) => [...group.padStart(4, '0')]);
+  return `${digits.reverse().join('.')}.ip6.arpa`;
+}

@@ -1,0 +1,33 @@
+import { afterAll, beforeAll, describe, test } from 'vitest';
+import { findTool } from '../../../scripts/tools/find.js';
+import { CLUSTER_TOOLS, startCluster } from './cluster.js';
+
+/** A suite that needs programs. Without them it is skipped with a message, or fails under CI=true. */
+export function describeWithTools(name, tools, body) {
+  const missing = tools.filter((tool) => !findTool(tool));
+  if (missing.length === 0) return describe(name, body);
+
+  const message = `"${name}" needs ${missing.join(', ')}. Run \`make tools\`, or put them on PATH.`;
+  if (process.env.CI === 'true') {
+    return test(name, () => {
+      throw new Error(message);
+    });
+  }
+  process.stderr.write(`Skipped: ${message}\n`);
+  return describe.skipIf(true)(name, body);
+}
+
+/**
+ * A suite with one control plane, which is running by the time its hooks and tests are.
+ * `options` are those of `startCluster`, and `tools`: further programs that it needs.
+ */
+export function describeCluster(name, { tools = [], ...options }, body) {
+  describeWithTools(name, [...CLUSTER_TOOLS, ...tools], () => {
+    const cluster = {};
+    beforeAll(async () => {
+      Object.assign(cluster, await startCluster(options));
+    });
+    afterAll(() => cluster.stop?.());
+    body(cluster);
+  });
+}
