@@ -1,0 +1,58 @@
+import { createPrivateKey, randomUUID, X509Certificate } from 'node:crypto';
+import type { ApiClient } from '../../cluster/api/index.js';
+import { splitPem } from '../registration.js';
+import type { Issued } from './issue.js';
+
+export const SECRET_NAME = 'dnsguard-tls';
+
+interface Secret {
+  readonly metadata: { readonly resourceVersion: string };
+  readonly data?: Readonly<Record<string, string>>;
+}
+
+export interface StoredCertificate {
+  /** Undefined if there is no Secret. */
+  readonly resourceVersion: string | undefined;
+  /** Undefined if the Secret holds no matching key, certificate and authority. */
+  readonly issued: Issued | undefined;
+}
+
+const pathIn = (namespace: string): string => `/api/v1/namespaces/${namespace}/secrets/${SECRET_NAME}`;
+
+export async function readSecret(api: ApiClient, namespace: string): Promise<StoredCertificate> {
+  const secret = await api.find<Secret>(pathIn(namespace));
+  const field = (name: string): string => Buffer.from(secret?.data?.[name] ?? '', 'base64').toString();
+  const issued = { ca: splitPem(field('ca.crt'))[0] ?? '', cert: field('tls.crt'), key: field('tls.key') };
+  return { resourceVersion: secret?.metadata.resourceVersion, issued: belongsTogether(issued) ? issued : undefined };
+}
+
+/** A compare-and-swap on what `readSecret` saw: of replicas that write together, all but one get a 409. */
+export async function writeSecret(
+  api: ApiClient,
+  namespace: string,
+  resourceVersion: string | undefined,
+  { ca, cert, key }: Issued,
+): Promise<void> {
+  const encode = (text: string): string => Buffer.from(text).toString('base64');
+  const data = { 'ca.crt': encode(ca), 'tls.crt': encode(cert), 'tls.key': encode(key) };
+  if (resourceVersion !== undefined) {
+    await api.mergePatch(pathIn(namespace), { metadata: { resourceVersion }, data });
+    return;
+  }
+  // RBAC can confine an apply to one name, but not a POST. Under its own manager, a second apply conflicts.
+  const metadata = { name: SECRET_NAME, labels: { 'app.kubernetes.io/name': 'dnsguard' } };
+  await api.apply(
+    pathIn(namespace),
+    { apiVersion: 'v1', kind: 'Secret', type: 'kubernetes.io/tls', metadata, data },
+    { query: { fieldManager: `dnsguard-${randomUUID()}`, force: false } },
+  );
+}
+
+function belongsTogether({ ca, cert, key }: Issued): boolean {
+  try {
+    const leaf = new X509Certificate(cert);
+    return leaf.checkPrivateKey(createPrivateKey(key)) && leaf.verify(new X509Certificate(ca).publicKey);
+  } catch {
+    return false;
+  }
+}
