@@ -43,6 +43,7 @@ export class ApiClient {
   readonly #credentials: Credentials;
   readonly #agent: http.Agent;
   #closed = false;
+  #clockOffsetMs = Date.now() - performance.now();
 
   constructor(target: Target, agent: http.Agent) {
     this.server = target.cluster.server;
@@ -101,6 +102,11 @@ export class ApiClient {
     return this.#open({ ...options, method: 'GET', path });
   }
 
+  /** The time by the API server's clock as of its last answer, to the second. Replicas share it, unlike their own. */
+  now(): number {
+    return performance.now() + this.#clockOffsetMs;
+  }
+
   /** Ends every connection, and with it any call under way. */
   close(): void {
     this.#closed = true;
@@ -122,6 +128,9 @@ export class ApiClient {
     let text: string;
     try {
       response = await this.#send(call, credentials);
+      const date = Date.parse(response.headers.date ?? '');
+      // A watch's headers may have been held up on the way.
+      if (date && !call.query?.watch) this.#clockOffsetMs = date - performance.now();
       if (response.statusCode !== undefined && response.statusCode < 300) return response;
       text = await readText(response);
     } catch (error) {

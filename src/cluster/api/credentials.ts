@@ -5,7 +5,7 @@ import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 import { messageOf } from './error.js';
 import type { Target } from './kubeconfig.js';
 
-type Options = https.RequestOptions & { headers: http.OutgoingHttpHeaders };
+type Options = Omit<https.RequestOptions, 'headers'> & { headers: http.OutgoingHttpHeaders };
 
 interface ExecConfig {
   readonly apiVersion?: string;
