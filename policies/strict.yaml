@@ -1,0 +1,9 @@
+# yaml-language-server: $schema=schema.json
+# For tenants who don't trust each other. Warnings are denied too, so a policy that allows DNS must be applied
+# before one that denies all egress, and a shared public name needs a record grant.
+version: 1
+mode: strict
+
+# Closes the way round admission: naming one's own pod, deleting it, and waiting for its address to be reused.
+quarantine:
+  enabled: true

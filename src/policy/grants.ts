@@ -1,0 +1,44 @@
+import type { PodRecord } from '../cluster/kinds/pod.js';
+import { selects } from '../cluster/selectors.js';
+import { isInForce, matchesAny, type User } from './matching.js';
+import type { Policy } from './policy.js';
+import type { Grant } from './settings.js';
+
+export interface Claimant {
+  readonly namespace: string;
+  /** Where the writer is unknown, a grant's condition on the user counts as met. */
+  readonly user: User | undefined;
+  readonly now: number;
+}
+
+export function isGranted(
+  policy: Policy,
+  claimant: Claimant,
+  address: string,
+  named: boolean,
+  owners: readonly PodRecord[],
+): boolean {
+  const permits = (grant: Grant): boolean => (!named || grant.hostnames === true) && isFor(grant, claimant);
+  return (
+    policy.index.rangeGrants.around(address).some(permits) ||
+    owners.some((pod) => policy.index.podGrants.some((grant) => covers(grant, pod) && permits(grant)))
+  );
+}
+
+/** The namespaces whose pods can make a claim rightful: the claimant's own, and those that grant to it. */
+export function namespacesVouchingFor(policy: Policy, claimant: Claimant): string[] {
+  const granting = policy.index.podGrants.filter((grant) => isFor(grant, claimant));
+  return [...new Set([claimant.namespace, ...granting.flatMap((grant) => grant.pods?.namespace ?? [])])];
+}
+
+function covers({ pods }: Grant, pod: PodRecord): boolean {
+  return pods?.namespace === pod.namespace && selects(pods.selector ?? {}, pod.labels);
+}
+
+function isFor(grant: Grant, { namespace, user, now }: Claimant): boolean {
+  return (
+    matchesAny(grant.namespaces, namespace) &&
+    (!user || matchesAny(grant.users, user.username)) &&
+    isInForce(grant, now)
+  );
+}
