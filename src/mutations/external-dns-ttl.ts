@@ -1,0 +1,22 @@
+import { metadataShape } from '../cluster/kinds/kind.js';
+import { conform } from '../cluster/shape.js';
+import { EXTERNAL_DNS_PREFIXES } from '../dns/external-dns.js';
+import { defaultAnnotation, type Mutation } from './mutation.js';
+
+export const externalDnsTtl: Mutation<'Service'> = {
+  id: 'external-dns-ttl',
+  summary: 'Gives a new LoadBalancer Service with an external-dns hostname and no TTL a short one.',
+  why:
+    "A load balancer's addresses change, and clients keep the old ones for as long as the provider's default TTL. " +
+    'The TTL is `externalDns.ttl` in the policy, and goes under the annotation prefix that the hostname uses.',
+  matches: { Service: ['CREATE'] },
+  needs: [],
+  edits({ record, object }, { policy }) {
+    if (record.type !== 'LoadBalancer') return [];
+    const annotations = conform(object, { metadata: metadataShape }).metadata?.annotations ?? {};
+    if (EXTERNAL_DNS_PREFIXES.some((prefix) => `${prefix}ttl` in annotations)) return [];
+    return EXTERNAL_DNS_PREFIXES.filter((prefix) => annotations[`${prefix}hostname`]).map((prefix) =>
+      defaultAnnotation(`${prefix}ttl`, String(policy.externalDns.ttl)),
+    );
+  },
+};

@@ -1,0 +1,102 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { parseAllDocuments } from 'yaml';
+import { kindOf } from '../../src/cluster/kinds/index.js';
+import { ClusterStore } from '../../src/cluster/store.js';
+import { audit } from '../../src/engine/audit.js';
+import { mutate } from '../../src/engine/mutate.js';
+import { changeOf } from '../../src/engine/request.js';
+import { validate } from '../../src/engine/validate.js';
+import { buildPolicy } from '../../src/policy/policy.js';
+
+const CASES = new URL('../fixtures/cases/', import.meta.url);
+
+export const NOW = Date.parse('2030-06-15T12:00:00Z');
+
+export const parseObjects = (text) =>
+  parseAllDocuments(text)
+    .map((document) => document.toJS())
+    .filter(Boolean);
+
+/** A fresh copy of the objects of the cases' cluster. */
+export const caseCluster = () => structuredClone(clusterObjects);
+const clusterObjects = parseObjects(readFileSync(new URL('cluster.yaml', CASES), 'utf8'));
+
+export const cases = ['deny', 'warn', 'allow'].flatMap((verdict) =>
+  readdirSync(new URL(verdict, CASES)).map((file) => {
+    const text = readFileSync(new URL(`${verdict}/${file}`, CASES), 'utf8');
+    return {
+      name: `${verdict}/${file}`,
+      verdict,
+      rule: /^# rule: (.+)$/m.exec(text)?.[1],
+      objects: parseObjects(text),
+    };
+  }),
+);
+
+/** A cluster in memory, driven through the engine as the API server would drive it. A bug in a rule throws. */
+export function world(objects = caseCluster(), policyFile = {}) {
+  const view = new ClusterStore();
+  const context = { view, policy: buildPolicy(policyFile), now: NOW };
+  const stored = new Map();
+  const keyOf = ({ kind, metadata }) => `${kind}/${metadata.namespace ?? ''}/${metadata.name}`;
+  const sound = (result) => {
+    if (result.failures.length > 0) throw result.failures[0].error;
+    return result;
+  };
+  const judge = (request) => {
+    const change = changeOf(request);
+    return change ? sound(validate(change, context)).findings : [];
+  };
+  const requestFor = (object, username) => {
+    const oldObject = stored.get(keyOf(object));
+    return {
+      operation: oldObject ? 'UPDATE' : 'CREATE',
+      object: oldObject?.status ? { ...object, status: oldObject.status } : object,
+      oldObject,
+      user: username === undefined ? undefined : { username, groups: [] },
+    };
+  };
+
+  const self = {
+    view,
+    context,
+    /** Stores objects unjudged, each one second younger than the last. */
+    put(...added) {
+      for (const object of added) {
+        const creationTimestamp =
+          stored.get(keyOf(object))?.metadata.creationTimestamp ?? new Date(NOW + stored.size * 1000).toISOString();
+        const stamped = { ...object, metadata: { creationTimestamp, ...object.metadata } };
+        stored.set(keyOf(object), stamped);
+        if (kindOf(object)) view.put(kindOf(object).slim(stamped));
+      }
+      return self;
+    },
+    /** The result of the mutations. Stores nothing. */
+    mutate: (object, username = 'user') => sound(mutate(requestFor(object, username), context)),
+    /** Mutates and validates a write, stores it unless it is denied, and returns the findings. */
+    apply(object, username = 'user') {
+      const request = requestFor(object, username);
+      const mutated = sound(mutate(request, context)).object;
+      const findings = judge({ ...request, object: mutated });
+      if (verdictOf(findings) !== 'deny') self.put(mutated);
+      return findings;
+    },
+    delete(object, username = 'user') {
+      const findings = judge({ ...requestFor(object, username), operation: 'DELETE', oldObject: undefined });
+      if (verdictOf(findings) !== 'deny') {
+        stored.delete(keyOf(object));
+        view.remove(object.kind, object.metadata.namespace ?? '', object.metadata.name);
+      }
+      return findings;
+    },
+    audit: () => sound(audit(context)).findings,
+  };
+  return self.put(...objects);
+}
+
+export function verdictOf(findings) {
+  return ['deny', 'warn', 'audit'].find((action) => findings.some((finding) => finding.action === action)) ?? 'allow';
+}
+
+/** Findings as `action rule`, for short expectations. */
+export const outcomes = (findings) => findings.map(({ action, rule }) => `${action} ${rule}`);
