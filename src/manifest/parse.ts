@@ -3,7 +3,7 @@ import { LIMITS } from './limits.js';
 import { loadYaml } from './load.js';
 import { Source, type PathStep } from './source.js';
 import { TOO_DEEP, type Piece } from './piece.js';
-import { KUBECTL_SCHEMA, LargeInteger, MERGE_KEY_PREFIX } from './scalars.js';
+import { LargeInteger, MERGE_KEY_PREFIX } from './scalars.js';
 
 export type Mapping = Record<string, unknown>;
 
