@@ -1,3 +1,4 @@
+import { isMapping as isObject } from '../cluster/shape.js';
 import { ManifestError } from './error.js';
 import { LIMITS } from './limits.js';
 import { loadYaml } from './load.js';
@@ -8,7 +9,7 @@ import { LargeInteger, MERGE_KEY_PREFIX } from './scalars.js';
 export type Mapping = Record<string, unknown>;
 
 export function isMapping(value: unknown): value is Mapping {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof LargeInteger);
+  return isObject(value) && !(value instanceof LargeInteger);
 }
 
 /** What a value is charged against the alias limit, besides its characters. */
