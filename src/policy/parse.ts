@@ -1,5 +1,5 @@
 import { Ajv, type ErrorObject } from 'ajv';
-import { type Document, isCollection, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import { isMapping } from '../cluster/shape.js';
 import { canonicalAddress } from '../dns/address.js';
 import { parseRange } from '../dns/ranges.js';
@@ -15,22 +15,23 @@ const formats = {
 /** Throws an error with one `file:line:column: field: cause` line for each fault. */
 export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
+  const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
   const fail = (faults: readonly Fault[]): never => {
     const lines = faults
       .toSorted((a, b) => a.offset - b.offset)
       .map(({ offset, cause }) => {
-        const { line, col } = lineCounter.linePos(offset);
+        const { line, col } = text === '' ? { line: 1, col: 1 } : lineCounter.linePos(offset);
         return `${file}:${line}:${col}: ${cause}`;
       });
     throw new Error(lines.join('\n'));
   };
 
-  const [syntax] = document.errors;
-  if (syntax) {
-    const cause = syntax.code === 'MULTIPLE_DOCS' ? 'a policy is a single YAML document' : syntax.message;
-    fail([{ offset: syntax.pos[0], cause }]);
-  }
+  const [syntax] = documents.flatMap(({ errors }) => errors);
+  if (syntax) fail([{ offset: syntax.pos[0], cause: syntax.message }]);
+  const [document = new Document(), second] = documents.filter(
+    ({ contents }) => !isScalar(contents) || contents.value !== null,
+  );
+  if (second) fail([{ offset: second.range[0], cause: 'a policy is a single YAML document' }]);
   let content: unknown;
   try {
     content = document.toJS({ reviver: normalise }) ?? {};
