@@ -2,6 +2,7 @@
 export { findTool, projectRoot } from '../../../scripts/tools/find.js';
 export * from './api.js';
 export * from './cluster.js';
+export * from './dnsguard.js';
 export * from './objects.js';
 export * from './ports.js';
 export * from './processes.js';

@@ -1,0 +1,125 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import { projectRoot } from '../../../scripts/tools/find.js';
+import { serviceObject } from './objects.js';
+import { freePort } from './ports.js';
+import { startProcess } from './processes.js';
+
+export const NAMESPACE = 'dnsguard-system';
+export const chartFolder = join(projectRoot, 'manifests/chart');
+export const cliFile = join(projectRoot, 'dist/cli/main.js');
+
+/** `helm upgrade --install` of the shipped chart. */
+export function helmInstall(cluster, values = {}, options) {
+  const args = ['upgrade', '--install', 'dnsguard', chartFolder, '-n', NAMESPACE, '--create-namespace', '-f', '-'];
+  return cluster.helm(args, { input: stringify(values, { version: '1.1' }), ...options });
+}
+
+/**
+ * Installs the chart with `webhook.url`, runs the server as the chart's ServiceAccount with the chart's policy,
+ * and waits until the API server calls it.
+ *
+ * - `policy`: policy keys, as an object or as YAML, merged over the chart's preset. `values`: other chart values.
+ * - `args`: further flags for `serve`.
+ * - `webhookPort`: register this port in place of the server's, such as a load balancer's. It must lead to `port`.
+ *
+ * The result has `server` (see `startServer`), `startServer(options)` for replicas and restarts, `serviceAccount`,
+ * `policyFile`, `upgrade({policy, values})`, `waitUntilCalled(server)` and `uninstall()`.
+ */
+export async function installDnsguard(cluster, { args = [], port, webhookPort, ...release } = {}) {
+  port ??= await freePort();
+  const url = `https://127.0.0.1:${webhookPort ?? port}`;
+  const policyFile = join(cluster.folder, `policy-${port}.yaml`);
+
+  const upgrade = async ({ policy, values } = {}) => {
+    await helmInstall(cluster, {
+      ...values,
+      ...(policy && { policy: typeof policy === 'string' ? parse(policy) : policy }),
+      webhook: { url, ...values?.webhook },
+    });
+    const { data } = await cluster.api.get(`/api/v1/namespaces/${NAMESPACE}/configmaps/dnsguard-policy`);
+    writeFileSync(policyFile, data['policy.yaml']);
+  };
+  await upgrade(release);
+
+  const serviceAccount = await cluster.serviceAccount(NAMESPACE, 'dnsguard');
+  const servers = [];
+  const dnsguard = {
+    url,
+    port,
+    policyFile,
+    serviceAccount,
+    upgrade,
+    /** On a port of its own, unless given `port: dnsguard.port`. */
+    async startServer(options = {}) {
+      const server = await startServer(cluster, {
+        kubeconfig: serviceAccount.kubeconfig,
+        ...options,
+        args: ['--policy', policyFile, ...args, ...(options.args ?? [])],
+      });
+      servers.push(server);
+      return server;
+    },
+    waitUntilCalled: (server = dnsguard.server) => waitUntilCalled(cluster, server),
+    async uninstall() {
+      await cluster.helm(['uninstall', 'dnsguard', '-n', NAMESPACE]);
+      await Promise.all(servers.map((server) => server.stop()));
+    },
+  };
+  dnsguard.server = await dnsguard.startServer({ port });
+  await dnsguard.waitUntilCalled();
+  return dnsguard;
+}
+
+/**
+ * Runs `dnsguard serve` and waits until it is ready (unless `ready` is false). It stops with the cluster.
+ * The result is a process (`pid`, `stop`, `signal`, `exited`, `output`) with `port`, `opsPort`, `url`, `opsUrl`,
+ * `logs()`, `isReady()`, `metrics()` and `metric(name, labels)`, which sums the series that have those labels.
+ */
+export async function startServer(
+  cluster,
+  { kubeconfig, port, args = [], nodeArgs = [], ready = true, main = cliFile, ...processOptions },
+) {
+  port ??= await freePort();
+  const opsPort = await freePort();
+  const opsUrl = `http://127.0.0.1:${opsPort}`;
+  const flags = ['--namespace', NAMESPACE, '--host', '127.0.0.1', '--port', `${port}`, '--ops-port', `${opsPort}`];
+  if (kubeconfig) flags.push('--kubeconfig', kubeconfig);
+  const child = startProcess(process.execPath, [...nodeArgs, main, 'serve', ...flags, ...args], processOptions);
+  cluster.onStop(() => child.stop());
+
+  const metrics = async () => (await fetch(`${opsUrl}/metrics`)).text();
+  const server = {
+    ...child,
+    port,
+    opsPort,
+    url: `https://127.0.0.1:${port}`,
+    opsUrl,
+    logs: () => (child.output().match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line)),
+    isReady: async () => (await fetch(`${opsUrl}/readyz`)).ok,
+    metrics,
+    metric: async (name, labels) => sumSeries(await metrics(), name, labels),
+  };
+  if (ready) await child.waitFor('dnsguard was ready', server.isReady);
+  return server;
+}
+
+// A Service is sent to both configurations. Their fail-open webhooks hide a failed call, so ask the server.
+async function waitUntilCalled(cluster, server) {
+  const counts = () =>
+    Promise.all(['validate', 'mutate'].map((webhook) => server.metric('dnsguard_reviews_total', { webhook })));
+  const before = await counts();
+  await server.waitFor('the API server called dnsguard', async () => {
+    await cluster.api.create(serviceObject('default', 'dnsguard-probe'), { dryRun: true });
+    return (await counts()).every((count, index) => count > before[index]);
+  });
+}
+
+function sumSeries(exposition, name, labels = {}) {
+  const wanted = Object.entries(labels).map(([label, value]) => `${label}="${value}"`);
+  return exposition
+    .split('\n')
+    .filter((line) => line.split(/[{ ]/)[0] === name && wanted.every((pair) => line.includes(pair)))
+    .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0);
+}
