@@ -1,0 +1,43 @@
+# KUBERNETES_VERSION=1.30.3 and NODE_VERSION=24.16.0 test against those releases from conda-forge.
+ifdef NODE_VERSION
+export PATH := $(CURDIR)/.tools/node-$(NODE_VERSION)/bin:$(PATH)
+endif
+
+.PHONY: test lint build tools generate demo demo-cluster bench fuzz clean
+.NOTPARALLEL:
+
+test: tools lint
+	npx vitest run
+
+lint: build
+	npx prettier --check --log-level warn .
+	npx eslint --max-warnings 0 .
+
+# The compiler checks the types as it builds.
+build: node_modules/.package-lock.json
+	npm run --silent build
+
+tools:
+	node scripts/tools/install.js
+
+generate: tools build
+	node scripts/generate.js
+
+demo: build
+	node scripts/demo.js
+
+demo-cluster: tools build
+	node scripts/demo-cluster.js
+
+bench: tools build
+	node bench/run.js
+
+fuzz: tools build
+	GUARANTEE_RUNS=200 npx vitest run test/e2e/guarantee.test.ts
+
+clean:
+	rm -rf dist .tools
+
+# A linked node_modules belongs to another checkout, and npm ci would empty it.
+node_modules/.package-lock.json: package-lock.json
+	test -L node_modules || npm ci --ignore-scripts --no-audit --no-fund
