@@ -56,6 +56,8 @@ export async function prepareApiServer(folder, etcdUrl, extraArgs) {
     'service-account-key-file': keyFile,
     'service-account-signing-key-file': keyFile,
     'service-cluster-ip-range': '10.96.0.0/16,fd00:96::/112',
+    // A webhook's Service then has no endpoints to dial. Otherwise its cluster IP, which is not ours, would be.
+    'enable-aggregator-routing': true,
     // Pods can then be created without waiting for their namespace's default ServiceAccount.
     'disable-admission-plugins': 'ServiceAccount',
   });

@@ -1,0 +1,54 @@
+# Prometheus alert rules. docs/operations.md says what to do about each.
+groups:
+  - name: dnsguard
+    rules:
+      - alert: DnsguardDown
+        expr: absent(up{job="dnsguard"} == 1)
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No dnsguard replica is running.
+      - alert: DnsguardUnreachable
+        expr: >-
+          sum by (name) (rate(apiserver_admission_webhook_fail_open_count{name=~".+[.]dnsguard[.]io"}[5m])) > 0
+          or
+          sum by (name) (rate(apiserver_admission_webhook_rejection_count{name=~".+[.]dnsguard[.]io", error_type="calling_webhook_error"}[5m])) > 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: The API server's calls to {{ $labels.name }} are failing.
+      - alert: DnsguardViewStale
+        expr: dnsguard_view_age_seconds > 120
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Replica {{ $labels.instance }} has lost its watch on the cluster.
+      - alert: DnsguardInternalErrors
+        expr: sum by (source) (increase(dnsguard_internal_errors_total[10m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: dnsguard had an internal error in {{ $labels.source }}.
+      - alert: DnsguardSlowReviews
+        expr: histogram_quantile(0.99, sum by (le) (rate(dnsguard_review_duration_seconds_bucket[5m]))) > 1
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: More than one review in a hundred takes over a second.
+      - alert: DnsguardCertificateExpiring
+        expr: dnsguard_certificate_expiry_timestamp_seconds - time() < 7 * 86400
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The certificate of replica {{ $labels.instance }} has less than a week left.
+      - alert: DnsguardPolicyInvalid
+        expr: dnsguard_policy_valid == 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: Replica {{ $labels.instance }} rejected the policy and keeps the one before it.
+      - alert: DnsguardViolations
+        expr: max by (rule) (dnsguard_audit_findings{severity="error"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Stored objects break rule {{ $labels.rule }}.

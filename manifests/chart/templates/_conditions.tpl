@@ -1,0 +1,44 @@
+{{/*
+CEL for matchConditions. An expression that fails, or passes the API server's cost limit, rejects the write.
+So every field is optional, and long lists are compared whole and never walked.
+*/}}
+
+{{- define "dnsguard.cel.notControlPlane" -}}
+!(request.userInfo.username in {{ (.Files.Get "generated/admission.json" | fromJson).controlPlaneWriters | toJson }})
+{{- end }}
+
+{{- define "dnsguard.failOpenNamespaces" -}}
+{{ concat (list "kube-system" .Release.Namespace) .Values.webhook.failOpenNamespaces | uniq | toJson }}
+{{- end }}
+
+{{- define "dnsguard.cel.inFailOpenNamespace" -}}
+request.?namespace.orValue('') in {{ include "dnsguard.failOpenNamespaces" . }}
+{{- end }}
+
+{{/*
+The write leaves the object with addresses, and changes them or, on endpoints, the labels that publish them.
+A subset also holds ports, which claim nothing; they are told apart where that is cheap.
+*/}}
+{{- define "dnsguard.cel.changesAddresses" -}}
+object != null && (
+  request.resource.resource == 'services' ?
+    has(object.spec.externalIPs) && (oldObject == null || object.spec.?externalIPs != oldObject.spec.?externalIPs)
+  : request.resource.resource == 'endpointslices' ?
+    object.?endpoints.orValue(null) != null && size(object.endpoints) > 0 && (
+      oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+      object.?endpoints != oldObject.?endpoints)
+  : request.resource.resource == 'endpoints' &&
+    has(object.subsets) && (
+      oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+      size(object.subsets) != size(oldObject.?subsets.orValue([])) ||
+      (size(object.subsets) > 100 ? object.subsets != oldObject.subsets :
+        object.subsets.map(s, [s.?addresses, s.?notReadyAddresses]) !=
+        oldObject.subsets.map(s, [s.?addresses, s.?notReadyAddresses]))))
+{{- end }}
+
+{{/* Given an opt-in: an UPDATE that could strip what was injected. Taking the label off opts out. */}}
+{{- define "dnsguard.cel.couldStripSans" -}}
+oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
+[object, oldObject].all(o, o.metadata.?labels[?{{ squote .label }}]
+{{- with .value }}.orValue('') == {{ squote . }}{{ else }}.hasValue(){{ end }})
+{{- end }}

@@ -1,0 +1,443 @@
+# Written by `make generate` from manifests/chart. Do not edit.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: dnsguard-system
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: dnsguard
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  # A broken dnsguard must not hold up a drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: dnsguard
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: dnsguard
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dnsguard-policy
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+data:
+  policy.yaml: |
+    builtInGrants: true
+    clusterDomain: cluster.local
+    dnsService:
+      clusterIPs: []
+      nodeLocalIPs:
+      - 169.254.20.10
+    etcd:
+      metricsPorts:
+      - 2381
+      peerCertSANs:
+      - '*.etcd.kube-system.svc.{clusterDomain}'
+      serverCertSANs:
+      - '*.etcd.kube-system.svc.{clusterDomain}'
+    exemptions: []
+    externalDns:
+      ttl: 60
+    grants: []
+    hideOtherTenants: false
+    mode: enforce
+    mutations: {}
+    overrides: []
+    podNetwork:
+      cidrs: []
+      enabled: true
+      nodeCIDRs: true
+    protectedDomains: []
+    quarantine:
+      enabled: false
+    recordGrants: []
+    reservedRanges: []
+    rules: {}
+    serviceAnnotations: []
+    version: 1
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: dnsguard
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, nodes, pods, services, endpoints]
+    verbs: [list, watch]
+  - apiGroups: ["cert-manager.io"]
+    resources: [certificates]
+    verbs: [list, watch]
+  - apiGroups: ["discovery.k8s.io"]
+    resources: [endpointslices]
+    verbs: [list, watch]
+  - apiGroups: ["externaldns.k8s.io"]
+    resources: [dnsendpoints]
+    verbs: [list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # To fill in caBundle.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+    resourceNames: [dnsguard]
+    verbs: [get, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: dnsguard
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: dnsguard
+subjects:
+  - kind: ServiceAccount
+    name: dnsguard
+    namespace: "dnsguard-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: dnsguard
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # To reserve addresses between replicas.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, create, update, delete]
+  # With resourceNames, create permits only a server-side apply of that name.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [dnsguard-tls]
+    verbs: [get, create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: dnsguard
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: dnsguard
+subjects:
+  - kind: ServiceAccount
+    name: dnsguard
+    namespace: "dnsguard-system"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: dnsguard
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: dnsguard
+  ports:
+    - { name: webhook, port: 443, targetPort: webhook }
+    - { name: ops, port: 8080, targetPort: ops }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: dnsguard
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  progressDeadlineSeconds: 900
+  strategy:
+    rollingUpdate:
+      maxUnavailable: 0
+      maxSurge: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: dnsguard
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: dnsguard
+        app.kubernetes.io/name: dnsguard
+        app.kubernetes.io/version: 0.1.0
+    spec:
+      serviceAccountName: dnsguard
+      # It must keep working when cluster DNS doesn't.
+      dnsPolicy: Default
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: 60
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: dnsguard
+      containers:
+        - name: dnsguard
+          image: "dnsguard:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --namespace=dnsguard-system
+            - --policy=/etc/dnsguard/policy/policy.yaml
+          ports:
+            - name: webhook
+              containerPort: 8443
+            - name: ops
+              containerPort: 8080
+          # Ten minutes for a large cluster's first sync.
+          startupProbe:
+            httpGet: { path: /readyz, port: ops }
+            periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 300
+          readinessProbe:
+            httpGet: { path: /readyz, port: ops }
+            periodSeconds: 5
+            timeoutSeconds: 5
+            failureThreshold: 2
+          livenessProbe:
+            httpGet: { path: /healthz, port: ops }
+            periodSeconds: 10
+            timeoutSeconds: 5
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 100m
+              memory: 256Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - { name: policy, mountPath: /etc/dnsguard/policy, readOnly: true }
+      volumes:
+        - name: policy
+          configMap: { name: dnsguard-policy }
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: dnsguard
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: mutations.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /mutate/fail-open
+        port: 443
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    rules:
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        resources:
+        - services
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: dnsguard
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: addresses.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /validate
+        port: 443
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    sideEffects: NoneOnDryRun
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","dnsguard-system"]
+    rules:
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - services
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - endpoints
+      - apiGroups:
+        - discovery.k8s.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - endpointslices
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: changes-addresses
+        expression: |-
+          object != null && (
+            request.resource.resource == 'services' ?
+              has(object.spec.externalIPs) && (oldObject == null || object.spec.?externalIPs != oldObject.spec.?externalIPs)
+            : request.resource.resource == 'endpointslices' ?
+              object.?endpoints.orValue(null) != null && size(object.endpoints) > 0 && (
+                oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+                object.?endpoints != oldObject.?endpoints)
+            : request.resource.resource == 'endpoints' &&
+              has(object.subsets) && (
+                oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+                size(object.subsets) != size(oldObject.?subsets.orValue([])) ||
+                (size(object.subsets) > 100 ? object.subsets != oldObject.subsets :
+                  object.subsets.map(s, [s.?addresses, s.?notReadyAddresses]) !=
+                  oldObject.subsets.map(s, [s.?addresses, s.?notReadyAddresses]))))
+  - name: rules.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /validate/fail-open
+        port: 443
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: NoneOnDryRun
+    rules:
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - services
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - endpoints
+      - apiGroups:
+        - discovery.k8s.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - endpointslices
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: not-sent-to-addresses
+        expression: |-
+          (object != null && (
+            request.resource.resource == 'services' ?
+              has(object.spec.externalIPs) && (oldObject == null || object.spec.?externalIPs != oldObject.spec.?externalIPs)
+            : request.resource.resource == 'endpointslices' ?
+              object.?endpoints.orValue(null) != null && size(object.endpoints) > 0 && (
+                oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+                object.?endpoints != oldObject.?endpoints)
+            : request.resource.resource == 'endpoints' &&
+              has(object.subsets) && (
+                oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+                size(object.subsets) != size(oldObject.?subsets.orValue([])) ||
+                (size(object.subsets) > 100 ? object.subsets != oldObject.subsets :
+                  object.subsets.map(s, [s.?addresses, s.?notReadyAddresses]) !=
+                  oldObject.subsets.map(s, [s.?addresses, s.?notReadyAddresses])))))
+          ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
+          : !(request.resource.resource in ['endpoints', 'endpointslices'])

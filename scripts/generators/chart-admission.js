@@ -1,0 +1,66 @@
+// What the chart sends to the webhook and lets it watch, taken from what the rules and mutations declare.
+import { kinds } from '../../dist/cluster/kinds/index.js';
+import { CONTROL_PLANE_WRITERS } from '../../dist/engine/request.js';
+import { mutations } from '../../dist/mutations/index.js';
+import { rules } from '../../dist/rules/index.js';
+
+const ADMISSION_OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
+
+export default function generate() {
+  const addressRules = rules.filter((rule) => rule.failClosed);
+  const always = mutations.filter((mutation) => !mutation.optIn);
+  const optIns = optInGroups();
+  assertDisjoint([always, ...optIns.map((group) => group.members)]);
+
+  const watched = {};
+  for (const kind of Object.values(kinds)) if (kind.watched) (watched[kind.group] ??= []).push(kind.resource);
+
+  const admission = {
+    controlPlaneWriters: CONTROL_PLANE_WRITERS,
+    watched,
+    addressRules: addressRules.map(({ id }) => id),
+    validating: { addresses: webhookRules(addressRules), all: webhookRules(rules) },
+    mutating: {
+      always: webhookRules(always),
+      optIn: optIns.map(({ members, ...group }) => ({
+        ...group,
+        mutations: members.map(({ id }) => id),
+        rules: webhookRules(members),
+      })),
+    },
+  };
+  return { 'manifests/chart/generated/admission.json': `${JSON.stringify(admission, null, 2)}\n` };
+}
+
+function webhookRules(members) {
+  return Object.values(kinds).flatMap(({ kind, group, versions, resource }) => {
+    const operations = ADMISSION_OPERATIONS.filter((operation) =>
+      members.some(({ matches }) => matches[kind]?.includes(operation)),
+    );
+    return operations.length > 0
+      ? { apiGroups: [group], apiVersions: versions, resources: [resource], operations }
+      : [];
+  });
+}
+
+// An objectSelector can't say "or", so each label gets webhooks of its own.
+function optInGroups() {
+  const groups = new Map();
+  for (const mutation of mutations.filter(({ optIn }) => optIn)) {
+    const { label, value } = mutation.optIn;
+    const key = `${label}=${value}`;
+    const name = label.split('/').at(-1);
+    const isTaken = [...groups.values()].some((group) => group.name === name);
+    if (!groups.has(key)) groups.set(key, { name: isTaken ? mutation.id : name, label, value, members: [] });
+    groups.get(key).members.push(mutation);
+  }
+  return [...groups.values()];
+}
+
+function assertDisjoint(groups) {
+  const writes = groups
+    .flatMap(webhookRules)
+    .flatMap(({ resources, operations }) => operations.map((operation) => `${operation} of ${resources}`));
+  const twice = writes.find((write, index) => writes.indexOf(write) !== index);
+  if (twice) throw new Error(`${twice} would reach two mutating webhooks: give its mutations the same optIn`);
+}
