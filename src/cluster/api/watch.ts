@@ -2,6 +2,7 @@ import type { ApiClient } from './client.js';
 import { ApiError } from './error.js';
 
 export interface ApiObject {
+  readonly [field: string]: unknown;
   readonly metadata: { readonly name: string; readonly namespace?: string; readonly resourceVersion: string };
 }
 

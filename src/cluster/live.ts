@@ -1,0 +1,122 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
+import type { ApiClient } from './api/index.js';
+import { type Mirror, Reflector, type Timing } from './api/reflector.js';
+import type { ApiObject } from './api/watch.js';
+import { type AnyRecord, apiVersionOf, type Kind, type KindName, kinds } from './kinds/index.js';
+import { ClusterStore } from './store.js';
+
+/** An older view judges nothing. Reservations are timed to outlast it: see HOLD_SECONDS. */
+export const MAX_VIEW_AGE_SECONDS = 30;
+
+// A list hands the event loop back after this many records, so that reviews don't wait behind it.
+const RECORDS_PER_TURN = 250;
+
+export const watchedKinds: readonly Kind[] = Object.values(kinds).filter((kind) => kind.watched);
+
+export function collectionPath(kind: Kind, namespace?: string): string {
+  const root = `/${kind.group === '' ? 'api' : 'apis'}/${apiVersionOf(kind, kind.versions[0])}`;
+  return namespace === undefined ? `${root}/${kind.resource}` : `${root}/namespaces/${namespace}/${kind.resource}`;
+}
+
+export interface LiveOptions {
+  /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */
+  readonly onError: (error: unknown, kind: KindName) => void;
+  readonly timing?: Partial<Timing>;
+}
+
+/** A store that follows a cluster. */
+export class LiveCluster {
+  readonly store = new ClusterStore();
+  /** Resolves when every kind has been listed. */
+  readonly synced: Promise<void>;
+  // Custom kinds don't count towards the age: a broken add-on must not make the address rules refuse writes.
+  readonly #builtIn: Reflector[] = [];
+  readonly #stopping = new AbortController();
+  #isSynced = false;
+
+  /** Starts listing at once. */
+  constructor(client: ApiClient, { onError, timing }: LiveOptions) {
+    const reflectors = watchedKinds.map((kind) => {
+      const report = (error: unknown): void => onError(error, kind.kind);
+      const reflector = new Reflector(client, {
+        path: collectionPath(kind),
+        optional: kind.custom === true,
+        mirror: new StoreMirror(this.store, kind, report),
+        onError: report,
+        timing,
+      });
+      if (!kind.custom) this.#builtIn.push(reflector);
+      void reflector.run(this.#stopping.signal);
+      return reflector;
+    });
+    this.synced = Promise.all(reflectors.map((reflector) => reflector.synced)).then(() => {
+      this.#isSynced = true;
+    });
+  }
+
+  /** No change older than this is missing. Until the first lists are in, it is the age of the process. */
+  ageSeconds(): number {
+    let oldest = Infinity;
+    for (const { currentAsOf } of this.#builtIn) oldest = Math.min(oldest, currentAsOf);
+    return (performance.now() - Math.max(oldest, 0)) / 1000;
+  }
+
+  /** Why the store can't be relied on, or undefined while it can. */
+  staleness(): string | undefined {
+    if (!this.#isSynced) return 'the view of the cluster is still loading';
+    const age = this.ageSeconds();
+    if (age <= MAX_VIEW_AGE_SECONDS) return undefined;
+    return `the view of the cluster is ${Math.ceil(age)} s old, past the limit of ${MAX_VIEW_AGE_SECONDS} s`;
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+}
+
+/** One kind's part of the store. A relist updates it in place, so there is never a second copy. */
+export class StoreMirror implements Mirror {
+  constructor(
+    private readonly store: ClusterStore,
+    private readonly kind: Kind,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  /** Returns the record that the store now holds. */
+  put(object: ApiObject): AnyRecord | undefined {
+    try {
+      const record = this.kind.slim(object);
+      const stored = this.store.get(record.kind, record.namespace, record.name);
+      // Most changes, such as a heartbeat, touch nothing that is kept.
+      if (stored && isDeepStrictEqual(stored, record)) return stored;
+      this.store.put(record);
+      return record;
+    } catch (error) {
+      // One tenant's malformed custom object must not stop the watch for everyone.
+      this.onError(error);
+      this.remove(object);
+      return undefined;
+    }
+  }
+
+  remove({ metadata }: ApiObject): void {
+    this.store.remove(this.kind.kind, metadata.namespace ?? '', metadata.name);
+  }
+
+  async replace(pages: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void> {
+    const listed = new Set<AnyRecord | undefined>();
+    for await (const page of pages) await inTurns(page, (object) => listed.add(this.put(object)));
+    await inTurns(this.store.list(this.kind.kind), (record) => {
+      if (!listed.has(record)) this.store.remove(record.kind, record.namespace, record.name);
+    });
+  }
+}
+
+async function inTurns<T>(items: Iterable<T>, visit: (item: T) => unknown): Promise<void> {
+  let count = 0;
+  for (const item of items) {
+    if (count++ % RECORDS_PER_TURN === 0) await yieldToOthers();
+    visit(item);
+  }
+}

@@ -1,0 +1,203 @@
+import { type ClaimChange, hasNewClaims } from '../analysis/claims.js';
+import type { Change, Context } from '../analysis/context.js';
+import type { FreshPods } from '../cluster/fresh-pods.js';
+import { CapacityError, type Reservations } from '../cluster/reservations/index.js';
+import { ShapeError } from '../cluster/shape.js';
+import type { ClusterView } from '../cluster/view.js';
+import type { Failure, Finding } from '../engine/finding.js';
+import { mutate } from '../engine/mutate.js';
+import { changeOf, type Request } from '../engine/request.js';
+import { failsClosed, validate, type Validation } from '../engine/validate.js';
+import { mutations } from '../mutations/index.js';
+import { namespacesVouchingFor } from '../policy/grants.js';
+import { scopeOf } from '../policy/exemptions.js';
+import { modeOf } from '../policy/modes.js';
+import type { Policy } from '../policy/policy.js';
+import { rules } from '../rules/index.js';
+import { CLEAN, type Lapse, type Outcome } from './outcome.js';
+import { claimsToReserve, judgeConflicts } from './reserved-claims.js';
+
+/** What admission knows of the cluster. A snapshot is never stale, and has nothing to read again or to race with. */
+export interface Knowledge {
+  readonly view: ClusterView;
+  /** Why the view can't be relied on, or undefined while it can. */
+  staleness(): string | undefined;
+  readonly freshPods?: Pick<FreshPods, 'view'>;
+  readonly reservations?: Pick<Reservations, 'check' | 'reserve'>;
+}
+
+export interface Call {
+  /** It came by a fail-closed route. */
+  readonly failClosed: boolean;
+  readonly dryRun: boolean;
+}
+
+/** For all of a review's API calls together. The chart gives a webhook 10 s. */
+const DEADLINE_MS = 8000;
+
+/** Wraps the pure engine in what a live cluster needs: it lags, its writes race, and calls to it fail. */
+export class Admission {
+  constructor(
+    private readonly knowledge: Knowledge,
+    private readonly policy: () => Policy,
+    private readonly ownNamespace: string | undefined,
+  ) {}
+
+  mutate(request: Request, call: Call): Outcome {
+    const closed = this.#isClosed(request, call);
+    try {
+      const { patch, applied, warnings, failures } = mutate(request, this.#context());
+      if (patch.length + warnings.length + failures.length === 0) return CLEAN;
+      const lapses = failures.map((failure) => bug(failure, closed));
+      // An old view still gives a better patch than none.
+      const stale = this.knowledge.staleness();
+      if (stale && mutations.some(({ id, needs }) => needs.length > 0 && applied.includes(id))) {
+        lapses.push({ cause: 'stale-view', message: `What was added may be incomplete: ${stale}.`, refuses: false });
+      }
+      return { ...CLEAN, patch, applied, warnings, lapses };
+    } catch (error) {
+      // A field of the wrong type is for the API server's own validation to report, which comes next.
+      return unreadable(error, closed && !(error instanceof ShapeError));
+    }
+  }
+
+  /** Returns a promise only where the API server has to be asked. */
+  validate(request: Request, call: Call): Outcome | Promise<Outcome> {
+    const closed = this.#isClosed(request, call);
+    try {
+      const change = changeOf(request);
+      if (!change) return CLEAN;
+      const context = this.#context();
+      const stale = this.knowledge.staleness();
+      if (stale) return withoutView(change, context, stale, closed);
+
+      const validation = validate(change, context);
+      if (!isClaimChange(change) || !this.#mustAsk(change, context, validation)) {
+        return outcomeOf(validation, validation.failures.length > 0 && mustJudge(change, context, closed));
+      }
+      return this.#ask(change, context, validation, { ...call, failClosed: mustJudge(change, context, closed) }).catch(
+        (error: unknown) => unreadable(error, closed),
+      );
+    } catch (error) {
+      return unreadable(error, closed);
+    }
+  }
+
+  #mustAsk(change: ClaimChange, context: Context, { findings }: Validation): boolean {
+    const { freshPods, reservations } = this.knowledge;
+    if (freshPods && findings.some((finding) => finding.restsOnPods)) return true;
+    return reservations !== undefined && !findings.some(isDenial) && claimsToReserve(change, context).length > 0;
+  }
+
+  async #ask(change: ClaimChange, context: Context, validation: Validation, call: Call): Promise<Outcome> {
+    const { freshPods, reservations } = this.knowledge;
+    const { failClosed, dryRun } = call;
+    const { namespace } = change.record;
+    const deadline = AbortSignal.timeout(DEADLINE_MS);
+    const lapses: Lapse[] = [];
+
+    if (freshPods && validation.findings.some((finding) => finding.restsOnPods)) {
+      const vouching = namespacesVouchingFor(context.policy, { namespace, user: change.user, now: context.now });
+      try {
+        context = { ...context, view: await until(deadline, freshPods.view(vouching)) };
+        validation = validate(change, context);
+      } catch (error) {
+        const message = 'Pods could not be read again, so an address that one has only just got may be misjudged.';
+        lapses.push({ cause: 'pod-read', message, refuses: false, error });
+        if (!failClosed) validation = { ...validation, findings: validation.findings.map(withBenefitOfDoubt) };
+      }
+    }
+
+    const addresses = claimsToReserve(change, context).map((claim) => claim.address);
+    if (reservations && addresses.length > 0 && !validation.findings.some(isDenial)) {
+      try {
+        const attempt = dryRun
+          ? reservations.check(namespace, addresses)
+          : reservations.reserve(namespace, addresses, deadline);
+        const lost = judgeConflicts(change, context, await until(deadline, attempt));
+        validation.findings.push(...lost.findings);
+        validation.exempted.push(...lost.exempted);
+      } catch (error) {
+        lapses.push(unreserved(error, failClosed));
+      }
+    }
+    return outcomeOf(validation, failClosed, lapses);
+  }
+
+  #context(): Context {
+    return { view: this.knowledge.view, policy: this.policy(), now: Date.now() };
+  }
+
+  // However it is registered, dnsguard's own trouble must never block the repair of the cluster, or of itself.
+  #isClosed({ object }: Request, { failClosed }: Call): boolean {
+    const namespace = (object.metadata as { namespace?: unknown } | undefined)?.namespace;
+    return failClosed && namespace !== 'kube-system' && namespace !== this.ownNamespace;
+  }
+}
+
+const isDenial = (finding: Finding): boolean => finding.action === 'deny';
+
+function isClaimChange(change: Change): change is ClaimChange {
+  return 'listings' in change.record;
+}
+
+/** Only a new claim under an enforced address rule is ever refused unjudged. A finalizer can always be removed. */
+function mustJudge(change: Change, context: Context, closed: boolean): boolean {
+  return closed && isClaimChange(change) && hasNewClaims(change) && failsClosed(change, context);
+}
+
+function outcomeOf({ findings, exempted, failures }: Validation, closed: boolean, lapses: Lapse[] = []): Outcome {
+  if (findings.length + exempted.length + failures.length + lapses.length === 0) return CLEAN;
+  return { ...CLEAN, findings, exempted, lapses: [...lapses, ...failures.map((failure) => bug(failure, closed))] };
+}
+
+/** Runs the rules that need no view, and doesn't guess at the others. */
+function withoutView(change: Change, context: Context, stale: string, closed: boolean): Outcome {
+  const refuses = mustJudge(change, context, closed);
+  const matching = rules.filter(
+    ({ id, matches }) =>
+      matches[change.kind]?.includes(change.operation) && modeOf(context.policy, id, scopeOf(change.record)) !== 'off',
+  );
+  const selfContained = matching.filter(({ needs }) => needs.length === 0);
+  const message = refuses
+    ? `New addresses can't be judged: ${stale}. Try again shortly.`
+    : `This write was not checked against the cluster: ${stale}.`;
+  const lapses: Lapse[] = selfContained.length < matching.length ? [{ cause: 'stale-view', message, refuses }] : [];
+  return outcomeOf(validate(change, context, selfContained), refuses, lapses);
+}
+
+function withBenefitOfDoubt(finding: Finding): Finding {
+  return finding.restsOnPods && isDenial(finding) ? { ...finding, action: 'warn' } : finding;
+}
+
+function unreserved(error: unknown, refuses: boolean): Lapse {
+  const [cause, why] =
+    error instanceof CapacityError
+      ? (['reservation-limit', `${error.message}. Add them in smaller steps`] as const)
+      : (['reservation', 'the API server did not confirm it'] as const);
+  const message = `The newly named addresses could not be reserved: ${why}.${refuses ? ' Try again shortly.' : ''}`;
+  return { cause, message, refuses, error };
+}
+
+function bug({ id, error, failClosed }: Failure, closed: boolean): Lapse {
+  const message = `${id} failed on this object. That is a bug in dnsguard, and its log has the details.`;
+  return { cause: 'internal-error', message, refuses: closed && failClosed, error };
+}
+
+function unreadable(error: unknown, refuses: boolean): Outcome {
+  const lapse: Lapse =
+    error instanceof ShapeError
+      ? { cause: 'invalid-object', message: `The object can't be read: ${error.message}.`, refuses }
+      : bug({ id: 'The review', error, failClosed: true }, refuses);
+  return { ...CLEAN, lapses: [lapse] };
+}
+
+/** Stops waiting at the deadline. The work may be shared with others, and goes on. */
+function until<T>(deadline: AbortSignal, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(new Error(`no answer within ${DEADLINE_MS / 1000} s`));
+    if (deadline.aborted) giveUp();
+    deadline.addEventListener('abort', giveUp);
+    void work.then(resolve, reject).finally(() => deadline.removeEventListener('abort', giveUp));
+  });
+}

@@ -1,0 +1,63 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import express, { type Express } from 'express';
+import type { Admission } from './admission.js';
+import { BodyReader } from './body.js';
+import { type Webhook, WEBHOOKS } from './metrics.js';
+import { CLEAN, type Outcome } from './outcome.js';
+import type { Recorder } from './recorder.js';
+import { renderResponse } from './response.js';
+import { BadRequest, parseReview, requestOf } from './review.js';
+
+/** The admission routes. Handlers use Node's own methods and no promise unless they must: this is the hot path. */
+export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorder): Express {
+  const bodies = new BodyReader();
+
+  function fail(response: ServerResponse, error: unknown): void {
+    if (error instanceof BadRequest) return sendText(response, error.status, error.message);
+    // The API server then applies the webhook's failure policy.
+    recorder.crash(error);
+    if (!response.headersSent) sendText(response, 500, 'internal error; the log has the details');
+  }
+
+  const handler = (webhook: Webhook, failClosed: boolean) => (incoming: IncomingMessage, response: ServerResponse) => {
+    const arrivedAt = performance.now();
+    bodies.read(incoming, response, (body) => {
+      try {
+        if (body instanceof BadRequest) throw body;
+        const review = parseReview(body);
+        const request = requestOf(review);
+        const answer = (outcome: Outcome): void => {
+          send(response, 200, 'application/json', renderResponse(review.uid, outcome));
+          recorder.review(webhook, review, outcome, arrivedAt);
+        };
+        const outcome = request ? admission[webhook](request, { failClosed, dryRun: review.dryRun === true }) : CLEAN;
+        if (outcome instanceof Promise) outcome.then(answer).catch((error: unknown) => fail(response, error));
+        else answer(outcome);
+      } catch (error) {
+        fail(response, error);
+      }
+    });
+  };
+
+  const app = express().disable('x-powered-by');
+  const paths: string[] = [];
+  for (const webhook of WEBHOOKS) {
+    app.post(`/${webhook}`, handler(webhook, true));
+    app.post(`/${webhook}/fail-open`, handler(webhook, false));
+    paths.push(`/${webhook}`, `/${webhook}/fail-open`);
+  }
+  app.all(paths, (_request, response) =>
+    sendText(response.set('Allow', 'POST'), 405, 'send an AdmissionReview by POST'),
+  );
+  app.use((_request, response) => sendText(response, 404, `the routes are POST ${paths.join(', ')}`));
+  return app;
+}
+
+function sendText(response: ServerResponse, status: number, message: string): void {
+  response.setHeader('X-Content-Type-Options', 'nosniff');
+  send(response, status, 'text/plain; charset=utf-8', `dnsguard: ${message}\n`);
+}
+
+function send(response: ServerResponse, status: number, type: string, body: string): void {
+  response.writeHead(status, { 'Content-Type': type, 'Content-Length': Buffer.byteLength(body) }).end(body);
+}

@@ -1,0 +1,67 @@
+import type { Logger } from 'pino';
+import { formatRef } from '../cluster/kinds/kind.js';
+import type { Metrics, Webhook } from './metrics.js';
+import { CLEAN, type Outcome, resultOf } from './outcome.js';
+import type { ReviewRequest } from './review.js';
+
+const MAX_LOGGED_FINDINGS = 20;
+const MAX_LOGGED_TEXT = 1024;
+
+const clip = (text: string | undefined) => text?.slice(0, MAX_LOGGED_TEXT);
+
+/** Puts each review into the metrics and the log. */
+export class Recorder {
+  constructor(
+    private readonly metrics: Metrics,
+    private readonly log: Logger,
+  ) {}
+
+  review(webhook: Webhook, request: ReviewRequest, outcome: Outcome, arrivedAt: number): void {
+    const { metrics, log } = this;
+    const milliseconds = performance.now() - arrivedAt;
+    const result = resultOf(outcome);
+    metrics.reviews.inc({ webhook, result });
+    metrics.duration.observe(milliseconds / 1000);
+    if (outcome === CLEAN && !log.isLevelEnabled('debug')) return;
+
+    const { findings, exempted, lapses, applied } = outcome;
+    const { uid } = request;
+    for (const { rule, action } of findings) metrics.findings.inc({ rule, action });
+    for (const { rule } of exempted) metrics.exemptions.inc({ rule });
+    for (const { cause, message, error } of lapses) {
+      if (cause !== 'internal-error' && cause !== 'pod-read' && cause !== 'reservation') continue;
+      metrics.countError(cause === 'internal-error' ? 'engine' : cause);
+      log.error({ uid, cause, detail: message, err: error }, 'review failed');
+    }
+
+    const entry = {
+      uid,
+      webhook,
+      result,
+      operation: request.operation,
+      kind: request.kind.kind,
+      namespace: request.namespace,
+      name: clip(request.name),
+      user: clip(request.userInfo?.username),
+      dryRun: request.dryRun === true,
+      durationMs: Math.round(milliseconds * 100) / 100,
+      findingCount: findings.length,
+      findings: findings.slice(0, MAX_LOGGED_FINDINGS).map(({ rule, action, message, other }) => ({
+        rule,
+        action,
+        message: clip(message),
+        other: other && formatRef(other),
+      })),
+      exemptions: exempted,
+      mutations: applied,
+      unjudged: lapses.map(({ cause }) => cause),
+    };
+    log[outcome === CLEAN ? 'debug' : lapses.length > 0 ? 'warn' : 'info'](entry, 'review');
+  }
+
+  /** For what is thrown outside the engine, where there may be no review to name. */
+  crash(error: unknown): void {
+    this.metrics.countError('engine');
+    this.log.error({ err: error }, 'review failed');
+  }
+}

@@ -1,0 +1,83 @@
+import type { Finding } from '../engine/finding.js';
+import { CLEAN, type Lapse, type Outcome, resultOf } from './outcome.js';
+import { ENVELOPE } from './review.js';
+
+const MAX_LINE = 1024;
+const MAX_MESSAGE = 4096;
+// Past 4,096 characters from all sources, the API server cuts every warning to 256. The rest is left for its own.
+const MAX_WARNINGS = 3584;
+const ROOM_FOR_COUNT = 40;
+
+const CLEAN_START = `${JSON.stringify(ENVELOPE).slice(0, -1)},"response":{"allowed":true,"uid":`;
+
+/** The AdmissionReview to send back, as JSON. */
+export function renderResponse(uid: string, outcome: Outcome): string {
+  if (outcome === CLEAN) return `${CLEAN_START}${JSON.stringify(uid)}}}`;
+
+  const { lapses, patch } = outcome;
+  const findings = sorted(outcome.findings);
+  const messages = (action: Finding['action']) => findings.flatMap((one) => (one.action === action ? one.message : []));
+  const notices = (refuses: boolean) => lapses.filter((lapse) => lapse.refuses === refuses).map(describe);
+  const denials = fit([...notices(true), ...messages('deny')], MAX_MESSAGE);
+  const warnings = fit([...notices(false), ...messages('warn'), ...outcome.warnings], MAX_WARNINGS);
+  const allowed = denials.length === 0;
+
+  const response = {
+    uid,
+    allowed,
+    ...(!allowed && { status: { ...statusOf(outcome), message: denials.join('\n') } }),
+    ...(warnings.length > 0 && { warnings }),
+    ...(allowed &&
+      patch.length > 0 && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }),
+    auditAnnotations: auditAnnotations({ ...outcome, findings }),
+  };
+  return JSON.stringify({ ...ENVELOPE, response });
+}
+
+// A 503 tells a controller that the same write may succeed later.
+function statusOf(outcome: Outcome): { code: number; reason: string } {
+  if (resultOf(outcome) === 'denied') return { code: 403, reason: 'Forbidden' };
+  if (outcome.lapses.some(({ cause }) => cause === 'invalid-object')) return { code: 400, reason: 'BadRequest' };
+  return { code: 503, reason: 'ServiceUnavailable' };
+}
+
+/** The API server puts the webhook's name before each key. */
+function auditAnnotations({ findings, exempted, lapses, applied }: Outcome): Record<string, string> {
+  const lines = {
+    findings: findings.map(({ action, message }) => `${action}: ${message}`),
+    exemptions: exempted.map(({ rule, reason }) => `${rule}: ${reason}`),
+    unjudged: lapses.map(describe),
+    mutations: applied,
+  };
+  const used = Object.entries(lines).filter(([, values]) => values.length > 0);
+  return Object.fromEntries(used.map(([key, values]) => [key, fit(values, MAX_MESSAGE).join('\n')]));
+}
+
+function describe({ cause, message }: Lapse): string {
+  return `dnsguard: [${cause}] ${message}`;
+}
+
+/** By rule. Each rule's findings keep the order of the object's fields. */
+function sorted(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted((a, b) => Number(a.rule > b.rule) - Number(a.rule < b.rule));
+}
+
+/** As many of the lines as there is room for, and a count of the rest. */
+function fit(lines: readonly string[], room: number): string[] {
+  const kept: string[] = [];
+  let used = ROOM_FOR_COUNT;
+  for (const line of lines) {
+    const text = printable(line);
+    used += text.length + 1;
+    if (used > room) return [...kept, `dnsguard: and ${lines.length - kept.length} more`];
+    kept.push(text);
+  }
+  return kept;
+}
+
+// Messages quote objects. A control character would reach a terminal, or make the API server drop the warning.
+function printable(line: string): string {
+  const escape = (character: string) => `\\u${(character.codePointAt(0) ?? 0).toString(16).padStart(4, '0')}`;
+  const text = line.slice(0, MAX_LINE + 1).replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escape);
+  return text.length > MAX_LINE ? `${text.slice(0, MAX_LINE - 3)}...` : text;
+}

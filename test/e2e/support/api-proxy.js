@@ -1,0 +1,68 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { Agent, request as send } from 'node:https';
+
+/**
+ * A plain-HTTP proxy on loopback in front of a test cluster's API server, for the faults that it won't produce itself.
+ *
+ * - `calls` lists `{method, path, query, watch}` for each request.
+ * - `intercept(handler)` offers each request to `handler(call, response)`, which returns true if it has dealt with it.
+ * - `hold()` stops passing on what watches send, old and new, and `release()` lets it all through.
+ * - `reset()` breaks every connection. `abandon()` leaves those of today's watches open and silent for ever.
+ */
+export async function startApiProxy(cluster) {
+  const agent = new Agent({ keepAlive: true, ca: readFileSync(cluster.apiServer.caFile) });
+  const watches = new Map();
+  const calls = [];
+  let handler;
+  let held = false;
+
+  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
+    const url = new URL(request.url, cluster.apiServer.url);
+    const query = Object.fromEntries(url.searchParams);
+    const call = { method: request.method, path: url.pathname, query, watch: 'watch' in query };
+    calls.push(call);
+    if (handler?.(call, response)) return;
+
+    const outgoing = send(url, { method: request.method, headers: request.headers, agent }, (answer) => {
+      response.writeHead(answer.statusCode, answer.headers).flushHeaders();
+      answer.on('error', () => response.destroy());
+      if (call.watch) watches.set(response, answer);
+      if (!(call.watch && held)) answer.pipe(response);
+    });
+    outgoing.on('error', () => response.destroy());
+    response.on('close', () => {
+      watches.delete(response);
+      if (!response.writableFinished) outgoing.destroy();
+    });
+    request.pipe(outgoing);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  cluster.onStop(() => {
+    server.close().closeAllConnections();
+    agent.destroy();
+  });
+
+  const unpipeWatches = () => watches.forEach((answer, response) => answer.unpipe(response));
+  return {
+    url: `http://127.0.0.1:${server.address().port}`,
+    calls,
+    intercept(next) {
+      handler = next;
+    },
+    hold() {
+      held = true;
+      unpipeWatches();
+    },
+    release() {
+      if (held) watches.forEach((answer, response) => answer.pipe(response));
+      held = false;
+    },
+    abandon() {
+      unpipeWatches();
+      watches.clear();
+    },
+    reset: () => server.closeAllConnections(),
+  };
+}
