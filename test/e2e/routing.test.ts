@@ -1,0 +1,200 @@
+import { once } from 'node:events';
+import { createServer } from 'node:https';
+import { json } from 'node:stream/consumers';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
+import { loopbackCertificate } from '../../src/webhook/certificates/index.js';
+import {
+  endpointsObject,
+  freePort,
+  helmInstall,
+  NAMESPACE,
+  namespaceObject,
+  serviceObject,
+  sliceObject,
+  waitFor,
+} from './support/index.js';
+import { CONFIGURATIONS, etcdCertificate, setCaBundles } from './support/installation.js';
+import { describeCluster } from './support/suite.js';
+
+const CLOSED = ['/validate'];
+const OPEN = ['/validate/fail-open'];
+const one = [{ ip: '203.0.113.1' }];
+const other = [{ ip: '203.0.113.2' }];
+const many = (count) =>
+  Array.from({ length: count }, (_, index) => ({ ip: `198.18.${index >> 8}.${index & 255}`, hostname: `h${index}` }));
+
+// A recorder stands in for dnsguard, since the question is only which calls the API server makes.
+describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: true }, (cluster) => {
+  let calls = [];
+  let names = 0;
+  const unique = () => `object-${names++}`;
+
+  async function routesOf(write, prefix = '/validate') {
+    calls = [];
+    await write();
+    return calls.filter((path) => path.startsWith(prefix));
+  }
+  const creating = (object, options = {}, prefix?) => routesOf(() => cluster.api.create(object, options), prefix);
+  async function updating(object, change, prefix?) {
+    await cluster.api.create(object);
+    return routesOf(() => cluster.api.patch(object, change), prefix);
+  }
+
+  beforeAll(async () => {
+    const certificate = await loopbackCertificate();
+    const port = await freePort();
+    const recorder = createServer(certificate.current(), async (request, response) => {
+      const { request: review, ...envelope } = await json(request);
+      calls.push(request.url.split('?')[0]);
+      response.setHeader('content-type', 'application/json');
+      response.end(JSON.stringify({ ...envelope, response: { uid: review.uid, allowed: true } }));
+    });
+    await once(recorder.listen(port, '127.0.0.1'), 'listening');
+    cluster.onStop(() => recorder.close());
+
+    for (const namespace of ['tenant', 'patroni']) await cluster.createNamespace(namespace);
+    const webhook = { url: `https://127.0.0.1:${port}`, failOpenNamespaces: ['patroni'], timeoutSeconds: 30 };
+    await helmInstall(cluster, { webhook });
+    await setCaBundles(cluster, certificate.ca);
+    await waitFor('both configurations to be called', async () => {
+      const routes = await creating(serviceObject('tenant', 'probe'), { dryRun: true }, '/');
+      return routes.length === CONFIGURATIONS.length;
+    });
+  });
+
+  describe.each([
+    { kind: 'Endpoints', make: endpointsObject, list: 'subsets' },
+    { kind: 'EndpointSlice', make: sliceObject, list: 'endpoints' },
+  ])('$kind', ({ make, list }) => {
+    const listing = (addresses) => ({ [list]: make('', '', addresses)[list] });
+    const ports = { ports: [{ port: 81 }] };
+
+    test('fail closed when created with addresses, and reach nothing without', async () => {
+      expect(await creating(make('tenant', unique(), one))).toEqual(CLOSED);
+      expect(await creating(make('tenant', unique(), []))).toEqual([]);
+      expect(await creating({ ...make('tenant', unique(), []), [list]: null })).toEqual([]);
+    });
+
+    test.each([
+      ['an address', one, listing(other), CLOSED],
+      ['a hostname', one, listing([{ ...one[0], hostname: 'a' }]), CLOSED],
+      ['a first address', [], listing(one), CLOSED],
+      ['a label', one, { metadata: { labels: { a: 'b' } } }, CLOSED],
+      ['a label, without addresses', [], { metadata: { labels: { a: 'b' } } }, []],
+      ['an annotation', one, { metadata: { annotations: { renewTime: 'now' } } }, []],
+      ['a finalizer', one, { metadata: { finalizers: ['example.com/hold'] } }, []],
+      ['a port', one, list === 'subsets' ? { subsets: [{ addresses: one, ...ports }] } : ports, []],
+      ['all addresses away', one, { [list]: null }, []],
+    ])('route a change of %s', async (_, addresses, change, routes) => {
+      expect(await updating(make('tenant', unique(), addresses), change)).toEqual(routes);
+    });
+
+    test('reach nothing when deleted', async () => {
+      const object = await cluster.api.create(make('tenant', unique(), one));
+      expect(await routesOf(() => cluster.api.delete(object), '/')).toEqual([]);
+    });
+
+    test.each(['kube-system', NAMESPACE, 'patroni'])('fail open in %s', async (namespace) => {
+      expect(await creating(make(namespace, unique(), one))).toEqual(OPEN);
+      expect(await updating(make(namespace, unique(), one), { metadata: { annotations: { a: 'b' } } })).toEqual([]);
+    });
+
+    test('reach nothing from the control plane', async () => {
+      for (const as of CONTROL_PLANE_WRITERS) {
+        const options = { as, headers: { 'impersonate-group': 'system:masters' } };
+        expect(await creating(make('tenant', unique(), one), options, '/')).toEqual([]);
+      }
+    });
+  });
+
+  test('a not-ready address counts, and so does its turning ready', async () => {
+    const parked = { ...endpointsObject('tenant', unique(), []), subsets: [{ notReadyAddresses: one }] };
+    expect(await creating(parked)).toEqual(CLOSED);
+    expect(await routesOf(() => cluster.api.patch(parked, { subsets: [{ addresses: one }] }))).toEqual(CLOSED);
+  });
+
+  test('removing the last label counts', async () => {
+    const dormant = endpointsObject('tenant', unique(), one);
+    dormant.metadata.labels = { 'endpointslice.kubernetes.io/skip-mirror': 'true' };
+    expect(await updating(dormant, { metadata: { labels: null } })).toEqual(CLOSED);
+  });
+
+  const subsets = (count, each) =>
+    Array.from({ length: count }, (_, index) => ({ addresses: many(each), ports: [{ port: index + 1 }] }));
+  test.each([
+    ['1,000 endpoints', sliceObject('tenant', 'large', many(1000)), '/endpoints/999/hostname'],
+    ['100 subsets of 300', { subsets: subsets(100, 300) }, '/subsets/99/addresses/299/hostname'],
+    ['10,000 subsets', { subsets: subsets(10_000, 1) }, '/subsets/9999/addresses/0/hostname'],
+  ])('%s stay within the cost limit of CEL', async (_, fields, path) => {
+    const object = 'kind' in fields ? fields : { ...endpointsObject('tenant', unique(), []), ...fields };
+    expect(await updating(object, { metadata: { annotations: { a: 'b' } } })).toEqual([]);
+    expect(await routesOf(() => cluster.api.patch(object, [{ op: 'add', path, value: 'new' }]))).toEqual(CLOSED);
+  });
+
+  describe('a Service', () => {
+    const externalIPs = ['203.0.113.1'];
+
+    test('fails closed only when created with externalIPs', async () => {
+      const service = (namespace, spec) => serviceObject(namespace, unique(), spec);
+      expect(await creating(service('tenant', {}), {}, '/')).toEqual(['/mutate/fail-open', ...OPEN]);
+      expect(await creating(service('tenant', { externalIPs: [] }))).toEqual(OPEN);
+      expect(await creating(service('tenant', { externalIPs }))).toEqual(CLOSED);
+      expect(await creating(service('kube-system', { externalIPs }))).toEqual(OPEN);
+    });
+
+    test.each([
+      ['gains externalIPs', {}, { spec: { externalIPs } }, CLOSED],
+      ['changes them', { externalIPs }, { spec: { externalIPs: ['203.0.113.2'] } }, CLOSED],
+      ['loses them', { externalIPs }, { spec: { externalIPs: null } }, OPEN],
+      ['keeps them and changes a label', { externalIPs }, { metadata: { labels: { a: 'b' } } }, OPEN],
+      ['has none and changes', {}, { spec: { selector: { a: 'b' } } }, OPEN],
+    ])('that %s reaches one webhook', async (_, spec, change, routes) => {
+      expect(await updating(serviceObject('tenant', unique(), spec), change)).toEqual(routes);
+    });
+  });
+
+  describe('an object that opted into SANs', () => {
+    const strip = { spec: { dnsNames: ['only.example.com'] } };
+    const optOut = { ...strip, metadata: { labels: null } };
+
+    test.each([
+      ['its spec changes', 'tenant', strip, ['/mutate']],
+      ['its spec changes in kube-system', 'kube-system', strip, ['/mutate/fail-open']],
+      ['only its metadata changes', 'tenant', { metadata: { annotations: { a: 'b' } } }, ['/mutate/fail-open']],
+      ['it opts out', 'tenant', optOut, ['/mutate/fail-open']],
+    ])('reaches one webhook when %s', async (_, namespace, change, routes) => {
+      expect(await updating(etcdCertificate(namespace, unique()), change, '/mutate')).toEqual(routes);
+    });
+
+    test('fails open when created, and is not mutated without its label', async () => {
+      const certificate = etcdCertificate('tenant', unique());
+      expect(await creating(certificate, { dryRun: true }, '/mutate')).toEqual(['/mutate/fail-open']);
+      delete certificate.metadata.labels;
+      expect(await creating(certificate, {}, '/mutate')).toEqual([]);
+    });
+  });
+
+  test('Pods, Secrets and unlabelled ConfigMaps reach nothing', async () => {
+    const metadata = { name: 'plain', namespace: 'tenant' };
+    const routes = await routesOf(async () => {
+      await cluster.runPod({ ...metadata, ip: '10.244.1.9' });
+      for (const kind of ['Secret', 'ConfigMap']) {
+        const object = await cluster.api.create({ apiVersion: 'v1', kind, metadata });
+        await cluster.api.patch(object, { data: { key: 'dmFsdWU=' } });
+        await cluster.api.delete(object);
+      }
+    }, '/');
+    expect(routes).toEqual([]);
+  });
+
+  test('a cluster-scoped object, and a deletion, pass the conditions and fail open', async () => {
+    expect(await creating(namespaceObject('another'))).toEqual(OPEN);
+    const policy = await cluster.api.create({
+      apiVersion: 'networking.k8s.io/v1',
+      kind: 'NetworkPolicy',
+      metadata: { name: 'dns', namespace: 'kube-system' },
+    });
+    expect(await routesOf(() => cluster.api.delete(policy))).toEqual(OPEN);
+  });
+});
