@@ -13,6 +13,7 @@ const layers = [
   ['policy'],
   ['cluster'],
   ['dns'],
+  ['text'],
 ];
 
 const importsPointDown = layers.flatMap((layer, depth) =>

@@ -6,3 +6,4 @@ mode: audit
 # Only objects that opt in by label are changed.
 mutations:
   external-dns-ttl: false
+  etcd-peer-service: false

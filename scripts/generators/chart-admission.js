@@ -10,7 +10,7 @@ export default function generate() {
   const addressRules = rules.filter((rule) => rule.failClosed);
   const always = mutations.filter((mutation) => !mutation.optIn);
   const optIns = optInGroups();
-  assertDisjoint([always, ...optIns.map((group) => group.members)]);
+  assertDisjoint(optIns.map((group) => group.members));
 
   const watched = {};
   for (const kind of Object.values(kinds)) if (kind.watched) (watched[kind.group] ??= []).push(kind.resource);
@@ -25,19 +25,20 @@ export default function generate() {
       optIn: optIns.map(({ members, ...group }) => ({
         ...group,
         mutations: members.map(({ id }) => id),
-        rules: webhookRules(members),
+        failClosed: members.some(({ failClosed }) => failClosed),
+        rules: webhookRules(members, always),
       })),
     },
   };
   return { 'manifests/chart/generated/admission.json': `${JSON.stringify(admission, null, 2)}\n` };
 }
 
-function webhookRules(members) {
-  return Object.values(kinds).flatMap(({ kind, group, versions, resource }) => {
-    const operations = ADMISSION_OPERATIONS.filter((operation) =>
-      members.some(({ matches }) => matches[kind]?.includes(operation)),
-    );
-    return operations.length > 0
+/** What `members` match, less what already reaches the webhook for `covered`. */
+function webhookRules(members, covered = []) {
+  return Object.values(kinds).flatMap(({ kind, group, versions, resource, checkOnly }) => {
+    const anyMatches = (list, operation) => list.some(({ matches }) => matches[kind]?.includes(operation));
+    const operations = ADMISSION_OPERATIONS.filter((one) => anyMatches(members, one) && !anyMatches(covered, one));
+    return operations.length > 0 && !checkOnly
       ? { apiGroups: [group], apiVersions: versions, resources: [resource], operations }
       : [];
   });
@@ -59,7 +60,7 @@ function optInGroups() {
 
 function assertDisjoint(groups) {
   const writes = groups
-    .flatMap(webhookRules)
+    .flatMap((members) => webhookRules(members))
     .flatMap(({ resources, operations }) => operations.map((operation) => `${operation} of ${resources}`));
   const twice = writes.find((write, index) => writes.indexOf(write) !== index);
   if (twice) throw new Error(`${twice} would reach two mutating webhooks: give its mutations the same optIn`);

@@ -6,6 +6,10 @@ import type { Change, Context } from './context.js';
 
 export type ClaimChange = Change<'Endpoints' | 'EndpointSlice' | 'Service'>;
 
+export function isClaimChange(change: Change): change is ClaimChange {
+  return 'listings' in change.record;
+}
+
 export interface Verdict {
   readonly claim: Listing;
   readonly standing: Standing;
@@ -61,7 +65,8 @@ function judge(change: ClaimChange, { view, policy, now }: Context): Verdict[] {
   return verdicts;
 }
 
-function inheritance({ record, previous }: ClaimChange): (claim: Listing) => boolean {
+/** Tells the claims that the object had already published before this UPDATE. */
+export function inheritance({ record, previous }: ClaimChange): (claim: Listing) => boolean {
   if (!previous || !publishesAlike(previous, record)) return () => false;
   const keyOf = ({ address, hostname = '' }: Listing): string => `${address} ${hostname}`;
   let published: Set<string> | undefined;

@@ -26,6 +26,8 @@ export interface Context {
   readonly policy: Policy;
   /** Milliseconds since the epoch. */
   readonly now: number;
+  /** The addresses that public names resolved to. Only `audit --resolve` has any. */
+  readonly answers?: ReadonlyMap<string, readonly string[]>;
 }
 
 /** Names the other party in a message to `reader`, unless the policy keeps tenants from learning of each other. */

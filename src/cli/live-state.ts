@@ -1,9 +1,9 @@
 import { type ApiClient, connect, hasStatus, listPages } from '../cluster/api/index.js';
-import { apiVersionOf, type Kind, kindOf, kinds } from '../cluster/kinds/index.js';
-import { type KubeObject, metadataShape } from '../cluster/kinds/kind.js';
+import { apiRoot, apiVersionOf, collectionPath, type Kind, kinds, objectPath } from '../cluster/kinds/index.js';
+import { formatRef, type KubeObject, metadataShape, type ObjectRef } from '../cluster/kinds/kind.js';
 import { conform, ShapeError } from '../cluster/shape.js';
 import { ClusterStore } from '../cluster/store.js';
-import { escapeText } from '../report/escape.js';
+import { escapeText } from '../text/escape.js';
 import type { ClusterOptions } from './options.js';
 import { Progress } from './progress.js';
 import type { LoadOptions } from './state.js';
@@ -17,7 +17,6 @@ export async function withCluster<T>(options: ClusterOptions, use: (client: ApiC
   }
 }
 
-const rootOf = (apiVersion: string): string => `${apiVersion.includes('/') ? '/apis' : '/api'}/${apiVersion}`;
 const resourceName = ({ resource, group }: Kind): string => (group === '' ? resource : `${resource}.${group}`);
 const warn = (text: string): void => console.error(`dnsguard: warning: ${escapeText(text)}`);
 
@@ -52,7 +51,7 @@ export async function loadCluster(client: ApiClient, options: LoadOptions = {}):
 // RBAC refuses a list before the server looks for the resource, so ask discovery, which is open to all.
 async function isServed(client: ApiClient, kind: Kind): Promise<boolean> {
   if (!kind.custom) return true;
-  const group = await client.find<{ resources: { name: string }[] }>(rootOf(apiVersionOf(kind, kind.versions[0])));
+  const group = await client.find<{ resources: { name: string }[] }>(apiRoot(apiVersionOf(kind)));
   return group?.resources.some(({ name }) => name === kind.resource) ?? false;
 }
 
@@ -63,9 +62,9 @@ async function listKind(
   progress: Progress,
   { onObject }: LoadOptions,
 ): Promise<void> {
-  const apiVersion = apiVersionOf(kind, kind.versions[0]);
+  const apiVersion = apiVersionOf(kind);
   progress.show(`Reading ${kind.resource}`);
-  for await (const { items } of listPages<KubeObject>(client, `${rootOf(apiVersion)}/${kind.resource}`)) {
+  for await (const { items } of listPages<KubeObject>(client, collectionPath(kind))) {
     for (const item of items) {
       const object = { apiVersion, kind: kind.kind, ...item };
       try {
@@ -83,20 +82,13 @@ async function listKind(
   }
 }
 
-/** The stored form of an object whose kind is not listed, if there is one. */
-export async function findStored(client: ApiClient, object: KubeObject): Promise<KubeObject | undefined> {
-  const kind = kindOf(object);
-  const { metadata } = conform(object, { metadata: metadataShape });
-  if (!kind || !metadata?.name) return undefined;
-  const scope = kind.namespaced ? `/namespaces/${encodeURIComponent(metadata.namespace ?? '')}` : '';
+/** The stored form of an object whose kind is not listed, if there is one and it may be read. */
+export async function findStored(client: ApiClient, kind: Kind, ref: ObjectRef, apiVersion?: string): Promise<KubeObject | undefined> {
   try {
-    const root = rootOf(String(object.apiVersion));
-    return await client.find<KubeObject>(`${root}${scope}/${kind.resource}/${encodeURIComponent(metadata.name)}`);
+    return await client.find<KubeObject>(objectPath(kind, ref.namespace, ref.name, apiVersion));
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
-    warn(
-      `missing permission to get ${resourceName(kind)} in ${metadata.namespace ?? ''}; ${metadata.name} is judged as new`,
-    );
+    warn(`missing permission to get ${formatRef(ref)}; going on as if there were none`);
     return undefined;
   }
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
+import { messageOf } from '../text/error.js';
 import { addEtcdCommands } from './etcd.js';
 import { addServeCommand } from './serve.js';
 
@@ -23,6 +24,6 @@ try {
   // Status 1 means "denied", so whatever kept a command from its job, usage errors included, is 2.
   const helpOrVersion = error instanceof CommanderError && error.exitCode === 0;
   if (!(error instanceof CommanderError))
-    console.error(`dnsguard: ${error instanceof Error ? error.message : String(error)}`);
+    console.error(`dnsguard: ${messageOf(error)}`);
   process.exitCode = helpOrVersion ? 0 : 2;
 }

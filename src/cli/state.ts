@@ -6,7 +6,7 @@ import { inNamespace } from '../engine/apply.js';
 import { ManifestError } from '../manifest/error.js';
 import { readManifests } from '../manifest/read.js';
 import type { Source } from '../manifest/source.js';
-import { escapeText } from '../report/escape.js';
+import { escapeText } from '../text/escape.js';
 import type { StateOptions } from './options.js';
 import { Progress } from './progress.js';
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { ApiClient } from './api/index.js';
 import { type Mirror, Reflector, type Timing } from './api/reflector.js';
 import type { ApiObject } from './api/watch.js';
-import { type AnyRecord, apiVersionOf, type Kind, type KindName, kinds } from './kinds/index.js';
+import { type AnyRecord, collectionPath, type Kind, type KindName, watchedKinds } from './kinds/index.js';
 import { ClusterStore } from './store.js';
 
 /** An older view judges nothing. Reservations are timed to outlast it: see HOLD_SECONDS. */
@@ -11,13 +11,6 @@ export const MAX_VIEW_AGE_SECONDS = 30;
 
 // A list hands the event loop back after this many records, so that reviews don't wait behind it.
 const RECORDS_PER_TURN = 250;
-
-export const watchedKinds: readonly Kind[] = Object.values(kinds).filter((kind) => kind.watched);
-
-export function collectionPath(kind: Kind, namespace?: string): string {
-  const root = `/${kind.group === '' ? 'api' : 'apis'}/${apiVersionOf(kind, kind.versions[0])}`;
-  return namespace === undefined ? `${root}/${kind.resource}` : `${root}/namespaces/${namespace}/${kind.resource}`;
-}
 
 export interface LiveOptions {
   /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */

@@ -2,9 +2,8 @@ import type { KindName, RecordOf } from './kinds/index.js';
 import type { Listing } from './kinds/listing.js';
 import type { NodeRecord } from './kinds/node.js';
 import type { PodRecord } from './kinds/pod.js';
-import type { ServiceRecord } from './kinds/service.js';
-import { MultiMap } from './multimap.js';
-import type { Labels } from './selectors.js';
+import type { ServicePort, ServiceRecord } from './kinds/service.js';
+import { hasLabels, type Labels } from './selectors.js';
 
 /** An unfinished pod, a Node or a Service that has an address, or an object's listing of it. */
 export type Holder = PodRecord | NodeRecord | ServiceRecord | Listing;
@@ -35,25 +34,19 @@ export function namespaceLabels(view: ClusterView, name: string): Labels {
   return { ...view.get('Namespace', '', name)?.labels, 'kubernetes.io/metadata.name': name };
 }
 
-/** The view with the pods of some namespaces replaced by those that were just read. */
-export function withPods(view: ClusterView, fresh: ReadonlyMap<string, readonly PodRecord[]>): ClusterView {
-  const byAddress = new MultiMap<PodRecord>();
-  for (const pod of [...fresh.values()].flat()) {
-    if (!pod.finished) for (const address of pod.addresses) byAddress.add(address, pod);
-  }
-  return {
-    knows: (kind) => view.knows(kind),
-    get: (kind, namespace, name) => view.get(kind, namespace, name),
-    list<K extends KindName>(kind: K, namespace?: string) {
-      const pods = kind === 'Pod' && namespace !== undefined ? fresh.get(namespace) : undefined;
-      return (pods as readonly RecordOf<K>[] | undefined) ?? view.list(kind, namespace);
-    },
-    find: (kind, key) => view.find(kind, key),
-    departed: (kind) => view.departed(kind),
-    holders: (address) => [
-      ...byAddress.get(address),
-      ...view.holders(address).filter((holder) => holder.kind !== 'Pod' || !fresh.has(holder.namespace)),
-    ],
-    nodesAssigning: (address) => view.nodesAssigning(address),
-  };
+export function selectsPod({ namespace, selector }: Pick<ServiceRecord, 'namespace' | 'selector'>, pod: PodRecord): boolean {
+  return selector !== undefined && pod.namespace === namespace && !pod.finished && hasLabels(pod.labels, selector);
+}
+
+export function podsOf(service: Pick<ServiceRecord, 'namespace' | 'selector'>, view: ClusterView): PodRecord[] {
+  return [...view.list('Pod', service.namespace)].filter((pod) => selectsPod(service, pod));
+}
+
+/** The number behind a Service's target port, which may be a name. */
+export function targetPortOn(
+  { namedPorts }: Pick<PodRecord, 'namedPorts'>,
+  { targetPort, protocol }: ServicePort,
+): number | undefined {
+  if (typeof targetPort === 'number') return targetPort;
+  return namedPorts.find((named) => named.name === targetPort && named.protocol === protocol)?.port;
 }

@@ -16,7 +16,7 @@ export interface Finding extends ObjectRef {
   readonly address?: string;
   /** Set even where the message hides it: keep it from tenants. */
   readonly other?: ObjectRef;
-  readonly restsOnPods?: boolean;
+  readonly restsOn?: Problem['restsOn'];
 }
 
 export function findingOf(rule: string, mode: Exclude<Mode, 'off'>, object: ObjectRef, problem: Problem): Finding {

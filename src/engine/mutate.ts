@@ -1,8 +1,8 @@
 import type { Change, Context } from '../analysis/context.js';
-import { type KubeObject, metadataShape } from '../cluster/kinds/kind.js';
-import { conform, ShapeError } from '../cluster/shape.js';
+import type { KubeObject } from '../cluster/kinds/kind.js';
+import { ShapeError } from '../cluster/shape.js';
 import { mutations as allMutations } from '../mutations/index.js';
-import type { Mutation } from '../mutations/mutation.js';
+import { labelsOf, type Mutation } from '../mutations/mutation.js';
 import type { Failure, Skipped } from './finding.js';
 import { applyEdit, type PatchOperation } from './patch.js';
 import { changeOf, type Request } from './request.js';
@@ -25,11 +25,11 @@ export function mutate(request: Request, context: Context, mutations: readonly M
   for (const mutation of mutations) {
     if (!change || context.policy.mutations[mutation.id] === false || !matches(mutation, change, result.object))
       continue;
-    const missing = mutation.needs.filter((kind) => !context.view.knows(kind));
-    if (missing.length > 0) result.skipped.push({ id: mutation.id, missing });
     try {
       const edits = mutation.edits({ ...change, object: result.object, oldObject: request.oldObject }, context);
       if (edits.length === 0) continue;
+      const missing = mutation.needs.filter((kind) => !context.view.knows(kind));
+      if (missing.length > 0) result.skipped.push({ id: mutation.id, missing });
       // Through JSON, so that parts which a file shares by a YAML alias are edited apart.
       const object = JSON.parse(JSON.stringify(result.object)) as Record<string, unknown>;
       const patch = edits.flatMap((edit) => ('warn' in edit ? [] : applyEdit(object, edit)));
@@ -41,7 +41,7 @@ export function mutate(request: Request, context: Context, mutations: readonly M
       result.applied.push(mutation.id);
     } catch (error) {
       if (error instanceof ShapeError) throw error;
-      const failClosed = mutation.optIn !== undefined && request.operation === 'UPDATE';
+      const failClosed = mutation.failClosed === true && request.operation === 'UPDATE';
       result.failures.push({ id: mutation.id, error, failClosed });
     }
   }
@@ -51,6 +51,6 @@ export function mutate(request: Request, context: Context, mutations: readonly M
 function matches({ matches, optIn }: Mutation, { kind, operation }: Change, object: KubeObject): boolean {
   if (!matches[kind]?.some((matched) => matched === operation)) return false;
   if (!optIn) return true;
-  const value = conform(object, { metadata: metadataShape }).metadata?.labels?.[optIn.label];
+  const value = labelsOf(object)[optIn.label];
   return value !== undefined && value === (optIn.value ?? value);
 }

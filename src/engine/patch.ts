@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isMapping, ShapeError } from '../cluster/shape.js';
 import type { Edit } from '../mutations/mutation.js';
 
@@ -14,7 +15,7 @@ type Mapping = Record<string, unknown>;
 export function applyEdit(object: Mapping, edit: Exclude<Edit, { warn: string }>): PatchOperation[] {
   if ('default' in edit) return valueAt(object, edit.default) == null ? [set(object, edit.default, edit.value)] : [];
   if ('assign' in edit)
-    return valueAt(object, edit.assign) === edit.value ? [] : [set(object, edit.assign, edit.value)];
+    return isDeepStrictEqual(valueAt(object, edit.assign), edit.value) ? [] : [set(object, edit.assign, edit.value)];
 
   const list = valueAt(object, edit.include);
   const wanted = [...new Set(edit.values)];

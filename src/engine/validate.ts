@@ -21,10 +21,11 @@ export function validate(change: Change, context: Context, rules: readonly Rule[
     if (!rule.matches[change.kind]?.includes(change.operation)) continue;
     const mode = modeOf(policy, rule.id, scopeOf(change.record));
     if (mode === 'off') continue;
-    if (!rule.needs.every((kind) => view.knows(kind))) {
-      result.skipped.push({ id: rule.id, missing: rule.needs.filter((kind) => !view.knows(kind)) });
-    }
     try {
+      const needs = rule.needs(change, context);
+      if (!needs.every((kind) => view.knows(kind))) {
+        result.skipped.push({ id: rule.id, missing: needs.filter((kind) => !view.knows(kind)) });
+      }
       const problems = rule.check(change, context);
       if (problems.length === 0) continue;
       const exemption = findExemption(policy, rule.id, change.record, change.user, now);

@@ -1,4 +1,5 @@
 import { TextDecoder } from 'node:util';
+import { detectEncoding } from '../text/files.js';
 import { ManifestError } from './error.js';
 import { describeSize, LIMITS } from './limits.js';
 
@@ -6,13 +7,6 @@ export type Bytes = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
 export function tooLarge(file: string): ManifestError {
   return new ManifestError(file, `larger than the limit of ${describeSize(LIMITS.inputBytes)} for one input`);
-}
-
-/** A manifest starts with a byte-order mark or an ASCII character, so two bytes tell the encoding. */
-function detectEncoding([first, second]: Uint8Array): string {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
-  return 'utf-8';
 }
 
 async function* decodeBytes(file: string, bytes: Bytes): AsyncGenerator<string> {

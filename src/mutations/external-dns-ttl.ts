@@ -1,7 +1,5 @@
-import { metadataShape } from '../cluster/kinds/kind.js';
-import { conform } from '../cluster/shape.js';
 import { EXTERNAL_DNS_PREFIXES } from '../dns/external-dns.js';
-import { defaultAnnotation, type Mutation } from './mutation.js';
+import { annotationsOf, defaultAnnotation, type Mutation } from './mutation.js';
 
 export const externalDnsTtl: Mutation<'Service'> = {
   id: 'external-dns-ttl',
@@ -13,7 +11,7 @@ export const externalDnsTtl: Mutation<'Service'> = {
   needs: [],
   edits({ record, object }, { policy }) {
     if (record.type !== 'LoadBalancer') return [];
-    const annotations = conform(object, { metadata: metadataShape }).metadata?.annotations ?? {};
+    const annotations = annotationsOf(object);
     if (EXTERNAL_DNS_PREFIXES.some((prefix) => `${prefix}ttl` in annotations)) return [];
     return EXTERNAL_DNS_PREFIXES.filter((prefix) => annotations[`${prefix}hostname`]).map((prefix) =>
       defaultAnnotation(`${prefix}ttl`, String(policy.externalDns.ttl)),

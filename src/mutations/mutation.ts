@@ -1,17 +1,19 @@
 import type { Change, Context } from '../analysis/context.js';
 import type { KindName } from '../cluster/kinds/index.js';
-import type { KubeObject } from '../cluster/kinds/kind.js';
+import { type KubeObject, metadataShape } from '../cluster/kinds/kind.js';
+import type { Labels } from '../cluster/selectors.js';
+import { conform } from '../cluster/shape.js';
 
 type Path = readonly string[];
 
 /** What a mutation wants to be true. The engine patches only what isn't, and makes missing parents. */
 export type Edit =
   /** Set the field unless the user did. */
-  | { readonly default: Path; readonly value: string }
+  | { readonly default: Path; readonly value: string | boolean }
   /** Add to the list those values that it lacks. */
   | { readonly include: Path; readonly values: readonly string[] }
   /** Set the field whatever it holds. The new value must keep all that the user wrote. */
-  | { readonly assign: Path; readonly value: string | boolean }
+  | { readonly assign: Path; readonly value: string | readonly string[] }
   /** Change nothing, and tell the writer why. */
   | { readonly warn: string };
 
@@ -28,8 +30,10 @@ export interface Mutation<K extends KindName = KindName> {
   readonly why: string;
   /** The one source for what the engine passes to `edits`, and for what the chart sends to the webhook. */
   readonly matches: { readonly [Kind in K]?: readonly ('CREATE' | 'UPDATE')[] };
-  /** Only objects with this label (and value) are matched. Their UPDATE fails closed, since it would strip the edits. */
+  /** Only objects with this label (and value) are matched. */
   readonly optIn?: { readonly label: string; readonly value?: string };
+  /** With `optIn`: an UPDATE that can't be mutated is refused, since it would strip the edits. */
+  readonly failClosed?: true;
   /** The kinds without which its edits may be incomplete. */
   readonly needs: readonly KindName[];
   /** Pure: no I/O, no clock, and no change to its arguments. */
@@ -38,4 +42,12 @@ export interface Mutation<K extends KindName = KindName> {
 
 export function defaultAnnotation(key: string, value: string): Edit {
   return { default: ['metadata', 'annotations', key], value };
+}
+
+export function annotationsOf(object: KubeObject | undefined): Labels {
+  return conform(object ?? {}, { metadata: metadataShape }).metadata?.annotations ?? {};
+}
+
+export function labelsOf(object: KubeObject | undefined): Labels {
+  return conform(object ?? {}, { metadata: metadataShape }).metadata?.labels ?? {};
 }

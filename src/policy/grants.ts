@@ -1,5 +1,6 @@
 import type { PodRecord } from '../cluster/kinds/pod.js';
 import { selects } from '../cluster/selectors.js';
+import { canonicalName } from '../dns/names.js';
 import { isInForce, matchesAny, type User } from './matching.js';
 import type { Policy } from './policy.js';
 import type { Grant } from './settings.js';
@@ -40,5 +41,11 @@ function isFor(grant: Grant, { namespace, user, now }: Claimant): boolean {
     matchesAny(grant.namespaces, namespace) &&
     (!user || matchesAny(grant.users, user.username)) &&
     isInForce(grant, now)
+  );
+}
+
+export function isRecordGranted(policy: Policy, name: string, namespace: string, now: number): boolean {
+  return policy.recordGrants.some(
+    (grant) => matchesAny(grant.names.map(canonicalName), name) && matchesAny(grant.namespaces, namespace) && isInForce(grant, now),
   );
 }

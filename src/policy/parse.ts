@@ -3,6 +3,7 @@ import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllD
 import { isMapping } from '../cluster/shape.js';
 import { canonicalAddress } from '../dns/address.js';
 import { parseRange } from '../dns/ranges.js';
+import { messageOf } from '../text/error.js';
 import { buildPolicy, type Policy, type PolicyFile } from './policy.js';
 import { type KnownIds, policySchema } from './schema.js';
 
@@ -36,7 +37,7 @@ export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
   try {
     content = document.toJS({ reviver: normalise }) ?? {};
   } catch (error) {
-    fail([{ offset: 0, cause: error instanceof Error ? error.message : String(error) }]);
+    fail([{ offset: 0, cause: messageOf(error) }]);
   }
 
   const ajv = new Ajv({ allErrors: true, verbose: true, formats, validateSchema: false, strictTypes: false });

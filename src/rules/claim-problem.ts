@@ -1,17 +1,19 @@
-import type { Verdict } from '../analysis/claims.js';
+import type { ClaimChange, Verdict } from '../analysis/claims.js';
+import type { KindName } from '../cluster/kinds/index.js';
 import { refOf } from '../cluster/kinds/kind.js';
 import { fieldOf } from '../cluster/kinds/listing.js';
+import { INHERITED } from './inherited.js';
 import type { Problem } from './rule.js';
 
 /** Ties a problem to its claim. Only new harm is denied: an inherited or not-ready claim gets a warning at most. */
 export function claimProblem(
-  { claim, standing, inherited }: Verdict,
-  problem: Pick<Problem, 'severity' | 'harm' | 'fix' | 'restsOnPods'>,
+  { claim, standing, inherited }: Pick<Verdict, 'claim' | 'inherited'> & Partial<Verdict>,
+  problem: Pick<Problem, 'severity' | 'harm' | 'fix' | 'restsOn'>,
 ): Problem {
   const excuse = !claim.ready
     ? ' It is not ready, so nothing is published yet.'
     : inherited
-      ? ' It was there before this update.'
+      ? INHERITED
       : '';
   return {
     ...problem,
@@ -19,6 +21,12 @@ export function claimProblem(
     field: fieldOf(claim),
     address: claim.address,
     advisory: excuse !== '',
-    ...('other' in standing && { other: refOf(standing.other) }),
+    ...(standing && 'other' in standing && { other: refOf(standing.other) }),
   };
+}
+
+/** For a rule's `needs`: an object that lists no address needs nothing. */
+export function forClaims(...kinds: KindName[]): (change: ClaimChange) => readonly KindName[] {
+  return ({ record, operation }) =>
+    record.listings.some(({ place }) => place !== 'loadBalancer' || operation === 'AUDIT') ? kinds : [];
 }

@@ -1,8 +1,17 @@
-import { etcdRules } from './etcd-rules.js';
+import { dnsEgressBlocked } from './dns-egress-blocked.js';
+import { dnsServiceHijack } from './dns-service-hijack.js';
+import { dnsUnreachable } from './dns-unreachable.js';
+import { etcdSanMissing } from './etcd-san-missing.js';
+import { externalName } from './external-name.js';
+import { nameShadowing } from './name-shadowing.js';
 import { podAddressConflict } from './pod-address-conflict.js';
 import { ptrAmbiguous } from './ptr-ambiguous.js';
 import { ptrSquatting } from './ptr-squatting.js';
 import { ptrTakeover } from './ptr-takeover.js';
+import { recordInvalid } from './record-invalid.js';
+import { recordPinned } from './record-pinned.js';
+import { recordStale } from './record-stale.js';
+import { recordTakeover } from './record-takeover.js';
 import type { Rule } from './rule.js';
 import { sliceWithoutService } from './slice-without-service.js';
 
@@ -12,5 +21,14 @@ export const rules: readonly Rule[] = [
   ptrAmbiguous,
   sliceWithoutService,
   podAddressConflict,
-  ...etcdRules,
+  dnsUnreachable,
+  dnsEgressBlocked,
+  dnsServiceHijack,
+  nameShadowing,
+  externalName,
+  recordPinned,
+  recordInvalid,
+  recordTakeover,
+  recordStale,
+  etcdSanMissing,
 ];

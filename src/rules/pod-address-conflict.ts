@@ -11,7 +11,7 @@ export const podAddressConflict: Rule<'Pod'> = {
     'fault in the network plugin, a Node that is gone, or a forged status. Only an audit sees this: pods never reach the webhook.',
   fix: 'Delete the pod that does not really have the address, and check who may write `pods/status`.',
   matches: { Pod: ['AUDIT'] },
-  needs: ['Pod'],
+  needs: () => ['Pod'],
   check({ record }, { view, policy }) {
     if (record.finished || record.hostNetwork || record.deleting) return [];
     return record.addresses.flatMap((address, i) => {

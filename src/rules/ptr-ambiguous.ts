@@ -1,7 +1,7 @@
 import type { Standing } from '../analysis/claim-table.js';
 import { claimedName, verdictsOf } from '../analysis/claims.js';
 import { describeParty } from '../analysis/context.js';
-import { claimProblem } from './claim-problem.js';
+import { claimProblem, forClaims } from './claim-problem.js';
 import { type Rule, WRITES_AND_AUDIT } from './rule.js';
 
 const WORDING: Partial<Record<Standing['is'], { readonly relation: string; readonly fix: string }>> = {
@@ -21,7 +21,7 @@ export const ptrAmbiguous: Rule<'Endpoints' | 'EndpointSlice'> = {
     'one hostname lock every other namespace out of a shared server.',
   fix: 'Name the address in one object, and let the others reach it through an ExternalName Service.',
   matches: { Endpoints: WRITES_AND_AUDIT, EndpointSlice: WRITES_AND_AUDIT },
-  needs: ['Endpoints', 'EndpointSlice'],
+  needs: forClaims('Endpoints', 'EndpointSlice'),
   failClosed: true,
   check: (change, context) =>
     verdictsOf(change, context).flatMap((verdict) => {

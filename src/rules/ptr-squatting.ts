@@ -1,5 +1,5 @@
 import { verdictsOf } from '../analysis/claims.js';
-import { claimProblem } from './claim-problem.js';
+import { claimProblem, forClaims } from './claim-problem.js';
 import { type Rule, WRITES_AND_AUDIT } from './rule.js';
 
 export const ptrSquatting: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
@@ -12,7 +12,7 @@ export const ptrSquatting: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
     "Remove the address, or give the Service a selector so that its endpoints follow its pods. If the Nodes' podCIDRs " +
     'are not really the pod network, an administrator corrects `podNetwork` in the policy.',
   matches: { Endpoints: WRITES_AND_AUDIT, EndpointSlice: WRITES_AND_AUDIT, Service: WRITES_AND_AUDIT },
-  needs: ['Pod', 'Node'],
+  needs: forClaims('Pod', 'Node'),
   failClosed: true,
   check: (change, context) =>
     verdictsOf(change, context)
@@ -24,7 +24,7 @@ export const ptrSquatting: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
             `${verdict.claim.address} is in the pod network, and no pod has it; the next pod to get it would resolve ` +
             `back to a name in namespace ${change.record.namespace}.`,
           fix: change.kind === 'Service' ? 'Remove it.' : 'Remove it, or give the Service a selector.',
-          restsOnPods: true,
+          restsOn: 'Pod',
         }),
       ),
 };

@@ -3,7 +3,7 @@ import { claimedName, type Verdict, verdictsOf } from '../analysis/claims.js';
 import { type Context, describeParty } from '../analysis/context.js';
 import { SERVICE_NAME_LABEL } from '../cluster/kinds/endpoint-slice.js';
 import type { Listing } from '../cluster/kinds/listing.js';
-import { claimProblem } from './claim-problem.js';
+import { claimProblem, forClaims } from './claim-problem.js';
 import { type Problem, type Rule, WRITES_AND_AUDIT } from './rule.js';
 
 export const ptrTakeover: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
@@ -17,7 +17,7 @@ export const ptrTakeover: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
     "Remove the address, and reach the other namespace's Service through an ExternalName Service. An outside address " +
     'can be shared without a hostname. Where the claim is intended, an administrator adds a grant to the policy.',
   matches: { Endpoints: WRITES_AND_AUDIT, EndpointSlice: WRITES_AND_AUDIT, Service: WRITES_AND_AUDIT },
-  needs: ['Pod', 'Service', 'Node', 'Endpoints', 'EndpointSlice'],
+  needs: forClaims('Pod', 'Service', 'Node', 'Endpoints', 'EndpointSlice'),
   failClosed: true,
   check: (change, context) => verdictsOf(change, context).flatMap((verdict) => takeover(verdict, context) ?? []),
 };
@@ -25,7 +25,7 @@ export const ptrTakeover: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
 function takeover(verdict: Verdict, { policy }: Context): Problem | undefined {
   const { claim, standing } = verdict;
   const other = (): string => ('other' in standing ? describeParty(standing.other, claim.source, policy) : '');
-  const problem = (whose: string, fix: string, restsOnPods: boolean): Problem => {
+  const problem = (whose: string, fix: string, restsOn?: 'Pod'): Problem => {
     const effect = isSilencing(claim.source)
       ? `without a valid ${SERVICE_NAME_LABEL} label, this slice would break its reverse look-up`
       : `its reverse look-up would return ${claimedName(claim, policy.clusterDomain)}`;
@@ -33,7 +33,7 @@ function takeover(verdict: Verdict, { policy }: Context): Problem | undefined {
       severity: 'error',
       harm: `${claim.address} ${whose}; ${effect}.`,
       fix,
-      restsOnPods,
+      restsOn,
     });
   };
 
@@ -42,21 +42,21 @@ function takeover(verdict: Verdict, { policy }: Context): Problem | undefined {
       return problem(
         `belongs to ${other()}`,
         removal(claim, "point an ExternalName Service at the owner's Service"),
-        true,
+        'Pod',
       );
     case 'reserved':
       return problem(
         'is in a range that is reserved for other namespaces',
         removal(claim, 'ask for a grant in the policy'),
-        true,
+        'Pod',
       );
     case 'foreign-cluster-ip':
-      return problem(`is the cluster IP of ${other()}`, unnaming(claim), false);
+      return problem(`is the cluster IP of ${other()}`, unnaming(claim));
     // A pod of the writer's, on the host network or in a cluster without pod ranges, would make these its own.
     case 'named-elsewhere':
-      return problem(`is already named by ${other()}`, unnaming(claim), true);
+      return problem(`is already named by ${other()}`, unnaming(claim), 'Pod');
     case 'silences-another':
-      return problem(`is also listed by ${other()}`, unnaming(claim), true);
+      return problem(`is also listed by ${other()}`, unnaming(claim), 'Pod');
     default:
       return undefined;
   }

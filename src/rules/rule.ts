@@ -17,8 +17,8 @@ export interface Problem {
   readonly other?: ObjectRef;
   /** The write adds no harm of its own, so this is a warning in every mode. */
   readonly advisory?: boolean;
-  /** A pod that the view has not seen yet could clear it. */
-  readonly restsOnPods?: boolean;
+  /** An object of this kind that the view has not seen yet could clear it, so the server reads those again. */
+  readonly restsOn?: 'Pod' | 'NetworkPolicy' | undefined;
 }
 
 export interface Rule<K extends KindName = KindName> {
@@ -31,10 +31,10 @@ export interface Rule<K extends KindName = KindName> {
   readonly fix: string;
   /** The one source for what the engine passes to `check`, and for what the chart sends to the webhook. */
   readonly matches: { readonly [Kind in K]?: readonly Operation[] };
-  /** The kinds without which its verdict is incomplete. */
-  readonly needs: readonly KindName[];
   /** An address rule: a write that it can't judge is refused. */
   readonly failClosed?: true;
+  /** The kinds without which its verdict on this change is incomplete. */
+  needs(change: Change<K>, context: Context): readonly KindName[];
   /** Pure: no I/O, no clock, and no change to its arguments. */
   check(change: Change<K>, context: Context): readonly Problem[];
 }

@@ -15,7 +15,7 @@ export const sliceWithoutService: Rule<'EndpointSlice'> = {
     'silencing an address of another is a `ptr-takeover`.',
   fix: `Set the label \`${SERVICE_NAME_LABEL}\` to the name of the slice's Service.`,
   matches: { EndpointSlice: WRITES_AND_AUDIT },
-  needs: [],
+  needs: () => [],
   failClosed: true,
   check(change, context) {
     if (!change.record.silencing) return [];

@@ -1,15 +1,15 @@
-import { type ClaimChange, hasNewClaims } from '../analysis/claims.js';
+import { hasNewClaims, isClaimChange } from '../analysis/claims.js';
 import type { Change, Context } from '../analysis/context.js';
-import type { FreshPods } from '../cluster/fresh-pods.js';
+import type { FreshReads } from '../cluster/fresh-reads.js';
 import { CapacityError, type Reservations } from '../cluster/reservations/index.js';
 import { ShapeError } from '../cluster/shape.js';
 import type { ClusterView } from '../cluster/view.js';
 import type { Failure, Finding } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
+import { collectionsBehind } from '../engine/recheck.js';
 import { changeOf, type Request } from '../engine/request.js';
 import { failsClosed, validate, type Validation } from '../engine/validate.js';
 import { mutations } from '../mutations/index.js';
-import { namespacesVouchingFor } from '../policy/grants.js';
 import { scopeOf } from '../policy/exemptions.js';
 import { modeOf } from '../policy/modes.js';
 import type { Policy } from '../policy/policy.js';
@@ -22,7 +22,7 @@ export interface Knowledge {
   readonly view: ClusterView;
   /** Why the view can't be relied on, or undefined while it can. */
   staleness(): string | undefined;
-  readonly freshPods?: Pick<FreshPods, 'view'>;
+  readonly freshReads?: Pick<FreshReads, 'view'>;
   readonly reservations?: Pick<Reservations, 'check' | 'reserve'>;
 }
 
@@ -72,7 +72,7 @@ export class Admission {
       if (stale) return withoutView(change, context, stale, closed);
 
       const validation = validate(change, context);
-      if (!isClaimChange(change) || !this.#mustAsk(change, context, validation)) {
+      if (!this.#mustAsk(change, context, validation)) {
         return outcomeOf(validation, validation.failures.length > 0 && mustJudge(change, context, closed));
       }
       return this.#ask(change, context, validation, { ...call, failClosed: mustJudge(change, context, closed) }).catch(
@@ -83,33 +83,33 @@ export class Admission {
     }
   }
 
-  #mustAsk(change: ClaimChange, context: Context, { findings }: Validation): boolean {
-    const { freshPods, reservations } = this.knowledge;
-    if (freshPods && findings.some((finding) => finding.restsOnPods)) return true;
+  #mustAsk(change: Change, context: Context, { findings }: Validation): boolean {
+    const { freshReads, reservations } = this.knowledge;
+    if (freshReads && findings.some((finding) => finding.restsOn)) return true;
     return reservations !== undefined && !findings.some(isDenial) && claimsToReserve(change, context).length > 0;
   }
 
-  async #ask(change: ClaimChange, context: Context, validation: Validation, call: Call): Promise<Outcome> {
-    const { freshPods, reservations } = this.knowledge;
+  async #ask(change: Change, context: Context, validation: Validation, call: Call): Promise<Outcome> {
+    const { freshReads, reservations } = this.knowledge;
     const { failClosed, dryRun } = call;
     const { namespace } = change.record;
     const deadline = AbortSignal.timeout(DEADLINE_MS);
     const lapses: Lapse[] = [];
 
-    if (freshPods && validation.findings.some((finding) => finding.restsOnPods)) {
-      const vouching = namespacesVouchingFor(context.policy, { namespace, user: change.user, now: context.now });
+    if (freshReads && validation.findings.some((finding) => finding.restsOn)) {
+      const collections = collectionsBehind(validation.findings, change.user, context);
       try {
-        context = { ...context, view: await until(deadline, freshPods.view(vouching)) };
+        context = { ...context, view: await until(deadline, freshReads.view(collections)) };
         validation = validate(change, context);
       } catch (error) {
-        const message = 'Pods could not be read again, so an address that one has only just got may be misjudged.';
-        lapses.push({ cause: 'pod-read', message, refuses: false, error });
+        const message = 'The API server could not be asked again, so a very recent change may have been missed.';
+        lapses.push({ cause: 'fresh-read', message, refuses: false, error });
         if (!failClosed) validation = { ...validation, findings: validation.findings.map(withBenefitOfDoubt) };
       }
     }
 
     const addresses = claimsToReserve(change, context).map((claim) => claim.address);
-    if (reservations && addresses.length > 0 && !validation.findings.some(isDenial)) {
+    if (reservations && isClaimChange(change) && addresses.length > 0 && !validation.findings.some(isDenial)) {
       try {
         const attempt = dryRun
           ? reservations.check(namespace, addresses)
@@ -137,10 +137,6 @@ export class Admission {
 
 const isDenial = (finding: Finding): boolean => finding.action === 'deny';
 
-function isClaimChange(change: Change): change is ClaimChange {
-  return 'listings' in change.record;
-}
-
 /** Only a new claim under an enforced address rule is ever refused unjudged. A finalizer can always be removed. */
 function mustJudge(change: Change, context: Context, closed: boolean): boolean {
   return closed && isClaimChange(change) && hasNewClaims(change) && failsClosed(change, context);
@@ -158,7 +154,7 @@ function withoutView(change: Change, context: Context, stale: string, closed: bo
     ({ id, matches }) =>
       matches[change.kind]?.includes(change.operation) && modeOf(context.policy, id, scopeOf(change.record)) !== 'off',
   );
-  const selfContained = matching.filter(({ needs }) => needs.length === 0);
+  const selfContained = matching.filter((rule) => rule.needs(change, context).length === 0);
   const message = refuses
     ? `New addresses can't be judged: ${stale}. Try again shortly.`
     : `This write was not checked against the cluster: ${stale}.`;
@@ -167,7 +163,7 @@ function withoutView(change: Change, context: Context, stale: string, closed: bo
 }
 
 function withBenefitOfDoubt(finding: Finding): Finding {
-  return finding.restsOnPods && isDenial(finding) ? { ...finding, action: 'warn' } : finding;
+  return finding.restsOn && isDenial(finding) ? { ...finding, action: 'warn' } : finding;
 }
 
 function unreserved(error: unknown, refuses: boolean): Lapse {

@@ -3,7 +3,7 @@ import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'n
 import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../cluster/api/error.js';
+import { messageOf } from '../text/error.js';
 import type { CertificateSource } from './certificates/source.js';
 
 // The API server keeps a connection, used or not, for 90 s. If this side closed it first, a call could fail.

@@ -1,11 +1,12 @@
 import type { Logger } from 'pino';
-import { type ApiClient, hasStatus, messageOf } from '../cluster/api/index.js';
-import { FreshPods } from '../cluster/fresh-pods.js';
+import { type ApiClient, hasStatus } from '../cluster/api/index.js';
+import { FreshReads } from '../cluster/fresh-reads.js';
 import type { KindName } from '../cluster/kinds/index.js';
 import { LiveCluster } from '../cluster/live.js';
 import { Reservations } from '../cluster/reservations/index.js';
 import { ShapeError } from '../cluster/shape.js';
 import type { ClusterStore } from '../cluster/store.js';
+import { messageOf } from '../text/error.js';
 import type { Knowledge } from './admission.js';
 import type { Metrics } from './metrics.js';
 
@@ -14,21 +15,21 @@ const SWEEP_MS = 60_000;
 /** A running cluster, as admission sees it. */
 export class LiveKnowledge implements Knowledge {
   readonly view: ClusterStore;
-  readonly freshPods: FreshPods;
+  readonly freshReads: FreshReads;
   readonly reservations: Reservations;
   readonly #cluster: LiveCluster;
   readonly #timers: NodeJS.Timeout[];
   #wasCurrent = false;
 
   constructor(
-    readonly api: ApiClient,
+    api: ApiClient,
     ownNamespace: string,
     private readonly metrics: Metrics,
     private readonly log: Logger,
   ) {
     this.#cluster = new LiveCluster(api, { onError: (error, kind) => this.#reportWatch(error, kind) });
     this.view = this.#cluster.store;
-    this.freshPods = new FreshPods(api, this.view);
+    this.freshReads = new FreshReads(api, this.view);
     this.reservations = new Reservations(api, ownNamespace);
     metrics.observeView(this.view, () => this.#cluster.ageSeconds());
     void this.#cluster.synced.then(() => this.#reportFreshness());

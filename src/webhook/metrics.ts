@@ -1,12 +1,12 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { watchedKinds } from '../cluster/live.js';
+import { watchedKinds } from '../cluster/kinds/index.js';
 import type { ClusterStore } from '../cluster/store.js';
 import { RESULTS } from './outcome.js';
 
 export const WEBHOOKS = ['validate', 'mutate'] as const;
 export type Webhook = (typeof WEBHOOKS)[number];
 
-const ERROR_SOURCES = ['engine', 'pod-read', 'reservation', 'watch', 'monitor'] as const;
+const ERROR_SOURCES = ['engine', 'fresh-read', 'reservation', 'watch', 'monitor'] as const;
 
 /** Every label's values come from a fixed set: none is taken from a request. */
 export class Metrics {

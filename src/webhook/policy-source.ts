@@ -1,8 +1,8 @@
 import { stat } from 'node:fs/promises';
 import type { Logger } from 'pino';
-import { messageOf } from '../cluster/api/error.js';
 import { loadPolicy } from '../engine/policy.js';
 import type { Policy } from '../policy/policy.js';
+import { messageOf } from '../text/error.js';
 
 const POLL_MS = 1000;
 

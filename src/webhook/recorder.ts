@@ -29,7 +29,7 @@ export class Recorder {
     for (const { rule, action } of findings) metrics.findings.inc({ rule, action });
     for (const { rule } of exempted) metrics.exemptions.inc({ rule });
     for (const { cause, message, error } of lapses) {
-      if (cause !== 'internal-error' && cause !== 'pod-read' && cause !== 'reservation') continue;
+      if (cause !== 'internal-error' && cause !== 'fresh-read' && cause !== 'reservation') continue;
       metrics.countError(cause === 'internal-error' ? 'engine' : cause);
       log.error({ uid, cause, detail: message, err: error }, 'review failed');
     }

@@ -1,5 +1,5 @@
-import { type ClaimChange, contestableClaims } from '../analysis/claims.js';
-import type { Context } from '../analysis/context.js';
+import { type ClaimChange, contestableClaims, isClaimChange } from '../analysis/claims.js';
+import type { Change, Context } from '../analysis/context.js';
 import { fieldOf, type Listing } from '../cluster/kinds/listing.js';
 import type { Conflict } from '../cluster/reservations/index.js';
 import { validate, type Validation } from '../engine/validate.js';
@@ -8,8 +8,8 @@ import { ptrTakeover } from '../rules/ptr-takeover.js';
 import type { Problem } from '../rules/rule.js';
 
 /** A namespace that is only audited, or exempt, reserves too: its claims still stand in the way of others'. */
-export function claimsToReserve(change: ClaimChange, context: Context): Listing[] {
-  const claims = contestableClaims(change, context);
+export function claimsToReserve(change: Change, context: Context): Listing[] {
+  const claims = isClaimChange(change) ? contestableClaims(change, context) : [];
   return claims.length > 0 && modeOf(context.policy, ptrTakeover.id, change.record.namespace) === 'off' ? [] : claims;
 }
 

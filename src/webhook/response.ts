@@ -1,4 +1,5 @@
 import type { Finding } from '../engine/finding.js';
+import { escapeText } from '../text/escape.js';
 import { CLEAN, type Lapse, type Outcome, resultOf } from './outcome.js';
 import { ENVELOPE } from './review.js';
 
@@ -77,7 +78,6 @@ function fit(lines: readonly string[], room: number): string[] {
 
 // Messages quote objects. A control character would reach a terminal, or make the API server drop the warning.
 function printable(line: string): string {
-  const escape = (character: string) => `\\u${(character.codePointAt(0) ?? 0).toString(16).padStart(4, '0')}`;
-  const text = line.slice(0, MAX_LINE + 1).replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu, escape);
+  const text = escapeText(line.slice(0, MAX_LINE + 1));
   return text.length > MAX_LINE ? `${text.slice(0, MAX_LINE - 3)}...` : text;
 }

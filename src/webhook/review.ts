@@ -94,7 +94,7 @@ export function requestOf(review: ReviewRequest): Request | undefined {
   object.kind ??= review.kind.kind;
   object.apiVersion ??= group ? `${group}/${version}` : version;
   const kind = kindOf(object);
-  if (!kind) return undefined;
+  if (!kind || kind.checkOnly) return undefined;
 
   const metadata = (object.metadata ??= {});
   if (kind.namespaced && isMapping(metadata)) {

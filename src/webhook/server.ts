@@ -3,8 +3,9 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { type Logger, pino } from 'pino';
 import { collectDefaultMetrics } from 'prom-client';
-import { type ApiClient, connect, type ConnectOptions, messageOf } from '../cluster/api/index.js';
+import { type ApiClient, connect, type ConnectOptions } from '../cluster/api/index.js';
 import type { ClusterStore } from '../cluster/store.js';
+import { messageOf } from '../text/error.js';
 import { Admission, type Knowledge } from './admission.js';
 import { createApp } from './app.js';
 import {

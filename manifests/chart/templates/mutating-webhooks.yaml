@@ -10,6 +10,12 @@ webhooks:
     "root" $ "route" "mutate" "name" "mutations" "rules" $matches.always "failClosed" false
   ) | nindent 2 }}
   {{- range $optIn := $matches.optIn }}
+  {{- if not .failClosed }}
+  {{- include "dnsguard.webhook" (dict
+    "root" $ "route" "mutate" "name" (print .name ".mutations") "rules" .rules "optIn" $optIn "failClosed" false
+  ) | nindent 2 }}
+  {{- continue }}
+  {{- end }}
   {{- $enabled := false }}
   {{- range .mutations }}{{ $enabled = or $enabled (dig . true $switches) }}{{ end }}
   {{- $strips := include "dnsguard.cel.couldStripSans" $optIn }}

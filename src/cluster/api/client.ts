@@ -1,7 +1,8 @@
 import http from 'node:http';
 import https from 'node:https';
+import { messageOf } from '../../text/error.js';
 import { createAgent, Credentials } from './credentials.js';
-import { ApiError, hasStatus, messageOf } from './error.js';
+import { ApiError, hasStatus } from './error.js';
 import { type ConnectOptions, findTarget, type Target } from './kubeconfig.js';
 
 export interface CallOptions {

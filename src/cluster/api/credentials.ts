@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
 import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
-import { messageOf } from './error.js';
+import { messageOf } from '../../text/error.js';
 import type { Target } from './kubeconfig.js';
 
 type Options = Omit<https.RequestOptions, 'headers'> & { headers: http.OutgoingHttpHeaders };

@@ -5,7 +5,7 @@ import { delimiter, dirname, join, resolve } from 'node:path';
 import type { Cluster, User } from '@kubernetes/client-node';
 import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
 import { parse } from 'yaml';
-import { messageOf } from './error.js';
+import { messageOf } from '../../text/error.js';
 
 export interface ConnectOptions {
   readonly kubeconfig?: string | undefined;

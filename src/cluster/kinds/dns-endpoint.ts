@@ -1,4 +1,6 @@
-import { conform, type Shaped } from '../shape.js';
+import { publicNameKeys, type RecordSet, typeFor } from '../../dns/external-dns.js';
+import { canonicalName } from '../../dns/names.js';
+import { conform } from '../shape.js';
 import { type BaseRecord, type KindDefinition, metadataShape, record } from './kind.js';
 
 const endpointShape = {
@@ -6,11 +8,12 @@ const endpointShape = {
   recordType: 'string',
   targets: ['string'],
   setIdentifier: 'string',
+  providerSpecific: [{ name: 'string', value: 'string' }],
 } as const;
 const shape = { metadata: metadataShape, spec: { endpoints: [endpointShape] } } as const;
 
 export interface DnsEndpointRecord extends BaseRecord<'DNSEndpoint'> {
-  readonly endpoints: readonly Shaped<typeof endpointShape>[];
+  readonly recordSets: readonly RecordSet[];
 }
 
 export const dnsEndpoint: KindDefinition<DnsEndpointRecord> = {
@@ -23,6 +26,17 @@ export const dnsEndpoint: KindDefinition<DnsEndpointRecord> = {
   custom: true,
   slim(object) {
     const { metadata, spec } = conform(object, shape);
-    return record('DNSEndpoint', metadata, { endpoints: spec?.endpoints ?? [] });
+    const recordSets = (spec?.endpoints ?? []).map(({ dnsName, recordType, targets, ...options }, index) => ({
+      names: [{ name: canonicalName(dnsName ?? ''), field: `spec.endpoints[${index}].dnsName`, internal: false }],
+      targets: (targets ?? [])
+        .map(canonicalName)
+        .map((value) => ({ type: recordType ? recordType.toUpperCase() : typeFor(value), value })),
+      targetField: `spec.endpoints[${index}].targets`,
+      identifier: options.setIdentifier ?? '',
+      alias: options.providerSpecific?.some(({ name, value }) => name === 'alias' && value === 'true') ?? false,
+      prefix: '',
+    }));
+    return record('DNSEndpoint', metadata, { recordSets });
   },
+  keys: ({ recordSets }) => publicNameKeys(recordSets),
 };

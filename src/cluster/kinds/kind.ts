@@ -40,6 +40,8 @@ export interface KindDefinition<R extends BaseRecord<string>> {
   readonly watched: boolean;
   /** A custom resource, which a cluster may lack. */
   readonly custom?: true;
+  /** Judged by `check` alone. The webhook is never sent one, so that it never sees a private key. */
+  readonly checkOnly?: true;
   /** Cuts an object down to what rules read. Throws a ShapeError on a field of the wrong type. */
   slim(object: KubeObject): R;
   /** The keys under which `ClusterView.find` returns the record. */
@@ -83,4 +85,8 @@ export function isOlder(a: BaseRecord<string>, b: BaseRecord<string>): boolean {
   return a.created === b.created
     ? `${a.namespace}/${a.name}/${a.kind}` < `${b.namespace}/${b.name}/${b.kind}`
     : a.created < b.created;
+}
+
+export function keyOf({ kind, namespace, name }: ObjectRef): string {
+  return `${kind}/${namespace}/${name}`;
 }

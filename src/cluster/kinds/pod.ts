@@ -14,6 +14,7 @@ export interface PodRecord extends BaseRecord<'Pod'> {
   readonly labels: Labels;
   /** Succeeded or Failed. Its status may still show an address that has passed to another pod. */
   readonly finished: boolean;
+  readonly ready: boolean;
   readonly hostNetwork: boolean;
   readonly addresses: readonly string[];
   readonly hostname: string | undefined;
@@ -25,7 +26,7 @@ const containers = [{ ports: [{ name: 'string', protocol: 'string', containerPor
 const shape = {
   metadata: metadataShape,
   spec: { hostNetwork: 'boolean', hostname: 'string', subdomain: 'string', containers, initContainers: containers },
-  status: { phase: 'string', podIP: 'string', podIPs: [{ ip: 'string' }] },
+  status: { phase: 'string', podIP: 'string', podIPs: [{ ip: 'string' }], conditions: [{ type: 'string', status: 'string' }] },
 } as const;
 
 const sharedLabels = interner<Labels>();
@@ -48,6 +49,7 @@ export const pod: KindDefinition<PodRecord> = {
     return record('Pod', metadata, {
       labels: sharedLabels(metadata?.labels ?? {}),
       finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
+      ready: status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false,
       hostNetwork: spec?.hostNetwork ?? false,
       addresses: canonicalAddresses([status?.podIP, ...(status?.podIPs ?? []).map(({ ip }) => ip)]),
       hostname: spec?.hostname ? spec.hostname : undefined,

@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { createSecureContext } from 'node:tls';
-import { messageOf } from '../../cluster/api/index.js';
+import { messageOf } from '../../text/error.js';
 import { type CertificateSource, type KeyPair, type Log, ServedCertificate } from './source.js';
 
 export interface FileOptions {

@@ -1,4 +1,5 @@
 import { X509Certificate } from 'node:crypto';
+import { messageOf } from '../../text/error.js';
 
 /** PEM, in the shape that `https.createServer` and `setSecureContext` take. */
 export interface KeyPair {
@@ -56,7 +57,7 @@ export class ServedCertificate implements CertificateSource {
         this.#serve(await next(), log);
         lastProblem = undefined;
       } catch (error) {
-        const problem = error instanceof Error ? error.message : String(error);
+        const problem = messageOf(error);
         if (problem !== lastProblem && !this.#stopped) log.warn({ error: problem }, 'cannot refresh the certificate');
         lastProblem = problem;
       }

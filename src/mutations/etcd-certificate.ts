@@ -1,0 +1,41 @@
+import { listingWarnings, otherServices, sansFor, wildcardFor } from '../analysis/etcd/sans.js';
+import { type CertificateRecord, ETCD_ROLE_LABEL, ETCD_SERVICE_LABEL } from '../cluster/kinds/certificate.js';
+import { isDnsLabel } from '../dns/names.js';
+import type { Mutation } from './mutation.js';
+
+export const etcdCertificate: Mutation<'Certificate'> = {
+  id: 'etcd-certificate',
+  summary: "Adds the SANs that etcd's members need to a cert-manager Certificate.",
+  why:
+    'The label names the peer Service. `dnsguard.io/etcd-role: peer` limits it to the peer SANs; with `server`, or ' +
+    'no role, it gets the server SANs, which include them. An UPDATE keeps them, since `kubectl apply` would ' +
+    'otherwise strip them and have the certificate issued again.',
+  matches: { Certificate: ['CREATE', 'UPDATE'] },
+  optIn: { label: ETCD_SERVICE_LABEL },
+  failClosed: true,
+  needs: ['Service'],
+  edits({ record: { etcd, etcdServices, namespace }, previous }, { view, policy }) {
+    if (!etcd) return [];
+    const { service: name, role = 'server' } = etcd;
+    if (!isDnsLabel(name)) return [{ warn: `No SANs were added: ${ETCD_SERVICE_LABEL} must be the name of a Service in this namespace.` }];
+    if (role !== 'peer' && role !== 'server') return [{ warn: `No SANs were added: ${ETCD_ROLE_LABEL} must be peer or server.` }];
+
+    const peer = view.get('Service', namespace, name);
+    // A list of the user's own replaces what was kept, which is how a SAN is removed.
+    const kept = !etcdServices && previous?.etcd?.service === name ? servicesCoveredBy(previous, policy.clusterDomain) : [];
+    const others = [...kept, ...(peer ? otherServices(peer, view) : []), ...(etcdServices?.names ?? [])];
+    const { dnsNames, ipAddresses } = sansFor(role, { namespace, name }, others, policy.clusterDomain);
+    return [
+      { include: ['spec', 'dnsNames'], values: dnsNames },
+      { include: ['spec', 'ipAddresses'], values: ipAddresses.filter((address) => !etcd.ipAddresses.includes(address)) },
+      ...listingWarnings(etcdServices),
+    ];
+  },
+};
+
+function servicesCoveredBy({ etcd, namespace }: CertificateRecord, clusterDomain: string): string[] {
+  return (etcd?.dnsNames ?? []).flatMap((san) => {
+    const [, service = ''] = san.split('.');
+    return isDnsLabel(service) && san === wildcardFor(service, namespace, clusterDomain) ? service : [];
+  });
+}
