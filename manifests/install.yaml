@@ -306,6 +306,206 @@ webhooks:
       - name: not-the-control-plane
         expression: |-
           !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+  - name: etcd-metrics.mutations.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /mutate/fail-open
+        port: 443
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    objectSelector:
+      matchExpressions:
+        - key: dnsguard.io/etcd-metrics
+          operator: In
+          values: ["true"]
+    rules:
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - UPDATE
+        resources:
+        - services
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+  - name: etcd-service.keep-sans.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /mutate
+        port: 443
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","dnsguard-system"]
+    objectSelector:
+      matchExpressions:
+        - key: dnsguard.io/etcd-service
+          operator: Exists
+    rules:
+      - apiGroups:
+        - cert-manager.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - certificates
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: could-strip-sans
+        expression: |-
+          oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
+          [object, oldObject].all(o, o.metadata.?labels[?'dnsguard.io/etcd-service'].hasValue())
+  - name: etcd-service.mutations.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /mutate/fail-open
+        port: 443
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    objectSelector:
+      matchExpressions:
+        - key: dnsguard.io/etcd-service
+          operator: Exists
+    rules:
+      - apiGroups:
+        - cert-manager.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - certificates
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: not-sent-to-keep-sans
+        expression: |-
+          request.?namespace.orValue('') in ["kube-system","dnsguard-system"] ||
+          !(oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
+          [object, oldObject].all(o, o.metadata.?labels[?'dnsguard.io/etcd-service'].hasValue()))
+  - name: etcd-sans.keep-sans.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /mutate
+        port: 443
+    failurePolicy: Fail
+    timeoutSeconds: 10
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","dnsguard-system"]
+    objectSelector:
+      matchExpressions:
+        - key: dnsguard.io/etcd-sans
+          operator: In
+          values: ["true"]
+    rules:
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - configmaps
+      - apiGroups:
+        - controlplane.cluster.x-k8s.io
+        apiVersions:
+        - v1beta2
+        - v1beta1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - kubeadmcontrolplanes
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: could-strip-sans
+        expression: |-
+          oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
+          [object, oldObject].all(o, o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true')
+  - name: etcd-sans.mutations.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /mutate/fail-open
+        port: 443
+    failurePolicy: Ignore
+    timeoutSeconds: 10
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    objectSelector:
+      matchExpressions:
+        - key: dnsguard.io/etcd-sans
+          operator: In
+          values: ["true"]
+    rules:
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - configmaps
+      - apiGroups:
+        - controlplane.cluster.x-k8s.io
+        apiVersions:
+        - v1beta2
+        - v1beta1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - kubeadmcontrolplanes
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: not-sent-to-keep-sans
+        expression: |-
+          request.?namespace.orValue('') in ["kube-system","dnsguard-system"] ||
+          !(oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
+          [object, oldObject].all(o, o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true'))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -398,6 +598,14 @@ webhooks:
         - v1
         operations:
         - CREATE
+        resources:
+        - namespaces
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
         - UPDATE
         resources:
         - services
@@ -419,6 +627,34 @@ webhooks:
         - UPDATE
         resources:
         - endpointslices
+      - apiGroups:
+        - networking.k8s.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        - DELETE
+        resources:
+        - networkpolicies
+      - apiGroups:
+        - cert-manager.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - certificates
+      - apiGroups:
+        - externaldns.k8s.io
+        apiVersions:
+        - v1alpha1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - dnsendpoints
     matchConditions:
       - name: not-the-control-plane
         expression: |-

@@ -58,7 +58,8 @@ export function destinationOf(name: string, view: ClusterView): Destination | un
   for (const { publisher, set, internal } of publications) {
     hostnames.push(...targetsOfType(set, 'CNAME'));
     if (!moves) addresses.push(...canonicalAddresses(targetsOfType(set, 'A', 'AAAA')));
-    const balancer = publisher.kind === 'Service' && publisher.type === 'LoadBalancer' && !internal ? publisher : undefined;
+    const balancer =
+      publisher.kind === 'Service' && publisher.type === 'LoadBalancer' && !internal ? publisher : undefined;
     if (!balancer && set.targets.length === 0) return undefined;
     hostnames.push(...(balancer?.balancerHostnames ?? []));
     addresses.push(...(balancer?.listings.map(({ address }) => address) ?? []));
@@ -69,7 +70,9 @@ export function destinationOf(name: string, view: ClusterView): Destination | un
 
 /** Every name that `record-stale` needs an answer for. */
 export function namesToResolve(view: ClusterView): string[] {
-  const names = [...view.list('Service'), ...view.list('DNSEndpoint')].flatMap((one) => [...publicationsBy(one).keys()]);
+  const names = [...view.list('Service'), ...view.list('DNSEndpoint')].flatMap((one) => [
+    ...publicationsBy(one).keys(),
+  ]);
   const wanted = [...new Set(names)].flatMap((name) => {
     const destination = destinationOf(name, view);
     return destination ? [name, ...destination.hostnames] : [];

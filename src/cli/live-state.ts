@@ -1,14 +1,25 @@
-import { type ApiClient, connect, hasStatus, listPages } from '../cluster/api/index.js';
-import { apiRoot, apiVersionOf, collectionPath, type Kind, kinds, objectPath } from '../cluster/kinds/index.js';
+import { type ApiClient, connect, type ConnectOptions, hasStatus, listPages } from '../cluster/api/index.js';
+import {
+  apiRoot,
+  apiVersionOf,
+  collectionPath,
+  type Kind,
+  kinds,
+  objectPath,
+  watchedKinds,
+} from '../cluster/kinds/index.js';
 import { formatRef, type KubeObject, metadataShape, type ObjectRef } from '../cluster/kinds/kind.js';
 import { conform, ShapeError } from '../cluster/shape.js';
 import { ClusterStore } from '../cluster/store.js';
-import { escapeText } from '../text/escape.js';
-import type { ClusterOptions } from './options.js';
+import type { StoredObjects } from '../engine/dry-run.js';
+import { mutations } from '../mutations/index.js';
+import { labelsOf } from '../mutations/mutation.js';
+import type { Target } from './checker.js';
+import { warn } from './output.js';
 import { Progress } from './progress.js';
 import type { LoadOptions } from './state.js';
 
-export async function withCluster<T>(options: ClusterOptions, use: (client: ApiClient) => Promise<T>): Promise<T> {
+export async function withCluster<T>(options: ConnectOptions, use: (client: ApiClient) => Promise<T>): Promise<T> {
   const client = await connect(options);
   try {
     return await use(client);
@@ -18,7 +29,6 @@ export async function withCluster<T>(options: ClusterOptions, use: (client: ApiC
 }
 
 const resourceName = ({ resource, group }: Kind): string => (group === '' ? resource : `${resource}.${group}`);
-const warn = (text: string): void => console.error(`dnsguard: warning: ${escapeText(text)}`);
 
 /** Lists a live cluster. It goes without a custom resource that it may not read, but not without a built-in one. */
 export async function loadCluster(client: ApiClient, options: LoadOptions = {}): Promise<ClusterStore> {
@@ -42,7 +52,7 @@ export async function loadCluster(client: ApiClient, options: LoadOptions = {}):
   } finally {
     progress.clear();
   }
-  const missing = `missing permission to list, in all namespaces: ${forbidden.map(resourceName).join(', ')}`;
+  const missing = `missing permission to list, in ${options.onlyNamespace ? `namespace ${options.namespace ?? ''}` : 'all namespaces'}: ${forbidden.map(resourceName).join(', ')}`;
   if (forbidden.some(({ custom }) => !custom)) throw new Error(missing);
   if (forbidden.length > 0) warn(missing);
   return store;
@@ -60,11 +70,11 @@ async function listKind(
   kind: Kind,
   store: ClusterStore,
   progress: Progress,
-  { onObject }: LoadOptions,
+  { onObject, namespace, onlyNamespace }: LoadOptions,
 ): Promise<void> {
   const apiVersion = apiVersionOf(kind);
   progress.show(`Reading ${kind.resource}`);
-  for await (const { items } of listPages<KubeObject>(client, collectionPath(kind))) {
+  for await (const { items } of listPages<KubeObject>(client, collectionPath(kind, onlyNamespace && namespace))) {
     for (const item of items) {
       const object = { apiVersion, kind: kind.kind, ...item };
       try {
@@ -82,8 +92,40 @@ async function listKind(
   }
 }
 
+/** The cluster as `check` needs it. What the webhook doesn't watch is fetched one object at a time. */
+export async function liveTarget(
+  client: ApiClient,
+  stored: StoredObjects,
+  namespace: string | undefined,
+): Promise<Target> {
+  const listed = [...watchedKinds.map(({ kind }) => kind), 'EtcdCluster' as const];
+  const store = await loadCluster(client, {
+    kinds: listed,
+    onObject: (record, object) => stored.remember(record, object),
+  });
+  const prepare: Target['prepare'] = async (kind, record, manifest) => {
+    for (const { name } of record.kind === 'EtcdCluster' ? record.secrets : []) {
+      const ref = { kind: 'Secret', namespace: record.namespace, name };
+      const secret = store.get('Secret', ref.namespace, name) ? undefined : await findStored(client, kinds.Secret, ref);
+      if (secret) store.put(kinds.Secret.slim(secret));
+    }
+    const optsIn = mutations.some(
+      ({ optIn, matches }) => optIn && kind.kind in matches && optIn.label in labelsOf(manifest),
+    );
+    if (kind.watched || !optsIn || record.name === '' || stored.get(record)) return;
+    const object = await findStored(client, kind, record, String(manifest.apiVersion));
+    if (object) stored.remember(record, object);
+  };
+  return { store, namespace: namespace ?? client.namespace ?? 'default', prepare };
+}
+
 /** The stored form of an object whose kind is not listed, if there is one and it may be read. */
-export async function findStored(client: ApiClient, kind: Kind, ref: ObjectRef, apiVersion?: string): Promise<KubeObject | undefined> {
+async function findStored(
+  client: ApiClient,
+  kind: Kind,
+  ref: ObjectRef,
+  apiVersion?: string,
+): Promise<KubeObject | undefined> {
   try {
     return await client.find<KubeObject>(objectPath(kind, ref.namespace, ref.name, apiVersion));
   } catch (error) {

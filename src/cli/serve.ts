@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { isDnsLabel } from '../dns/names.js';
 import type { RunningServer, ServerOptions } from '../webhook/server.js';
-import { addCommonOptions, type StateOptions } from './options.js';
+import { addCommonOptions, type CommonOptions, parseNamespace } from './options.js';
+import { loadSnapshot } from './state.js';
 
-type ServeOptions = StateOptions & Omit<ServerOptions, 'snapshot'>;
+type ServeOptions = CommonOptions & Omit<ServerOptions, 'snapshot'>;
 
 // How long a Service may go on sending calls to a pod that is terminating.
 const LINGER_MS = 5000;
@@ -36,15 +36,12 @@ async function serve(options: ServeOptions): Promise<void> {
   process.on('SIGTERM', stop).on('SIGINT', stop);
 
   const { startServer } = await import('../webhook/server.js');
-  const snapshot = options.state && (await (await import('./state.js')).loadSnapshot(options.state));
+  const snapshot = options.state && (await loadSnapshot(options.state));
   server = await startServer({ ...options, snapshot });
 }
 
-function checkCombination({ state, kubeconfig, context, tlsCert, tlsKey, caOut }: ServeOptions): void {
+function checkCombination({ state, tlsCert, tlsKey, caOut }: ServeOptions): void {
   if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new Error('--tls-cert and --tls-key go together');
-  if (state && (kubeconfig ?? context) !== undefined) {
-    throw new Error('--state serves a snapshot in place of a cluster, so --kubeconfig and --context do not apply');
-  }
   if (caOut !== undefined && (!state || tlsCert !== undefined)) {
     throw new Error('--ca-out writes the CA that --state makes, so it needs --state, and no --tls-cert');
   }
@@ -53,9 +50,4 @@ function checkCombination({ state, kubeconfig, context, tlsCert, tlsKey, caOut }
 function parsePort(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError('A port is from 0 to 65535.');
   return Number(text);
-}
-
-function parseNamespace(text: string): string {
-  if (!isDnsLabel(text)) throw new InvalidArgumentError('It is not the name of a namespace.');
-  return text;
 }

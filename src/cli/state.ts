@@ -7,12 +7,14 @@ import { ManifestError } from '../manifest/error.js';
 import { readManifests } from '../manifest/read.js';
 import type { Source } from '../manifest/source.js';
 import { escapeText } from '../text/escape.js';
-import type { StateOptions } from './options.js';
+import type { CommonOptions } from './options.js';
 import { Progress } from './progress.js';
 
 export interface LoadOptions {
   /** For a snapshot's objects that name none. */
   readonly namespace?: string;
+  /** Of a live cluster, read `namespace` alone, so that its rights are enough. */
+  readonly onlyNamespace?: true;
   /** The kinds to read from a live cluster. By default, those that the webhook watches. */
   readonly kinds?: readonly KindName[];
   /** Sees each object whole; the store keeps only its record. */
@@ -31,7 +33,7 @@ const NEVER_EMPTY: readonly KindName[][] = [
 const MAX_ERRORS_SHOWN = 20;
 
 /** Reads the `--state` files or, without any, the live cluster. */
-export async function loadState(options: StateOptions, load: LoadOptions = {}): Promise<ClusterStore> {
+export async function loadState(options: CommonOptions, load: LoadOptions = {}): Promise<ClusterStore> {
   if (options.state) return loadSnapshot(options.state, load);
   const { loadCluster, withCluster } = await import('./live-state.js');
   return withCluster(options, (client) => loadCluster(client, load));
@@ -48,8 +50,9 @@ export function noState(): ClusterStore {
 export async function loadSnapshot(
   paths: readonly string[],
   { namespace = 'default', onObject }: LoadOptions = {},
-  store = new ClusterStore(),
 ): Promise<ClusterStore> {
+  const store = new ClusterStore();
+  store.unknownKinds.add('Secret');
   const errors: ManifestError[] = [];
   const progress = new Progress();
   let count = 0;

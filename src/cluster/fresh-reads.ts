@@ -25,7 +25,9 @@ export class FreshReads {
     this.#reads = new SharedReads(async (key) => {
       const [kind, namespace] = key.split('/') as [KindName, string];
       const records = [];
-      const pages = listPages<KubeObject>(client, collectionPath(kinds[kind], namespace), { timeoutMs: PAGE_TIMEOUT_MS });
+      const pages = listPages<KubeObject>(client, collectionPath(kinds[kind], namespace), {
+        timeoutMs: PAGE_TIMEOUT_MS,
+      });
       for await (const { items } of pages) records.push(...items.map((item) => kinds[kind].slim(item)));
       return { kind, namespace, records };
     }, LIMITS);

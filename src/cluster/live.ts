@@ -1,16 +1,13 @@
-import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { ApiClient } from './api/index.js';
 import { type Mirror, Reflector, type Timing } from './api/reflector.js';
 import type { ApiObject } from './api/watch.js';
 import { type AnyRecord, collectionPath, type Kind, type KindName, watchedKinds } from './kinds/index.js';
 import { ClusterStore } from './store.js';
+import { inTurns } from './turns.js';
 
 /** An older view judges nothing. Reservations are timed to outlast it: see HOLD_SECONDS. */
 export const MAX_VIEW_AGE_SECONDS = 30;
-
-// A list hands the event loop back after this many records, so that reviews don't wait behind it.
-const RECORDS_PER_TURN = 250;
 
 export interface LiveOptions {
   /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */
@@ -103,13 +100,5 @@ export class StoreMirror implements Mirror {
     await inTurns(this.store.list(this.kind.kind), (record) => {
       if (!listed.has(record)) this.store.remove(record.kind, record.namespace, record.name);
     });
-  }
-}
-
-async function inTurns<T>(items: Iterable<T>, visit: (item: T) => unknown): Promise<void> {
-  let count = 0;
-  for (const item of items) {
-    if (count++ % RECORDS_PER_TURN === 0) await yieldToOthers();
-    visit(item);
   }
 }

@@ -34,13 +34,15 @@ export function withReplaced(view: ClusterView, replacements: readonly Replaceme
     knows: (kind) => view.knows(kind),
     get: (kind, namespace, name) => storeFor(kind, namespace).get(kind, namespace, name),
     *list<K extends KindName>(kind: K, namespace?: string): Iterable<RecordOf<K>> {
-      if (namespace !== undefined) return yield* storeFor(kind, namespace).list(kind, namespace);
-      for (const store of stores) yield* store.list(kind);
-      for (const record of view.list(kind)) if (isKept(record)) yield record;
+      for (const store of stores) yield* store.list(kind, namespace);
+      for (const record of view.list(kind, namespace)) if (isKept(record)) yield record;
     },
     find: (kind, key) => [...stores.flatMap((store) => store.find(kind, key)), ...view.find(kind, key).filter(isKept)],
     departed: (kind) => view.departed(kind),
-    holders: (address) => [...stores.flatMap((store) => store.holders(address)), ...view.holders(address).filter(isKept)],
+    holders: (address) => [
+      ...stores.flatMap((store) => store.holders(address)),
+      ...view.holders(address).filter(isKept),
+    ],
     nodesAssigning: (address) => view.nodesAssigning(address),
   };
 }

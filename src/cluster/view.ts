@@ -34,7 +34,10 @@ export function namespaceLabels(view: ClusterView, name: string): Labels {
   return { ...view.get('Namespace', '', name)?.labels, 'kubernetes.io/metadata.name': name };
 }
 
-export function selectsPod({ namespace, selector }: Pick<ServiceRecord, 'namespace' | 'selector'>, pod: PodRecord): boolean {
+export function selectsPod(
+  { namespace, selector }: Pick<ServiceRecord, 'namespace' | 'selector'>,
+  pod: PodRecord,
+): boolean {
   return selector !== undefined && pod.namespace === namespace && !pod.finished && hasLabels(pod.labels, selector);
 }
 

@@ -24,6 +24,11 @@ export function inNamespace(object: KubeObject, kind: Kind, namespace: string): 
   return { ...object, metadata: { ...metadata, namespace } };
 }
 
+/** Without the fields that would tie a manifest to one cluster. */
+export function withoutIdentity(object: KubeObject): KubeObject {
+  return { ...object, metadata: without(mappingOf(object.metadata), 'uid', 'creationTimestamp', 'generation') };
+}
+
 /** An object of a snapshot or a cluster. One that no server has stamped is a manifest, and counts as applied. */
 export function storedFrom(object: KubeObject): Stored {
   const metadata = mappingOf(object.metadata);

@@ -2,7 +2,7 @@ import type { Change, Context } from '../analysis/context.js';
 import { type AnyRecord, kinds } from '../cluster/kinds/index.js';
 import { rules as allRules } from '../rules/index.js';
 import type { Rule } from '../rules/rule.js';
-import type { Skipped } from './finding.js';
+import { mergeSkipped, type Skipped } from './finding.js';
 import { validate, type Validation } from './validate.js';
 
 /** Judges one stored object as it stands, whoever wrote it. */
@@ -20,7 +20,7 @@ export function audit(context: Context): Validation {
     for (const record of rules.length > 0 ? context.view.list(kind) : []) {
       const result = auditRecord(record, context, rules);
       for (const finding of result.findings) total.findings.push(finding);
-      for (const skip of result.skipped) skipped.set(skip.id, skip);
+      mergeSkipped(skipped, result.skipped);
       total.exempted.push(...result.exempted);
       total.failures.push(...result.failures);
     }

@@ -1,6 +1,7 @@
 import type { ObjectRef } from '../cluster/kinds/kind.js';
 import type { Mode } from '../policy/settings.js';
 import type { Problem, Severity } from '../rules/rule.js';
+import { messageOf } from '../text/error.js';
 
 export type Action = 'deny' | 'warn' | 'audit';
 
@@ -43,8 +44,18 @@ export interface Failure {
   readonly failClosed: boolean;
 }
 
+export function bugIn({ id, error }: Failure): Error {
+  return new Error(`${id} failed, which is a bug in dnsguard: ${messageOf(error)}`, { cause: error });
+}
+
 /** A rule or a mutation that ran without some of the state that it needs. */
 export interface Skipped {
   readonly id: string;
   readonly missing: readonly string[];
+}
+
+/** Adds to `all`, which has one entry for each rule or mutation. */
+export function mergeSkipped(all: Map<string, Skipped>, more: readonly Skipped[]): void {
+  for (const { id, missing } of more)
+    all.set(id, { id, missing: [...new Set([...(all.get(id)?.missing ?? []), ...missing])] });
 }

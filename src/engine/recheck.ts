@@ -5,7 +5,11 @@ import type { User } from '../policy/matching.js';
 import type { Finding } from './finding.js';
 
 /** What to read again before acting on these findings, in case the view lags. */
-export function collectionsBehind(findings: readonly Finding[], user: User | undefined, context: Context): Collection[] {
+export function collectionsBehind(
+  findings: readonly Finding[],
+  user: User | undefined,
+  context: Context,
+): Collection[] {
   const { policy, now } = context;
   return findings.flatMap(({ restsOn: kind, namespace }) => {
     if (kind === undefined) return [];

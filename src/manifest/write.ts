@@ -23,7 +23,11 @@ const SCHEMA = DEFAULT_SCHEMA.extend({
   ],
 });
 
-/** One YAML document, with its separator, that kubectl reads back unchanged. */
+/** YAML that kubectl reads back unchanged. */
+export function toYaml(object: object): string {
+  return dump(object, { schema: SCHEMA, noRefs: true, noArrayIndent: true, lineWidth: -1 });
+}
+
 export function toYamlDocument(object: object): string {
-  return `---\n${dump(object, { schema: SCHEMA, noRefs: true, noArrayIndent: true, lineWidth: -1 })}`;
+  return `---\n${toYaml(object)}`;
 }

@@ -17,17 +17,23 @@ export const etcdCertificate: Mutation<'Certificate'> = {
   edits({ record: { etcd, etcdServices, namespace }, previous }, { view, policy }) {
     if (!etcd) return [];
     const { service: name, role = 'server' } = etcd;
-    if (!isDnsLabel(name)) return [{ warn: `No SANs were added: ${ETCD_SERVICE_LABEL} must be the name of a Service in this namespace.` }];
-    if (role !== 'peer' && role !== 'server') return [{ warn: `No SANs were added: ${ETCD_ROLE_LABEL} must be peer or server.` }];
+    if (!isDnsLabel(name))
+      return [{ warn: `No SANs were added: ${ETCD_SERVICE_LABEL} must be the name of a Service in this namespace.` }];
+    if (role !== 'peer' && role !== 'server')
+      return [{ warn: `No SANs were added: ${ETCD_ROLE_LABEL} must be peer or server.` }];
 
     const peer = view.get('Service', namespace, name);
     // A list of the user's own replaces what was kept, which is how a SAN is removed.
-    const kept = !etcdServices && previous?.etcd?.service === name ? servicesCoveredBy(previous, policy.clusterDomain) : [];
+    const kept =
+      !etcdServices && previous?.etcd?.service === name ? servicesCoveredBy(previous, policy.clusterDomain) : [];
     const others = [...kept, ...(peer ? otherServices(peer, view) : []), ...(etcdServices?.names ?? [])];
     const { dnsNames, ipAddresses } = sansFor(role, { namespace, name }, others, policy.clusterDomain);
     return [
       { include: ['spec', 'dnsNames'], values: dnsNames },
-      { include: ['spec', 'ipAddresses'], values: ipAddresses.filter((address) => !etcd.ipAddresses.includes(address)) },
+      {
+        include: ['spec', 'ipAddresses'],
+        values: ipAddresses.filter((address) => !etcd.ipAddresses.includes(address)),
+      },
       ...listingWarnings(etcdServices),
     ];
   },

@@ -44,7 +44,11 @@ export const etcdKubeadmSans: Mutation<'KubeadmControlPlane' | 'ConfigMap'> = {
   },
 };
 
-function editsFor({ kind, object, oldObject }: Draft, read: (object: KubeObject) => Configuration, policy: Policy): Edit[] {
+function editsFor(
+  { kind, object, oldObject }: Draft,
+  read: (object: KubeObject) => Configuration,
+  policy: Policy,
+): Edit[] {
   const { external, lists, write } = read(object);
   if (external) return [{ warn: 'No SANs were added: kubeadm issues no certificate for an external etcd.' }];
   const optsInNow = labelsOf(oldObject)[LABEL] !== 'true';
@@ -53,18 +57,24 @@ function editsFor({ kind, object, oldObject }: Draft, read: (object: KubeObject)
   const fromPolicy = (field: SanField): string[] =>
     policy.etcd[field].map((san) => fillPlaceholders(san, { clusterDomain: policy.clusterDomain }));
   const wantedIn = (field: SanField): readonly string[] =>
-    before ? before[field].filter((san) => recorded.includes(san) || fromPolicy(field).includes(san)) : fromPolicy(field);
+    before
+      ? before[field].filter((san) => recorded.includes(san) || fromPolicy(field).includes(san))
+      : fromPolicy(field);
 
   const changed = SAN_FIELDS.flatMap((field) => {
     const missing = wantedIn(field).filter((san) => !lists[field].includes(san));
     return missing.length > 0 ? [[field, inOldOrder([...lists[field], ...missing], before?.[field])] as const] : [];
   });
-  if (changed.some(([, list]) => list.length > MAX_SANS)) return [{ warn: `No SANs were added: a list may hold at most ${MAX_SANS}.` }];
+  if (changed.some(([, list]) => list.length > MAX_SANS))
+    return [{ warn: `No SANs were added: a list may hold at most ${MAX_SANS}.` }];
   const injected = [...new Set(SAN_FIELDS.flatMap(wantedIn))];
-  if (changed.length > 0) return [...write(changed), { assign: ['metadata', 'annotations', RECORD], value: injected.join(',') }];
+  if (changed.length > 0)
+    return [...write(changed), { assign: ['metadata', 'annotations', RECORD], value: injected.join(',') }];
   const withheld = SAN_FIELDS.flatMap((field) => fromPolicy(field).filter((san) => !lists[field].includes(san)));
   if (!optsInNow || withheld[0] === undefined) return [];
-  return [{ warn: `No SANs were added, since that would roll the control plane. Add ${withheld[0]} yourself when it may.` }];
+  return [
+    { warn: `No SANs were added, since that would roll the control plane. Add ${withheld[0]} yourself when it may.` },
+  ];
 }
 
 /** To Cluster API, the same names in another order are a change. */

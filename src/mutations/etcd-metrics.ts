@@ -17,11 +17,18 @@ export const etcdMetrics: Mutation<'Service'> = {
     // Prometheus calls the pods, so it needs their port and not the Service's.
     const [pod = { namedPorts: [] }] = podsOf(record, view);
     const targetOf = (port: ServicePort): number => targetPortOn(pod, port) ?? port.port;
-    const plain = record.ports.filter((port) => port.protocol === 'TCP' && ![CLIENT_PORT, PEER_PORT].includes(targetOf(port)));
+    const plain = record.ports.filter(
+      (port) => port.protocol === 'TCP' && ![CLIENT_PORT, PEER_PORT].includes(targetOf(port)),
+    );
     const port =
       plain.find((one) => policy.etcd.metricsPorts.includes(targetOf(one))) ??
       plain.find(({ name }) => name === 'metrics' || name === 'http-metrics');
-    if (!port) return [{ warn: 'No annotations were added: the Service has no plain metrics port. See --listen-metrics-urls of etcd.' }];
+    if (!port)
+      return [
+        {
+          warn: 'No annotations were added: the Service has no plain metrics port. See --listen-metrics-urls of etcd.',
+        },
+      ];
     const values = { scrape: 'true', port: String(targetOf(port)), scheme: 'http', path: '/metrics' };
     return Object.entries(values).map(([key, value]) => defaultAnnotation(`prometheus.io/${key}`, value));
   },

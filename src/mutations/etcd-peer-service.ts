@@ -19,8 +19,11 @@ export const etcdPeerService: Mutation<'Service'> = {
     // The API server drops a false, so only kubectl's record of the manifest shows that the user chose it.
     const declined = annotations[LAST_APPLIED]?.includes('"publishNotReadyAddresses":false');
     const publish: Edit[] =
-      annotations[TOLERATE_UNREADY] === 'true' && !declined ? [{ default: ['spec', 'publishNotReadyAddresses'], value: true }] : [];
-    if (record.name === '') return [...publish, { warn: "No SANs were listed: they need the Service's name, which is yet to be generated." }];
+      annotations[TOLERATE_UNREADY] === 'true' && !declined
+        ? [{ default: ['spec', 'publishNotReadyAddresses'], value: true }]
+        : [];
+    if (record.name === '')
+      return [...publish, { warn: "No SANs were listed: they need the Service's name, which is yet to be generated." }];
 
     const others = otherServices(record, view);
     const annotate = (role: Role): Edit => {

@@ -46,6 +46,9 @@ function isFor(grant: Grant, { namespace, user, now }: Claimant): boolean {
 
 export function isRecordGranted(policy: Policy, name: string, namespace: string, now: number): boolean {
   return policy.recordGrants.some(
-    (grant) => matchesAny(grant.names.map(canonicalName), name) && matchesAny(grant.namespaces, namespace) && isInForce(grant, now),
+    (grant) =>
+      matchesAny(grant.names.map(canonicalName), name) &&
+      matchesAny(grant.namespaces, namespace) &&
+      isInForce(grant, now),
   );
 }

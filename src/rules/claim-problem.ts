@@ -10,11 +10,7 @@ export function claimProblem(
   { claim, standing, inherited }: Pick<Verdict, 'claim' | 'inherited'> & Partial<Verdict>,
   problem: Pick<Problem, 'severity' | 'harm' | 'fix' | 'restsOn'>,
 ): Problem {
-  const excuse = !claim.ready
-    ? ' It is not ready, so nothing is published yet.'
-    : inherited
-      ? INHERITED
-      : '';
+  const excuse = !claim.ready ? ' It is not ready, so nothing is published yet.' : inherited ? INHERITED : '';
   return {
     ...problem,
     harm: problem.harm + excuse,

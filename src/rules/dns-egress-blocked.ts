@@ -48,7 +48,9 @@ export const dnsEgressBlocked: Rule<'NetworkPolicy'> = {
 /** One pod for each set of labels that the policy selects or, before there is any, one that it would select. */
 function subjectsOf(policy: NetworkPolicyRecord, context: Context): Subject[] {
   const { namespace, podSelector } = policy;
-  const pods = [...context.view.list('Pod', namespace)].filter((pod) => !pod.finished && isolates(policy, 'egress', pod));
+  const pods = [...context.view.list('Pod', namespace)].filter(
+    (pod) => !pod.finished && isolates(policy, 'egress', pod),
+  );
   const required = (podSelector.matchExpressions ?? []).flatMap(({ key, operator, values }) =>
     key && (operator === 'In' || operator === 'Exists') ? [[key, values?.[0] ?? ''] as const] : [],
   );

@@ -1,6 +1,12 @@
 import { inheritance } from '../analysis/claims.js';
 import type { Change, Context } from '../analysis/context.js';
-import { DNS_PORT, findResolver, isResolver, mayHostResolver, resolverAddresses } from '../analysis/network/resolver.js';
+import {
+  DNS_PORT,
+  findResolver,
+  isResolver,
+  mayHostResolver,
+  resolverAddresses,
+} from '../analysis/network/resolver.js';
 import { formatRef, isSameObject, refOf } from '../cluster/kinds/kind.js';
 import { fieldOf } from '../cluster/kinds/listing.js';
 import type { ServiceRecord } from '../cluster/kinds/service.js';
@@ -40,7 +46,10 @@ function foreignEndpoints(change: Change<'Endpoints' | 'EndpointSlice'>, context
   const isDnsPod = (address: string): boolean =>
     view
       .holders(address)
-      .some((pod) => pod.kind === 'Pod' && (service.selector ? selectsPod(service, pod) : pod.namespace === service.namespace));
+      .some(
+        (pod) =>
+          pod.kind === 'Pod' && (service.selector ? selectsPod(service, pod) : pod.namespace === service.namespace),
+      );
   const claimant = { namespace: record.namespace, user, now };
   const isInherited = inheritance(change);
   return record.listings

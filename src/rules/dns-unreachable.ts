@@ -71,7 +71,9 @@ function remedy(
   servers: readonly DnsServer[],
   policies: readonly NetworkPolicyRecord[],
 ): string {
-  const ports = new Set(servers.flatMap((server) => server.ports).map(({ port, protocol }) => `{port: ${port}, protocol: ${protocol}}`));
+  const ports = new Set(
+    servers.flatMap((server) => server.ports).map(({ port, protocol }) => `{port: ${port}, protocol: ${protocol}}`),
+  );
   const rule = direction === 'egress' ? 'egress: [{}]' : `ingress: [{ports: [${[...ports].join(', ')}]}]`;
   if (operation !== 'DELETE') return `Add the missing rule: ${rule}`;
   const closing = policies.filter((policy) => servers.some(({ workload }) => isolates(policy, direction, workload)));

@@ -30,7 +30,8 @@ export const etcdSanMissing: Rule<'Certificate' | 'Service' | 'EtcdCluster' | 'S
     const { namespace } = change.record;
     if (change.kind === 'Certificate') return change.record.etcd ? ['Service', 'Pod'] : [];
     if (change.kind === 'Service') return view.find('Certificate', namespace).length > 0 ? ['Service', 'Pod'] : [];
-    const isUnseen = change.kind === 'EtcdCluster' && change.record.secrets.some(({ name }) => !view.get('Secret', namespace, name));
+    const isUnseen =
+      change.kind === 'EtcdCluster' && change.record.secrets.some(({ name }) => !view.get('Secret', namespace, name));
     return isUnseen ? ['Secret'] : [];
   },
   check(change, context) {
@@ -51,7 +52,11 @@ export const etcdSanMissing: Rule<'Certificate' | 'Service' | 'EtcdCluster' | 'S
         const { namespace, name } = change.record;
         return view
           .find('EtcdCluster', `${namespace}/${name}`)
-          .flatMap((cluster) => cluster.secrets.flatMap((one) => (one.name === name ? ofSecret(change.record, one.role, cluster, context) : [])));
+          .flatMap((cluster) =>
+            cluster.secrets.flatMap((one) =>
+              one.name === name ? ofSecret(change.record, one.role, cluster, context) : [],
+            ),
+          );
       }
     }
   },
@@ -59,7 +64,11 @@ export const etcdSanMissing: Rule<'Certificate' | 'Service' | 'EtcdCluster' | 'S
 
 function ofCertificate({ etcd, namespace }: CertificateRecord, context: Context): Problem[] {
   if (!etcd || etcd.role === 'server') return [];
-  const peer = context.view.get('Service', namespace, etcd.service) ?? { namespace, name: etcd.service, selector: undefined };
+  const peer = context.view.get('Service', namespace, etcd.service) ?? {
+    namespace,
+    name: etcd.service,
+    selector: undefined,
+  };
   return peerProblems(etcd, peer, membersOf(peer, context), context).map((problem) =>
     // Without a role it may be meant for the client port alone.
     etcd.role === 'peer' ? problem : { ...problem, severity: 'warning' },
@@ -91,7 +100,12 @@ function ofService({ record, previous }: Change<'Service'>, context: Context): P
   });
 }
 
-function ofSecret(secret: SecretRecord | undefined, role: 'peer' | 'server', cluster: EtcdClusterRecord, context: Context): Problem[] {
+function ofSecret(
+  secret: SecretRecord | undefined,
+  role: 'peer' | 'server',
+  cluster: EtcdClusterRecord,
+  context: Context,
+): Problem[] {
   if (!secret) return [];
   const { namespace, name } = cluster;
   const inSecret = (problem: Omit<Problem, 'field'>): Problem => ({
@@ -101,19 +115,36 @@ function ofSecret(secret: SecretRecord | undefined, role: 'peer' | 'server', clu
   });
   const certificate = secret[role];
   if (!certificate) {
-    return [inSecret({ severity: 'warning', harm: 'It is missing, or is no PEM certificate.', fix: 'Put the certificate under that key.' })];
+    return [
+      inSecret({
+        severity: 'warning',
+        harm: 'It is missing, or is no PEM certificate.',
+        fix: 'Put the certificate under that key.',
+      }),
+    ];
   }
   if (role === 'server') {
     const wanted = `*.${name}.${namespace}.svc`;
     if (certificate.dnsNames.some((san) => sanMatches(san, `MEMBER${wanted.slice(1)}`))) return [];
-    return [inSecret({ severity: 'warning', harm: 'It does not cover the names by which the operator calls the members.', fix: `Add ${wanted}.` })];
+    return [
+      inSecret({
+        severity: 'warning',
+        harm: 'It does not cover the names by which the operator calls the members.',
+        fix: `Add ${wanted}.`,
+      }),
+    ];
   }
   // The operator makes these two Services itself.
   const peer = { namespace, name, selector: { app: 'etcd', etcd_cluster: name } };
   return peerProblems(certificate, peer, membersOf(peer, context, [`${name}-client`]), context).map(inSecret);
 }
 
-function peerProblems(certificate: CertificateNames, { namespace }: PeerService, members: readonly Member[], { policy }: Context): Problem[] {
+function peerProblems(
+  certificate: CertificateNames,
+  { namespace }: PeerService,
+  members: readonly Member[],
+  { policy }: Context,
+): Problem[] {
   const problems: Problem[] = [];
   const field = 'spec.dnsNames';
   const judged = members.map((member) =>

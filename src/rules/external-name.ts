@@ -25,11 +25,19 @@ function problemsOf(service: ServiceRecord, context: Context): Problem[] {
   if (service.externalName === undefined) return [];
   if (canonicalAddress(service.externalName) !== undefined) {
     const harm = `${service.externalName} is served as a name, not as an address, so look-ups of this Service fail.`;
-    return [{ severity: 'warning', field, harm, fix: 'Use a Service without a selector, and list the address in an EndpointSlice.' }];
+    return [
+      {
+        severity: 'warning',
+        field,
+        harm,
+        fix: 'Use a Service without a selector, and list the address in an EndpointSlice.',
+      },
+    ];
   }
   const loop = loopFrom(service, context);
   if (!loop) return [];
-  const way = loop.length > 0 ? ` through ${listed(loop.map((other) => describeParty(other, service, context.policy)))}` : '';
+  const way =
+    loop.length > 0 ? ` through ${listed(loop.map((other) => describeParty(other, service, context.policy)))}` : '';
   return [
     {
       severity: 'error',
@@ -45,7 +53,7 @@ function problemsOf(service: ServiceRecord, context: Context): Problem[] {
 function loopFrom(start: ServiceRecord, { view, policy }: Context): ServiceRecord[] | undefined {
   const suffix = `.svc.${policy.clusterDomain}`;
   const passed = new Set<ServiceRecord>();
-  for (let target = start.externalName; target?.endsWith(suffix); ) {
+  for (let target = start.externalName; target?.endsWith(suffix);) {
     const [name = '', namespace = '', ...extra] = target.slice(0, -suffix.length).split('.');
     if (extra.length > 0) return undefined;
     if (isSameObject({ kind: 'Service', namespace, name }, start)) return [...passed];

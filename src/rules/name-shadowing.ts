@@ -15,16 +15,23 @@ export const nameShadowing: Rule<'Namespace' | 'Service'> = {
   matches: { Namespace: ['CREATE', 'AUDIT'], Service: ['CREATE', 'AUDIT'] },
   needs: () => [],
   check({ kind, record: { name, namespace } }, { policy }) {
-    const problem = (harm: string): Problem[] => [{ severity: 'error', field: 'metadata.name', harm, fix: 'Choose another name.' }];
+    const problem = (harm: string): Problem[] => [
+      { severity: 'error', field: 'metadata.name', harm, fix: 'Choose another name.' },
+    ];
     if (kind === 'Namespace') {
       if (!RESERVED.includes(name)) return [];
-      const example = name === 'svc' ? 'a Service "shop" here would answer for web.shop.svc' : `a Service "example" here would answer for example.${name}`;
+      const example =
+        name === 'svc'
+          ? 'a Service "shop" here would answer for web.shop.svc'
+          : `a Service "example" here would answer for example.${name}`;
       return problem(`Through the search path, ${example} in every pod.`);
     }
     // Its endpoints can take any hostname, so a Service answers for the names below its own too.
     const own = `${name}.${namespace}`;
     const domain = policy.protectedDomains.find((one) => one === namespace || `.${one}`.endsWith(`.${own}`));
     if (domain === undefined) return [];
-    return problem(`Through the search path, this Service would answer for ${own} in every pod, and ${domain} is a protected domain.`);
+    return problem(
+      `Through the search path, this Service would answer for ${own} in every pod, and ${domain} is a protected domain.`,
+    );
   },
 };

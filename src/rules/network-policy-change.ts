@@ -21,7 +21,10 @@ export function isToBlame(
   policies: readonly NetworkPolicyRecord[],
 ): boolean {
   if (operation !== 'AUDIT') return true;
-  return isolates(record, direction, pod) && !policies.some((other) => isolates(other, direction, pod) && isOlder(other, record));
+  return (
+    isolates(record, direction, pod) &&
+    !policies.some((other) => isolates(other, direction, pod) && isOlder(other, record))
+  );
 }
 
 export function lead({ operation }: Change<'NetworkPolicy'>): string {

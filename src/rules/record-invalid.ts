@@ -1,5 +1,11 @@
 import type { Context } from '../analysis/context.js';
-import { type Publication, publicationsBy, publicationsOf, type Publisher, targetsOfType } from '../analysis/public-records.js';
+import {
+  type Publication,
+  publicationsBy,
+  publicationsOf,
+  type Publisher,
+  targetsOfType,
+} from '../analysis/public-records.js';
 import { formatRef, isSameObject, refOf } from '../cluster/kinds/kind.js';
 import type { RecordSet } from '../dns/external-dns.js';
 import { whyMalformed } from '../dns/names.js';
@@ -23,7 +29,9 @@ export const recordInvalid: Rule<'Service' | 'DNSEndpoint'> = {
   needs: () => [],
   check: (change, context) =>
     excusingInherited<Publisher>(change, (publisher) =>
-      publisher.recordSets.length === 0 ? [] : [...publisher.recordSets.flatMap(malformed), ...clashes(publisher, context)],
+      publisher.recordSets.length === 0
+        ? []
+        : [...publisher.recordSets.flatMap(malformed), ...clashes(publisher, context)],
     ),
 };
 
@@ -39,7 +47,9 @@ function malformed(set: RecordSet): Problem[] {
 
 function clashes(publisher: Publisher, { view }: Context): Problem[] {
   // Targets without a name get theirs from a template of external-dns.
-  const unnamed = publisher.recordSets.filter(({ names }) => names.length === 0).map((set) => ({ name: 'The name', sets: [set] }));
+  const unnamed = publisher.recordSets
+    .filter(({ names }) => names.length === 0)
+    .map((set) => ({ name: 'The name', sets: [set] }));
   const named = [...publicationsBy(publisher)].flatMap(([name, all]) => groupsOf(all).map((sets) => ({ name, sets })));
   return [...unnamed, ...named].flatMap(({ name, sets }): Problem | [] => {
     const [{ targetField: field, identifier }] = sets as [RecordSet];

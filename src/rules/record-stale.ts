@@ -17,19 +17,20 @@ export const recordStale: Rule<'Service' | 'DNSEndpoint'> = {
       const destination = destinationOf(name, view);
       // A look-up that failed proves nothing.
       if (!publication || !destination?.hostnames.every((hostname) => answers.has(hostname))) return [];
-      const current = [...destination.addresses, ...destination.hostnames.flatMap((hostname) => answers.get(hostname) ?? [])];
+      const current = [
+        ...destination.addresses,
+        ...destination.hostnames.flatMap((hostname) => answers.get(hostname) ?? []),
+      ];
       const now = current.length > 0 ? `its targets are now at ${listed(current)}` : 'its targets no longer resolve';
       return (answers.get(name) ?? [])
         .filter((address) => !current.includes(address))
-        .map(
-          (address): Problem => ({
-            severity: 'error',
-            field: publication.field,
-            address,
-            harm: `${name} resolves to ${address}, but ${now}.`,
-            fix: 'Remove any pinned addresses, and check that external-dns is syncing.',
-          }),
-        );
+        .map((address): Problem => ({
+          severity: 'error',
+          field: publication.field,
+          address,
+          harm: `${name} resolves to ${address}, but ${now}.`,
+          fix: 'Remove any pinned addresses, and check that external-dns is syncing.',
+        }));
     });
   },
 };

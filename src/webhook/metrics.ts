@@ -1,6 +1,8 @@
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { watchedKinds } from '../cluster/kinds/index.js';
 import type { ClusterStore } from '../cluster/store.js';
+import type { Finding } from '../engine/finding.js';
+import { rules } from '../rules/index.js';
 import { RESULTS } from './outcome.js';
 
 export const WEBHOOKS = ['validate', 'mutate'] as const;
@@ -18,6 +20,7 @@ export class Metrics {
     "Reviews in which an exemption set aside a rule's findings.",
     ['rule'],
   );
+  readonly quarantined = this.#counter('quarantined_total', 'Addresses that were turned not-ready.', []);
   readonly duration = new Histogram({
     name: 'dnsguard_review_duration_seconds',
     help: "Time from a review's arrival to its answer.",
@@ -61,6 +64,19 @@ export class Metrics {
       registers: [this.registry],
       collect() {
         for (const { kind } of watchedKinds) this.set({ kind }, store.count(kind));
+      },
+    });
+  }
+
+  observeAudit(read: () => readonly Finding[]): void {
+    new Gauge({
+      name: 'dnsguard_audit_findings',
+      help: 'Findings on the objects that the cluster holds now.',
+      labelNames: ['rule', 'severity'],
+      registers: [this.registry],
+      collect() {
+        for (const { id } of rules) for (const severity of ['error', 'warning']) this.set({ rule: id, severity }, 0);
+        for (const { rule, severity } of read()) this.inc({ rule, severity });
       },
     });
   }

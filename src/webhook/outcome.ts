@@ -3,7 +3,8 @@ import type { PatchOperation } from '../engine/patch.js';
 
 /** What dnsguard was unable to do for a write. */
 export interface Lapse {
-  readonly cause: 'stale-view' | 'fresh-read' | 'reservation' | 'reservation-limit' | 'internal-error' | 'invalid-object';
+  readonly cause:
+    'stale-view' | 'fresh-read' | 'reservation' | 'reservation-limit' | 'internal-error' | 'invalid-object';
   /** For the writer, in whole sentences. */
   readonly message: string;
   /** Whether the write is refused for it. Otherwise it gets a warning. */

@@ -17,6 +17,7 @@ import {
 import { listen, Listener } from './listener.js';
 import { LiveKnowledge } from './live-knowledge.js';
 import { Metrics } from './metrics.js';
+import { Monitor } from './monitor/index.js';
 import { createOpsApp } from './ops.js';
 import { PolicySource } from './policy-source.js';
 import { Recorder } from './recorder.js';
@@ -80,6 +81,8 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     home = { api, namespace: options.namespace ?? api.namespace ?? 'dnsguard-system' };
     const live = new LiveKnowledge(api, home.namespace, metrics, log);
     onStop(() => live.stop());
+    const monitor = new Monitor(api, live, () => policy.current, metrics, log);
+    onStop(() => monitor.stop());
     knowledge = live;
   }
 

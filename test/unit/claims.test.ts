@@ -56,7 +56,7 @@ describe('the verdict table', () => {
       'dnsguard: [ptr-takeover] subsets[0].addresses[1]: 10.244.1.10 belongs to Pod shop/db-0; its reverse look-up ' +
         "would return evil.x.tenant.svc.cluster.local. Remove it, or point an ExternalName Service at the owner's Service.",
     );
-    expect(finding).toMatchObject({ restsOnPods: true, other: { kind: 'Pod', namespace: 'shop', name: 'db-0' } });
+    expect(finding).toMatchObject({ restsOn: 'Pod', other: { kind: 'Pod', namespace: 'shop', name: 'db-0' } });
   });
 
   test.each(['10.244.1.10', '10.96.0.20=a', '10.10.10.10=a', '10.10.10.10', '198.51.100.5=a'])(

@@ -5,7 +5,7 @@ import { formatRef } from '../../src/cluster/kinds/kind.js';
 import { fieldOf } from '../../src/cluster/kinds/listing.js';
 import { selects } from '../../src/cluster/selectors.js';
 import { ClusterStore } from '../../src/cluster/store.js';
-import { withPods } from '../../src/cluster/view.js';
+import { withReplaced } from '../../src/cluster/overlay.js';
 import { world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';
 
@@ -62,7 +62,7 @@ test('after any puts and removals, the indexes equal a rebuild from scratch', ()
 test('freshly read pods replace those of their namespace, and no others', () => {
   const { view } = world([pod('a/gone', '10.0.0.1'), pod('b/kept', '10.0.0.1')]);
   const fresh = [pod('a/new', '10.0.0.1'), pod('a/done', '10.0.0.1', { phase: 'Succeeded' })].map(slim);
-  const merged = withPods(view, new Map([['a', fresh]]));
+  const merged = withReplaced(view, [{ kind: 'Pod', namespace: 'a', records: fresh }]);
   expect(merged.holders('10.0.0.1').map(label)).toEqual(['Pod a/new', 'Pod b/kept']);
   expect([...merged.list('Pod', 'a')]).toEqual(fresh);
 });

@@ -18,7 +18,12 @@ export class KubeadmDocument {
   static parseAll(text: string): KubeadmDocument[] {
     const { parseAllDocuments, isMap, LineCounter } = yaml();
     const lineCounter = new LineCounter();
-    const documents = parseAllDocuments(text, { schema: 'failsafe', prettyErrors: false, lineCounter, logLevel: 'error' });
+    const documents = parseAllDocuments(text, {
+      schema: 'failsafe',
+      prettyErrors: false,
+      lineCounter,
+      logLevel: 'error',
+    });
     const [error] = documents.flatMap(({ errors }) => errors);
     if (error) throw new KubeadmConfigError(`line ${lineCounter.linePos(error.pos[0]).line}: ${error.message}`);
     return documents.filter(({ contents }) => isMap(contents)).map((document) => new KubeadmDocument(document));
@@ -47,11 +52,15 @@ export class KubeadmDocument {
     for (let depth = 1; depth < path.length; depth++) {
       const parent = path.slice(0, depth);
       if (!this.has(...parent)) this.document.setIn(parent, new YAMLMap());
-      if (!isMap(this.document.getIn(parent))) throw new KubeadmConfigError(`${parent.join('.')} must be a plain mapping`);
+      if (!isMap(this.document.getIn(parent)))
+        throw new KubeadmConfigError(`${parent.join('.')} must be a plain mapping`);
     }
     // Quoted, so that a host named "no" or "010" stays text.
     const quoted = (text: string): unknown => Object.assign(new Scalar(text), { type: Scalar.QUOTE_DOUBLE });
-    this.document.setIn(path, typeof value === 'string' ? quoted(value) : Object.assign(new YAMLSeq(), { items: value.map(quoted) }));
+    this.document.setIn(
+      path,
+      typeof value === 'string' ? quoted(value) : Object.assign(new YAMLSeq(), { items: value.map(quoted) }),
+    );
   }
 
   static print(documents: readonly KubeadmDocument[]): string {

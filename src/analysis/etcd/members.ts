@@ -27,7 +27,8 @@ export function membersOf(peer: PeerService, context: Context, expected: readonl
   const { view, policy } = context;
   const { namespace } = peer;
   const fullName = (service: string): string => serviceName(service, namespace, policy.clusterDomain);
-  const isHeadless = (service: string): boolean => service === peer.name || view.get('Service', namespace, service)?.headless === true;
+  const isHeadless = (service: string): boolean =>
+    service === peer.name || view.get('Service', namespace, service)?.headless === true;
   const member = (name: string, address: string | undefined, ptrs: readonly MemberName[]): Member => {
     const own = ptrs.filter((ptr) => ptr.namespace === namespace);
     const headless = own.map(({ service }) => service).filter(isHeadless);

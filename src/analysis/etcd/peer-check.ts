@@ -42,7 +42,10 @@ export function judgeMember(
 function resolvesTo({ address, forwardNames }: Member, san: string, namespace: string, clusterDomain: string): boolean {
   const searchPath = ['', `.${namespace}.svc.${clusterDomain}`, `.svc.${clusterDomain}`, `.${clusterDomain}`];
   // A future member may get any hostname.
-  const spellings = address === undefined ? [canonicalName(san), canonicalName(san).replace(/^[^.]+\./, 'MEMBER.')] : [canonicalName(san)];
+  const spellings =
+    address === undefined
+      ? [canonicalName(san), canonicalName(san).replace(/^[^.]+\./, 'MEMBER.')]
+      : [canonicalName(san)];
   return spellings.some((name) => searchPath.some((suffix) => forwardNames.includes(name + suffix)));
 }
 

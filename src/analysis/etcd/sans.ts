@@ -27,7 +27,9 @@ export function servicesOnSamePods(peer: PeerService, view: ClusterView): string
   const pods = podsOf(peer, view);
   const sharesPods = (other: ServiceRecord): boolean =>
     other.selector !== undefined &&
-    (hasLabels(selector, other.selector) || hasLabels(other.selector, selector) || pods.some((pod) => selectsPod(other, pod)));
+    (hasLabels(selector, other.selector) ||
+      hasLabels(other.selector, selector) ||
+      pods.some((pod) => selectsPod(other, pod)));
   return [...view.list('Service', peer.namespace)]
     .filter((other) => other.name !== peer.name && sharesPods(other))
     .map(({ name }) => name)
@@ -60,7 +62,10 @@ export function sansFor(
   const known = [...new Set(others)].filter((other) => other !== name);
   const assumed = `${name}-client`.length <= 63 ? [`${name}-client`] : [];
   const services = [name, ...(known.length > 0 ? known : assumed)];
-  const wildcards = [`*.${name}.${namespace}.svc`, ...services.map((one) => wildcardFor(one, namespace, clusterDomain))];
+  const wildcards = [
+    `*.${name}.${namespace}.svc`,
+    ...services.map((one) => wildcardFor(one, namespace, clusterDomain)),
+  ];
   if (role === 'peer') return { dnsNames: wildcards, ipAddresses: [] };
   const ownNames = services.flatMap((one) => [
     one,

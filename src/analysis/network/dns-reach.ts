@@ -19,7 +19,12 @@ function overall(losses: readonly Loss[]): Loss {
 }
 
 /** The queries of one protocol that the DNS pods no longer get, judged by the pods and Nodes that there are. */
-export function queriesLost(servers: readonly DnsServer[], protocol: string, policies: Policies, view: ClusterView): Loss {
+export function queriesLost(
+  servers: readonly DnsServer[],
+  protocol: string,
+  policies: Policies,
+  view: ClusterView,
+): Loss {
   // Replicas mostly come under the same rules, and the cluster's pods are then walked only once.
   const known = new Map<string, Loss>();
   const lossAt = ({ workload, ports }: DnsServer): Loss | [] => {
@@ -76,18 +81,23 @@ export function wayToDns(context: Context): (pod: Workload, policies: Policies) 
   ];
   const local = hostAt([...canonicalAddresses(policy.dnsService.nodeLocalIPs), ...resolverAddresses(context)]);
   // "Everything but the private ranges" takes in a cache's address by accident, which is no help without a cache.
-  const meansLocal = ({ ipBlock }: Peer): boolean => caches.length > 0 || (parseRange(ipBlock?.cidr ?? '')?.prefix ?? 0) > 8;
+  const meansLocal = ({ ipBlock }: Peer): boolean =>
+    caches.length > 0 || (parseRange(ipBlock?.cidr ?? '')?.prefix ?? 0) > 8;
 
   return (pod, policies) =>
     rulesFor(pod, 'egress', policies).some((rule) => {
       const matches = peerMatcher(rule, pod.namespace, view);
       const reaches = ({ workload, ports, presumed }: DnsServer): boolean =>
-        ports.some((port) => port.protocol === 'UDP' && opensPort(rule, port, workload)) && (presumed || matches(workload));
+        ports.some((port) => port.protocol === 'UDP' && opensPort(rule, port, workload)) &&
+        (presumed || matches(workload));
       if (servers.some(reaches)) return true;
       // Where the resolver is unknown, any peer may be it.
       if (servers.length === 0) return opensPort(rule, UDP_53, { ...local, namedPorts: [{ name: 'dns', ...UDP_53 }] });
       const peers = rule.peers.filter(meansLocal);
-      const isMeant = peers.length > 0 ? peerMatcher({ ...rule, peers }, pod.namespace, view)(local) : rule.peers.length === 0 && caches.length > 0;
+      const isMeant =
+        peers.length > 0
+          ? peerMatcher({ ...rule, peers }, pod.namespace, view)(local)
+          : rule.peers.length === 0 && caches.length > 0;
       return isMeant && opensPort(rule, UDP_53, local);
     });
 }

@@ -56,7 +56,9 @@ export function dnsServers(service: ServiceRecord, { view }: Context): DnsServer
   const pods: PodRecord[] = podsOf(service, view);
   if (pods.length > 0 || !service.selector) return pods.map((pod) => serverOf(pod, false));
   const namedPorts = dnsPorts.map(({ name, protocol, targetPort }) =>
-    typeof targetPort === 'number' ? { name, protocol, port: targetPort } : { name: targetPort, protocol, port: DNS_PORT },
+    typeof targetPort === 'number'
+      ? { name, protocol, port: targetPort }
+      : { name: targetPort, protocol, port: DNS_PORT },
   );
   const { namespace, selector: labels } = service;
   return [serverOf({ namespace, labels, namedPorts, addresses: [], hostNetwork: false }, true)];

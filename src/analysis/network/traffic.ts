@@ -51,14 +51,20 @@ export function opensPort({ ports }: TrafficRule, { protocol, port }: Port, rece
       if (typeof open.port === 'number') return open.port <= port && port <= (open.endPort ?? open.port);
       return (
         open.port == null ||
-        receiver.namedPorts.some((named) => named.name === open.port && named.protocol === protocol && named.port === port)
+        receiver.namedPorts.some(
+          (named) => named.name === open.port && named.protocol === protocol && named.port === port,
+        )
       );
     })
   );
 }
 
 /** Tells whom a rule of `namespace` lets its pods talk to. It is made once, as it may be asked of every pod. */
-export function peerMatcher({ peers }: TrafficRule, namespace: string, view: ClusterView): (other: Workload) => boolean {
+export function peerMatcher(
+  { peers }: TrafficRule,
+  namespace: string,
+  view: ClusterView,
+): (other: Workload) => boolean {
   const matchers = peers.map(({ ipBlock, namespaceSelector, podSelector }) => {
     if (ipBlock) {
       const [block, except] = [parseRanges([ipBlock.cidr ?? '']), parseRanges(ipBlock.except ?? [])];
@@ -69,7 +75,9 @@ export function peerMatcher({ peers }: TrafficRule, namespace: string, view: Clu
     return (other: Workload) =>
       !other.hostNetwork &&
       selects(podSelector ?? {}, other.labels) &&
-      (namespaceSelector ? selects(namespaceSelector, namespaceLabels(view, other.namespace)) : other.namespace === namespace);
+      (namespaceSelector
+        ? selects(namespaceSelector, namespaceLabels(view, other.namespace))
+        : other.namespace === namespace);
   });
   return (other) => peers.length === 0 || matchers.some((matches) => matches(other));
 }
@@ -80,6 +88,9 @@ export function admitsEveryPod({ peers }: TrafficRule): boolean {
     Object.keys(matchLabels ?? {}).length + (matchExpressions?.length ?? 0) === 0;
   return (
     peers.length === 0 ||
-    peers.some(({ namespaceSelector, podSelector }) => namespaceSelector && isEmpty(namespaceSelector) && isEmpty(podSelector ?? {}))
+    peers.some(
+      ({ namespaceSelector, podSelector }) =>
+        namespaceSelector && isEmpty(namespaceSelector) && isEmpty(podSelector ?? {}),
+    )
   );
 }

@@ -26,7 +26,12 @@ const containers = [{ ports: [{ name: 'string', protocol: 'string', containerPor
 const shape = {
   metadata: metadataShape,
   spec: { hostNetwork: 'boolean', hostname: 'string', subdomain: 'string', containers, initContainers: containers },
-  status: { phase: 'string', podIP: 'string', podIPs: [{ ip: 'string' }], conditions: [{ type: 'string', status: 'string' }] },
+  status: {
+    phase: 'string',
+    podIP: 'string',
+    podIPs: [{ ip: 'string' }],
+    conditions: [{ type: 'string', status: 'string' }],
+  },
 } as const;
 
 const sharedLabels = interner<Labels>();

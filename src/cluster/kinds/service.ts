@@ -67,7 +67,10 @@ export const service: KindDefinition<ServiceRecord> = {
       labels: metadata?.labels ?? {},
       headless: clusterIPs.includes('None'),
       clusterIPs: canonicalAddresses(clusterIPs),
-      selector: externalName === undefined && spec?.selector && Object.keys(spec.selector).length > 0 ? spec.selector : undefined,
+      selector:
+        externalName === undefined && spec?.selector && Object.keys(spec.selector).length > 0
+          ? spec.selector
+          : undefined,
       ports: (spec?.ports ?? []).map(({ name, protocol, port, targetPort }) => ({
         name: name ?? '',
         protocol: protocol ? protocol : 'TCP',
@@ -78,7 +81,9 @@ export const service: KindDefinition<ServiceRecord> = {
       externalName,
       etcdServices: listedServices(metadata),
       recordSets: recordSetsOf(metadata?.annotations),
-      balancerHostnames: (status?.loadBalancer?.ingress ?? []).flatMap(({ hostname }) => (hostname ? canonicalName(hostname) : [])),
+      balancerHostnames: (status?.loadBalancer?.ingress ?? []).flatMap(({ hostname }) =>
+        hostname ? canonicalName(hostname) : [],
+      ),
       balancerMoves: balancerMoves(shaped),
       listings: [],
     });

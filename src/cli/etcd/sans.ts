@@ -1,0 +1,34 @@
+import { otherServices, type Role, type Sans, sansFor } from '../../analysis/etcd/sans.js';
+import { loadPolicy } from '../../engine/policy.js';
+import { toYaml } from '../../manifest/write.js';
+import { toJson } from '../../text/escape.js';
+import type { CommonOptions } from '../options.js';
+import { warn } from '../output.js';
+import { loadState } from '../state.js';
+import type { ServiceName } from './index.js';
+
+const FORMATS = {
+  list: ({ dnsNames, ipAddresses }: Sans) => `${[...dnsNames, ...ipAddresses].join('\n')}\n`,
+  openssl: ({ dnsNames, ipAddresses }: Sans) =>
+    `subjectAltName=${[...dnsNames.map((name) => `DNS:${name}`), ...ipAddresses.map((address) => `IP:${address}`)].join(',')}\n`,
+  cfssl: ({ dnsNames, ipAddresses }: Sans) => toJson({ hosts: [...dnsNames, ...ipAddresses] }),
+  'cert-manager': ({ dnsNames, ipAddresses }: Sans) =>
+    toYaml({ dnsNames, ...(ipAddresses.length > 0 && { ipAddresses }) }),
+};
+
+export interface SansOptions extends CommonOptions {
+  readonly role: Role;
+  readonly services?: readonly string[];
+  readonly output: keyof typeof FORMATS;
+}
+
+export async function printSans({ namespace, name }: ServiceName, options: SansOptions): Promise<void> {
+  const { clusterDomain } = await loadPolicy(options.policy);
+  const view = await loadState(options, { kinds: ['Service', 'Pod'], namespace, onlyNamespace: true });
+  const peer = view.get('Service', namespace, name);
+  // Certificates are often needed before an operator makes the Service.
+  if (!peer) warn(`there is no Service ${namespace}/${name} yet, so the other Services on its pods could not be found`);
+  else if (!peer.headless) warn(`Service ${namespace}/${name} is not headless; is it the peer Service?`);
+  const others = [...(peer ? otherServices(peer, view) : []), ...(options.services ?? [])];
+  process.stdout.write(FORMATS[options.output](sansFor(options.role, { namespace, name }, others, clusterDomain)));
+}

@@ -1,0 +1,73 @@
+import { membersOf } from '../../analysis/etcd/members.js';
+import { judgeMember, type PtrVerdict, wideWildcards } from '../../analysis/etcd/peer-check.js';
+import { readCertificate } from '../../dns/certificate.js';
+import { loadPolicy } from '../../engine/policy.js';
+import { escapeText, toJson } from '../../text/escape.js';
+import { decodeWhole, readSmallFile } from '../../text/files.js';
+import type { CommonOptions } from '../options.js';
+import { loadState } from '../state.js';
+import type { ServiceName } from './index.js';
+
+export interface VerifyOptions extends CommonOptions {
+  readonly output: 'text' | 'json';
+}
+
+interface Verification {
+  /** Whichever name a resolver returns. */
+  readonly accepted: boolean;
+  readonly members: readonly { name: string; address: string | undefined; ptrs: readonly PtrVerdict[] }[];
+  readonly missing: readonly string[];
+  readonly clientAuth: boolean;
+  readonly wideWildcards: readonly string[];
+}
+
+export async function verify(file: string, { namespace, name }: ServiceName, options: VerifyOptions): Promise<void> {
+  const bytes = await readSmallFile(file, 'certificate');
+  const certificate = readCertificate(bytes) ?? readCertificate(decodeWhole(bytes));
+  if (!certificate) throw new Error(`${file}: holds no certificate in PEM or DER form`);
+  const policy = await loadPolicy(options.policy);
+  const view = await loadState(options, {
+    kinds: ['Service', 'Pod', 'Endpoints', 'EndpointSlice'],
+    namespace,
+    onlyNamespace: true,
+  });
+  const peer = view.get('Service', namespace, name);
+  if (!peer) throw new Error(`there is no Service ${namespace}/${name}`);
+
+  const members = membersOf(peer, { view, policy, now: Date.now() }).map((member) => ({
+    name: member.name,
+    address: member.address,
+    ptrs: judgeMember(certificate, member, namespace, policy.clusterDomain),
+  }));
+  const ptrs = members.flatMap((member) => member.ptrs);
+  const verification: Verification = {
+    accepted: certificate.clientAuth && ptrs.every(({ acceptedBy }) => acceptedBy),
+    members,
+    missing: [...new Set(ptrs.flatMap(({ missing }) => missing ?? []))],
+    clientAuth: certificate.clientAuth,
+    wideWildcards: wideWildcards(certificate, namespace, policy.clusterDomain),
+  };
+  process.stdout.write(options.output === 'json' ? toJson(verification) : render(verification));
+  process.exitCode = verification.accepted ? 0 : 1;
+}
+
+function render({ accepted, members, missing, clientAuth, wideWildcards: wide }: Verification): string {
+  const lines = [
+    ...members.flatMap(({ name, address, ptrs }) => [address ? `${name} (${address})` : name, ...ptrs.map(describe)]),
+    '',
+    ...wide.map((san) => `Warning: ${san} also matches every other pod behind a Service in the namespace.`),
+    ...(clientAuth ? [] : ['The certificate is not valid for client auth, so no member can call its peers with it.']),
+    ...(missing.length > 0 ? ['A member is rejected when the resolver returns only names marked "rejected".'] : []),
+    accepted
+      ? 'Every member is accepted, whichever name the resolver returns.'
+      : missing.length > 0
+        ? `Add: ${missing.join(', ')}`
+        : 'Members may be rejected.',
+  ];
+  return `${lines.map(escapeText).join('\n')}\n`;
+}
+
+function describe({ name, namespace, acceptedBy, missing }: PtrVerdict): string {
+  if (acceptedBy) return `  accepted  ${name}  by ${acceptedBy}`;
+  return `  rejected  ${name}  ${missing ? `missing ${missing}` : `published by namespace ${namespace}, which should remove it`}`;
+}

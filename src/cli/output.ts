@@ -1,0 +1,36 @@
+import { exitStatusOf, formatPlace, type Report } from '../report/report.js';
+import { escapeText } from '../text/escape.js';
+
+export const REPORT_FORMATS = ['text', 'json', 'sarif', 'openreports'] as const;
+export type ReportFormat = (typeof REPORT_FORMATS)[number];
+
+export function warn(text: string): void {
+  console.error(`dnsguard: warning: ${escapeText(text)}`);
+}
+
+/** Prints a report, and sets the exit status by it. */
+export async function printReport(
+  report: Report,
+  format: ReportFormat,
+  stream: NodeJS.WriteStream = process.stdout,
+): Promise<void> {
+  for (const error of report.errors) console.error(escapeText(`${formatPlace(error) || 'dnsguard'}: ${error.message}`));
+  stream.write(await render(report, format, stream));
+  process.exitCode = exitStatusOf(report);
+}
+
+async function render(report: Report, format: ReportFormat, stream: NodeJS.WriteStream): Promise<string> {
+  switch (format) {
+    case 'text':
+      // hasColors heeds NO_COLOR and TERM.
+      return (await import('../report/text.js')).renderText(report, stream.isTTY && stream.hasColors());
+    case 'json':
+      return (await import('../report/json.js')).renderJson(report);
+    case 'sarif':
+      return (await import('../report/sarif.js')).renderSarif(report);
+    case 'openreports': {
+      const { toYamlDocument } = await import('../manifest/write.js');
+      return (await import('../report/openreports.js')).openReportsOf(report).map(toYamlDocument).join('');
+    }
+  }
+}

@@ -1,0 +1,57 @@
+import { isAbsolute, sep } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { formatRef } from '../cluster/kinds/kind.js';
+import { rules } from '../rules/index.js';
+import { escapeText, toJson } from '../text/escape.js';
+import { describeSkip, isFailing, type Place, type Report } from './report.js';
+
+/** SARIF 2.1.0. */
+export function renderSarif(report: Report): string {
+  const driver = {
+    name: 'dnsguard',
+    version: report.version,
+    rules: rules.map(({ id, summary, why, fix }) => ({
+      id,
+      shortDescription: { text: summary },
+      fullDescription: { text: why },
+      help: { text: fix },
+    })),
+  };
+  const results = report.findings.map((finding) => ({
+    ruleId: finding.rule,
+    ruleIndex: rules.findIndex(({ id }) => id === finding.rule),
+    level: isFailing(report, finding) ? 'error' : finding.action === 'audit' ? 'note' : 'warning',
+    message: messageFor(finding.message),
+    locations: [
+      { ...physical(finding), logicalLocations: [{ kind: 'resource', fullyQualifiedName: formatRef(finding) }] },
+    ],
+  }));
+  const invocation = {
+    executionSuccessful: report.errors.length === 0,
+    toolExecutionNotifications: [
+      ...report.errors.map((error) => ({
+        level: 'error',
+        message: messageFor(error.message),
+        locations: error.file === undefined ? [] : [physical(error)],
+      })),
+      ...report.skipped.map((skip) => ({ level: 'warning', message: messageFor(describeSkip(skip)) })),
+    ],
+  };
+  return toJson({
+    $schema: 'https://json.schemastore.org/sarif-2.1.0.json',
+    version: '2.1.0',
+    runs: [{ tool: { driver }, columnKind: 'utf16CodeUnits', invocations: [invocation], results }],
+  });
+}
+
+/** SARIF reads `[text](target)` in a message as a link, even in plain text. */
+function messageFor(text: string): { text: string } {
+  return { text: escapeText(text).replaceAll('](', '] (') };
+}
+
+function physical({ file, line, column }: Partial<Place>): object {
+  if (file === undefined) return {};
+  const uri = isAbsolute(file) ? pathToFileURL(file).href : file.split(sep).map(encodeURIComponent).join('/');
+  const region = line === undefined ? undefined : { startLine: line, startColumn: column };
+  return { physicalLocation: { artifactLocation: { uri }, region } };
+}
