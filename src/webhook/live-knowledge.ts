@@ -32,7 +32,10 @@ export class LiveKnowledge implements Knowledge {
     this.freshReads = new FreshReads(api, this.view);
     this.reservations = new Reservations(api, ownNamespace);
     metrics.observeView(this.view, () => this.#cluster.ageSeconds());
-    void this.#cluster.synced.then(() => this.#reportFreshness());
+    void this.#cluster.synced.then(() => {
+      this.#reportFreshness();
+      this.#sweep();
+    });
     this.#timers = [setInterval(() => this.#reportFreshness(), 1000), setInterval(() => this.#sweep(), SWEEP_MS)];
   }
 

@@ -85,8 +85,10 @@ describeCluster('certificates', { cases: true, controllers: false, dns: false },
 
     test('the certificate follows the name in the registration', async () => {
       const sources = await start(1);
+      const covered = () => new X509Certificate(sources[0].current().cert).checkHost('localhost');
+      expect(covered()).toBeUndefined();
       await register('localhost');
-      await expect.poll(() => new X509Certificate(sources[0].current().cert).subjectAltName).toBe('DNS:localhost');
+      await expect.poll(covered).toBe('localhost');
     });
 
     test('a refusal at start names the Secret and the cause', async () => {

@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
+import { certificate as etcdCertificate } from '../support/objects.js';
 import {
   endpointsObject,
   installDnsguard,
@@ -7,14 +8,14 @@ import {
   serviceObject,
   sliceObject,
 } from './support/index.js';
-import { etcdCertificate, tryTakeover } from './support/installation.js';
+import { tryTakeover } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
 
 const UNREACHABLE = /failed calling webhook "addresses\.dnsguard\.io"/;
 
 describeCluster('with every replica killed', { cases: true, crds: true }, (cluster) => {
   const leader = endpointsObject('tenant', 'patroni', [{ ip: '10.244.1.40', hostname: 'app-0' }]);
-  const certificate = etcdCertificate('tenant', 'etcd-peer');
+  const certificate = etcdCertificate('tenant/etcd-peer', { dnsNames: ['etcd.example.com'] });
   const claim = [{ ip: '203.0.113.7', hostname: 'new' }];
   let dnsguard;
 
@@ -26,7 +27,7 @@ describeCluster('with every replica killed', { cases: true, crds: true }, (clust
       namespaceObject('leaving'),
       serviceObject('leaving', 'held'),
       held,
-      etcdCertificate('leaving', 'etcd-peer'),
+      etcdCertificate('leaving/etcd-peer'),
       leader,
       certificate,
     ]);

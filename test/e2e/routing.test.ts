@@ -4,17 +4,19 @@ import { json } from 'node:stream/consumers';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
 import { loopbackCertificate } from '../../src/webhook/certificates/index.js';
+import { certificate as etcdCertificate } from '../support/objects.js';
 import {
   endpointsObject,
   freePort,
   helmInstall,
   NAMESPACE,
   namespaceObject,
+  objectPath,
   serviceObject,
   sliceObject,
   waitFor,
 } from './support/index.js';
-import { CONFIGURATIONS, etcdCertificate, setCaBundles } from './support/installation.js';
+import { CONFIGURATIONS, setCaBundles } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
 
 const CLOSED = ['/validate'];
@@ -38,6 +40,12 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
   const creating = (object, options = {}, prefix?) => routesOf(() => cluster.api.create(object, options), prefix);
   async function updating(object, change, prefix?) {
     await cluster.api.create(object);
+    return patching(object, change, prefix);
+  }
+  async function patching(object, change, prefix?) {
+    // A patch is first tried on the API server's cached copy, and admitted a second time if that was behind.
+    const { resourceVersion } = (await cluster.api.get(object)).metadata;
+    await cluster.api.get(`${objectPath(object)}?resourceVersion=${resourceVersion}`);
     return routesOf(() => cluster.api.patch(object, change), prefix);
   }
 
@@ -111,7 +119,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
   test('a not-ready address counts, and so does its turning ready', async () => {
     const parked = { ...endpointsObject('tenant', unique(), []), subsets: [{ notReadyAddresses: one }] };
     expect(await creating(parked)).toEqual(CLOSED);
-    expect(await routesOf(() => cluster.api.patch(parked, { subsets: [{ addresses: one }] }))).toEqual(CLOSED);
+    expect(await patching(parked, { subsets: [{ addresses: one }] })).toEqual(CLOSED);
   });
 
   test('removing the last label counts', async () => {
@@ -129,7 +137,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
   ])('%s stay within the cost limit of CEL', async (_, fields, path) => {
     const object = 'kind' in fields ? fields : { ...endpointsObject('tenant', unique(), []), ...fields };
     expect(await updating(object, { metadata: { annotations: { a: 'b' } } })).toEqual([]);
-    expect(await routesOf(() => cluster.api.patch(object, [{ op: 'add', path, value: 'new' }]))).toEqual(CLOSED);
+    expect(await patching(object, [{ op: 'add', path, value: 'new' }])).toEqual(CLOSED);
   });
 
   describe('a Service', () => {
@@ -164,11 +172,11 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
       ['only its metadata changes', 'tenant', { metadata: { annotations: { a: 'b' } } }, ['/mutate/fail-open']],
       ['it opts out', 'tenant', optOut, ['/mutate/fail-open']],
     ])('reaches one webhook when %s', async (_, namespace, change, routes) => {
-      expect(await updating(etcdCertificate(namespace, unique()), change, '/mutate')).toEqual(routes);
+      expect(await updating(etcdCertificate(`${namespace}/${unique()}`), change, '/mutate')).toEqual(routes);
     });
 
     test('fails open when created, and is not mutated without its label', async () => {
-      const certificate = etcdCertificate('tenant', unique());
+      const certificate = etcdCertificate(`tenant/${unique()}`);
       expect(await creating(certificate, { dryRun: true }, '/mutate')).toEqual(['/mutate/fail-open']);
       delete certificate.metadata.labels;
       expect(await creating(certificate, {}, '/mutate')).toEqual([]);

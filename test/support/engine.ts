@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { parseAllDocuments } from 'yaml';
+import { fileURLToPath } from 'node:url';
 import { kindOf } from '../../src/cluster/kinds/index.js';
 import { ClusterStore } from '../../src/cluster/store.js';
 import { audit } from '../../src/engine/audit.js';
@@ -7,15 +7,13 @@ import { mutate } from '../../src/engine/mutate.js';
 import { changeOf } from '../../src/engine/request.js';
 import { validate } from '../../src/engine/validate.js';
 import { buildPolicy } from '../../src/policy/policy.js';
+import { parseObjects } from '../e2e/support/objects.js';
 
 const CASES = new URL('../fixtures/cases/', import.meta.url);
 
 export const NOW = Date.parse('2030-06-15T12:00:00Z');
 
-export const parseObjects = (text) =>
-  parseAllDocuments(text)
-    .map((document) => document.toJS())
-    .filter(Boolean);
+export { parseObjects };
 
 /** A fresh copy of the objects of the cases' cluster. */
 export const caseCluster = () => structuredClone(clusterObjects);
@@ -26,6 +24,7 @@ export const cases = ['deny', 'warn', 'allow'].flatMap((verdict) =>
     const text = readFileSync(new URL(`${verdict}/${file}`, CASES), 'utf8');
     return {
       name: `${verdict}/${file}`,
+      file: fileURLToPath(new URL(`${verdict}/${file}`, CASES)),
       verdict,
       rule: /^# rule: (.+)$/m.exec(text)?.[1],
       objects: parseObjects(text),
@@ -89,7 +88,8 @@ export function world(objects = caseCluster(), policyFile = {}) {
       }
       return findings;
     },
-    audit: () => sound(audit(context)).findings,
+    /** `answers` maps public names to the addresses that they resolve to. */
+    audit: (answers?) => sound(audit({ ...context, answers: answers && new Map(Object.entries(answers)) })).findings,
   };
   return self.put(...objects);
 }

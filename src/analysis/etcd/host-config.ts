@@ -16,8 +16,9 @@ export function configFor(host: Host, hosts: readonly Host[], shared: string): s
     throw new KubeadmConfigError('its etcd is external, so kubeadm issues no certificate for it');
 
   const foreign = hosts.filter((other) => other !== host).flatMap(sansOf);
-  for (const field of SAN_FIELDS) {
-    const given = cluster.list('etcd', 'local', field).map((san) => canonicalAddress(san) ?? canonicalName(san));
+  // Both are read first, as one may be an alias of the other.
+  for (const [field, list] of SAN_FIELDS.map((one) => [one, cluster.list('etcd', 'local', one)] as const)) {
+    const given = list.map((san) => canonicalAddress(san) ?? canonicalName(san));
     const kept = given.filter((san) => !foreign.some((name) => sanMatches(san, name)));
     cluster.set(['etcd', 'local', field], [...new Set([...sansOf(host), ...kept])]);
   }

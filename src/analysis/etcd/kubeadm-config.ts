@@ -1,6 +1,7 @@
 // Edits kubeadm's YAML in place, so that its comments, its order and the spelling of its values survive.
 import { createRequire } from 'node:module';
 import type { Document } from 'yaml';
+import { messageOf } from '../../text/error.js';
 
 export const SAN_FIELDS = ['serverCertSANs', 'peerCertSANs'] as const;
 export type SanField = (typeof SAN_FIELDS)[number];
@@ -42,7 +43,7 @@ export class KubeadmDocument {
   list(...path: string[]): string[] {
     if (!this.has(...path)) return [];
     const node = this.document.getIn(path);
-    const items: unknown = yaml().isNode(node) ? node.toJS(this.document) : node;
+    const items: unknown = yaml().isNode(node) ? resolvingAliases((): unknown => node.toJS(this.document)) : node;
     if (Array.isArray(items) && items.every((item) => typeof item === 'string')) return items;
     throw new KubeadmConfigError(`${path.join('.')} must be a list of names`);
   }
@@ -65,10 +66,19 @@ export class KubeadmDocument {
 
   static print(documents: readonly KubeadmDocument[]): string {
     const options = { indentSeq: false, lineWidth: 0, directives: false };
-    return documents.map(({ document }) => document.toString(options)).join('---\n');
+    return documents.map(({ document }) => resolvingAliases(() => document.toString(options))).join('---\n');
   }
 }
 
 function isNull(value: unknown): boolean {
   return value === null || value === '' || value === 'null' || value === '~';
+}
+
+/** The library finds an alias without its anchor, or one that expands too far, only when it follows it. */
+function resolvingAliases<T>(work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw new KubeadmConfigError(messageOf(error), { cause: error });
+  }
 }

@@ -8,7 +8,7 @@ import { Agent, request as send } from 'node:https';
  *
  * - `calls` lists `{method, path, query, watch}` for each request.
  * - `intercept(handler)` offers each request to `handler(call, response)`, which returns true if it has dealt with it.
- * - `hold()` stops passing on what watches send, old and new, and `release()` lets it all through.
+ * - `hold(which)` stops passing on what watches send (all, or those that `which(call)` picks), and `release()` lets it all through.
  * - `reset()` breaks every connection. `abandon()` leaves those of today's watches open and silent for ever.
  */
 export async function startApiProxy(cluster) {
@@ -16,7 +16,7 @@ export async function startApiProxy(cluster) {
   const watches = new Map();
   const calls = [];
   let handler;
-  let held = false;
+  let isHeld = () => false;
 
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     const url = new URL(request.url, cluster.apiServer.url);
@@ -28,8 +28,8 @@ export async function startApiProxy(cluster) {
     const outgoing = send(url, { method: request.method, headers: request.headers, agent }, (answer) => {
       response.writeHead(answer.statusCode, answer.headers).flushHeaders();
       answer.on('error', () => response.destroy());
-      if (call.watch) watches.set(response, answer);
-      if (!(call.watch && held)) answer.pipe(response);
+      if (call.watch) watches.set(response, { answer, call });
+      if (!(call.watch && isHeld(call))) answer.pipe(response);
     });
     outgoing.on('error', () => response.destroy());
     response.on('close', () => {
@@ -44,23 +44,22 @@ export async function startApiProxy(cluster) {
     agent.destroy();
   });
 
-  const unpipeWatches = () => watches.forEach((answer, response) => answer.unpipe(response));
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     calls,
     intercept(next) {
       handler = next;
     },
-    hold() {
-      held = true;
-      unpipeWatches();
+    hold(which = () => true) {
+      isHeld = which;
+      watches.forEach(({ answer, call }, response) => isHeld(call) && answer.unpipe(response));
     },
     release() {
-      if (held) watches.forEach((answer, response) => answer.pipe(response));
-      held = false;
+      watches.forEach(({ answer, call }, response) => isHeld(call) && answer.pipe(response));
+      isHeld = () => false;
     },
     abandon() {
-      unpipeWatches();
+      watches.forEach(({ answer }, response) => answer.unpipe(response));
       watches.clear();
     },
     reset: () => server.closeAllConnections(),

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiClient } from './api.js';
 import { prepareApiServer, startControllerManager, startEtcd } from './control-plane.js';
-import { startCoreDns } from './dns.js';
+import { startClusterDns } from './dns.js';
 import { casesFolder, installCrds, load, namespaceObject, readObjects, runPod } from './objects.js';
 import { run, temporaryFolder } from './processes.js';
 import { waitFor } from './wait.js';
@@ -74,7 +74,7 @@ export async function startCluster({ cases, crds, controllers = true, dns = true
     await authorizeDevelopers(cluster);
     if (crds) await cluster.installCrds(crds === true ? undefined : crds);
     if (cases) await cluster.load(readObjects(join(casesFolder, 'cluster.yaml')));
-    if (dns) cluster.dns = stopLater(await startCoreDns(folder, admin.kubeconfig));
+    if (dns) cluster.dns = stopLater(await startClusterDns(folder, admin.kubeconfig));
     await cluster.controllerManager?.waitFor('the controllers ran', () =>
       api.get('/api/v1/namespaces/default/serviceaccounts/default'),
     );

@@ -4,21 +4,25 @@ import { join } from 'node:path';
 import { freePort } from './ports.js';
 import { startProcess } from './processes.js';
 
-/** CoreDNS for cluster.local, with no upstream. Look-ups give sorted answers, and [] for a name without records. */
-export async function startCoreDns(folder, kubeconfig) {
-  const port = await freePort();
-  const corefile = join(folder, 'Corefile');
-  writeFileSync(
-    corefile,
-    `.:${port} {
-      bind 127.0.0.1
-      errors
-      kubernetes cluster.local in-addr.arpa ip6.arpa {
-        kubeconfig ${kubeconfig} e2e
-        ttl 0
-      }
-    }\n`,
+/** CoreDNS for cluster.local, with no upstream. */
+export async function startClusterDns(folder, kubeconfig) {
+  const dns = await startCoreDns(
+    folder,
+    `kubernetes cluster.local in-addr.arpa ip6.arpa {\nkubeconfig ${kubeconfig} e2e\nttl 0\n}`,
   );
+  await dns.waitFor('CoreDNS answered', async () => (await dns.a('kubernetes.default.svc.cluster.local')).length);
+  return dns;
+}
+
+/** Records for the root zone, as lines of a zone file. CoreDNS reloads the file when `serial` grows. */
+export const zoneOf = (records, serial = 1) =>
+  `. 0 IN SOA ns.test. admin.test. ${serial} 1 1 1 1\n${records.join('\n')}\n`;
+
+/** Look-ups give sorted answers, and [] for a name without records. */
+export async function startCoreDns(folder, plugins) {
+  const port = await freePort();
+  const corefile = join(folder, `Corefile-${port}`);
+  writeFileSync(corefile, `.:${port} {\nbind 127.0.0.1\nerrors\n${plugins}\n}\n`);
   const coredns = startProcess('coredns', ['-conf', corefile]);
   const resolver = new Resolver({ timeout: 5000, tries: 3 });
   resolver.setServers([`127.0.0.1:${port}`]);
@@ -31,7 +35,7 @@ export async function startCoreDns(folder, kubeconfig) {
       throw error;
     }
   };
-  const dns = {
+  return {
     ...coredns,
     port,
     lookUp,
@@ -39,12 +43,10 @@ export async function startCoreDns(folder, kubeconfig) {
     aaaa: (name) => lookUp(name, 'AAAA'),
     ptr: (address) => lookUp(reverseName(address), 'PTR'),
   };
-  await coredns.waitFor('CoreDNS answered', async () => (await dns.a('kubernetes.default.svc.cluster.local')).length);
-  return dns;
 }
 
 // Resolver.reverse would also read /etc/hosts, and report a server failure as "not found".
-function reverseName(address) {
+export function reverseName(address) {
   if (!address.includes(':')) return `${address.split('.').reverse().join('.')}.in-addr.arpa`;
   const [head, tail = []] = address.split('::').map((half) => half.split(':').filter(Boolean));
   const groups = [...head, ...Array(8 - head.length - tail.length).fill('0'), ...tail];

@@ -4,11 +4,21 @@ import { parse, stringify } from 'yaml';
 import { projectRoot } from '../../../scripts/tools/find.js';
 import { serviceObject } from './objects.js';
 import { freePort } from './ports.js';
-import { startProcess } from './processes.js';
+import { run, startProcess } from './processes.js';
 
 export const NAMESPACE = 'dnsguard-system';
 export const chartFolder = join(projectRoot, 'manifests/chart');
 export const cliFile = join(projectRoot, 'dist/cli/main.js');
+
+/** Runs a dnsguard command against the cluster as `identity`. The result has `json` if it printed that. */
+export async function runCli({ kubeconfig }, args, options) {
+  const result = await run(process.execPath, [cliFile, ...args], {
+    check: false,
+    env: { KUBECONFIG: kubeconfig },
+    ...options,
+  });
+  return { ...result, json: result.stdout.startsWith('{') ? JSON.parse(result.stdout) : undefined };
+}
 
 /** `helm upgrade --install` of the shipped chart. */
 export function helmInstall(cluster, values = {}, options) {

@@ -7,3 +7,5 @@ export * from './objects.js';
 export * from './ports.js';
 export * from './processes.js';
 export * from './wait.js';
+export * from './reviews.js';
+export * from './dns.js';

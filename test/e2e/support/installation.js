@@ -32,10 +32,3 @@ export async function tryTakeover({ user }, namespace = 'tenant') {
   const { ok, message } = await user.api.create(claim, { dryRun: true, check: false });
   return ok ? 'allowed' : message;
 }
-
-export const etcdCertificate = (namespace, name) => ({
-  apiVersion: 'cert-manager.io/v1',
-  kind: 'Certificate',
-  metadata: { name, namespace, labels: { 'dnsguard.io/etcd-service': 'etcd' } },
-  spec: { secretName: name, dnsNames: ['etcd.example.com'], issuerRef: { name: 'ca' } },
-});

@@ -80,7 +80,10 @@ describe('reserving', () => {
 
   it('settles simultaneous claims in one bucket with a few writes', async () => {
     let stored;
-    const { client, calls } = await stubApi(({ body, reply }) => reply((stored = body ?? stored) ? 200 : 404, stored));
+    const { client, calls } = await stubApi(({ body, reply }) => {
+      stored = body ?? stored;
+      reply(stored ? 200 : 404, stored);
+    });
     const reservations = new Reservations(client, 'own');
     const claims = Array.from({ length: 100 }, (_, index) => reservations.reserve(`n${index}`, ['x'], signal));
     expect((await Promise.all(claims)).filter((conflicts) => conflicts.length === 0)).toHaveLength(1);

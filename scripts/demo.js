@@ -1,0 +1,34 @@
+// Serves the real webhook from a snapshot, and sends it what an API server would.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  patchOf,
+  postReview,
+  projectRoot,
+  readObjects,
+  reviewOf,
+  startServer,
+  temporaryFolder,
+} from '../test/e2e/support/index.js';
+
+const example = (name) => join(projectRoot, 'examples', name);
+const caFile = join(temporaryFolder(), 'ca.crt');
+const server = await startServer({ onStop() {} }, { args: ['--state', example('cluster.yaml'), '--ca-out', caFile] });
+
+async function send(route, file) {
+  for (const object of readObjects(example(file))) {
+    const { kind, metadata } = object;
+    console.log(`\nPOST ${route}: ${kind} ${metadata.namespace}/${metadata.name}, from examples/${file}`);
+    const response = await postReview(server.url + route, reviewOf(object), { ca: readFileSync(caFile) });
+    console.log(response.allowed ? '  allowed, with this patch:' : `  denied: ${response.status.message}`);
+    for (const { op, path, value } of patchOf(response)) console.log(`  ${op} ${path} ${JSON.stringify(value)}`);
+  }
+}
+
+try {
+  console.log(`dnsguard serves examples/cluster.yaml at ${server.url}`);
+  await send('/validate', 'takeover.yaml');
+  await send('/mutate', 'etcd.yaml');
+} finally {
+  await server.stop('SIGTERM');
+}

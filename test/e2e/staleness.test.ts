@@ -1,0 +1,113 @@
+import { afterEach, beforeAll, expect, test } from 'vitest';
+import { startApiProxy } from './support/api-proxy.js';
+import { endpointsObject, installDnsguard, NAMESPACE, sliceObject } from './support/index.js';
+import { describeCluster } from './support/suite.js';
+
+describeCluster('the view', { cases: true, controllers: false, dns: false }, (cluster) => {
+  let proxy;
+  let server;
+  let made = 0;
+
+  const isSlices = ({ path }) => path.endsWith('/endpointslices');
+  const answer = (response, code, headers = {}) =>
+    response.writeHead(code, headers).end(JSON.stringify({ kind: 'Status', code, message: 'injected' }));
+  // An unnamed claim is warned beside a name. No fresh read or reservation has a part in that, only the view.
+  const isSeen = async ({ endpoints }) => {
+    const probe = endpointsObject('tenant', 'probe', [{ ip: endpoints[0].addresses[0] }]);
+    const { ok, message, warnings } = await cluster.api.create(probe, { dryRun: true, check: false });
+    return ok ? warnings.some((warning) => warning.includes('[ptr-ambiguous]')) : message;
+  };
+  // In kube-system, so that it is stored whatever state dnsguard is in.
+  const name = () =>
+    cluster.api.create(sliceObject('kube-system', `named-${++made}`, [{ ip: `203.0.113.${made}`, hostname: 'a' }]));
+
+  /** One object is deleted and one created between `fault` and `repair`. The view must end up with both changes. */
+  async function recoversFrom(fault, repair = () => {}) {
+    const deleted = await name();
+    await expect.poll(() => isSeen(deleted)).toBe(true);
+    await fault();
+    await cluster.api.delete(deleted);
+    const created = await name();
+    await repair();
+    await expect.poll(async () => [await isSeen(deleted), await isSeen(created)]).toEqual([false, true]);
+  }
+
+  beforeAll(async () => {
+    const dnsguard = await installDnsguard(cluster);
+    await dnsguard.server.stop();
+    proxy = await startApiProxy(cluster);
+    const { kubeconfig } = await cluster.serviceAccount(NAMESPACE, 'dnsguard', proxy.url);
+    server = await dnsguard.startServer({ kubeconfig, port: dnsguard.port });
+  });
+
+  afterEach(() => {
+    proxy.intercept(undefined);
+    proxy.release();
+  });
+
+  test('is listed in pages', () => {
+    expect(proxy.calls.find(({ path }) => path === '/api/v1/pods').query).toEqual({ limit: '500' });
+  });
+
+  test('recovers from a reset', () => recoversFrom(proxy.hold, () => [proxy.reset(), proxy.release()]));
+
+  test('recovers from a connection that goes quiet', () => recoversFrom(proxy.abandon));
+
+  test.each([429, 500])('recovers from a run of %i answers, backing off', async (code) => {
+    const times = [];
+    await recoversFrom(
+      () => {
+        proxy.intercept((call, response) => isSlices(call) && times.push(performance.now()) && answer(response, code));
+        proxy.reset();
+      },
+      async () => {
+        await expect.poll(() => times.length).toBeGreaterThanOrEqual(4);
+        proxy.intercept(undefined);
+      },
+    );
+    // A lower bound, which a slow machine can't break.
+    expect(times[3] - times[2]).toBeGreaterThan(350);
+  });
+
+  test('lists again after 410 Gone, and notices what was deleted meanwhile', async () => {
+    let listed = false;
+    await recoversFrom(proxy.hold, () => {
+      proxy.intercept((call, response) => {
+        listed ||= isSlices(call) && call.query.limit === '500';
+        return (
+          isSlices(call) &&
+          call.watch &&
+          !listed &&
+          response.end(`${JSON.stringify({ type: 'ERROR', object: { code: 410, message: 'too old' } })}\n`)
+        );
+      });
+      proxy.reset();
+      proxy.release();
+    });
+    expect(listed).toBe(true);
+  });
+
+  test('recovers from a restart of the API server', () =>
+    recoversFrom(async () => {
+      await cluster.apiServer.stop();
+      await cluster.apiServer.start();
+    }));
+
+  test('past 30 s makes the server unready, and new claims are refused with the reason', async () => {
+    const claim = endpointsObject('tenant', 'own', [{ ip: '10.244.1.40' }]);
+    const attempt = () => cluster.api.create(claim, { dryRun: true, check: false });
+    proxy.intercept((call, response) => isSlices(call) && answer(response, 500));
+    proxy.reset();
+    await expect.poll(server.isReady).toBe(false);
+    expect(await attempt()).toMatchObject({
+      status: 503,
+      message: expect.stringMatching(/\[stale-view].* s old, past the limit of 30 s/),
+    });
+    expect(await server.metric('dnsguard_view_age_seconds')).toBeGreaterThan(30);
+    expect((await fetch(`${server.opsUrl}/healthz`)).ok).toBe(true);
+
+    proxy.intercept(undefined);
+    await expect.poll(server.isReady).toBe(true);
+    expect((await attempt()).ok).toBe(true);
+  });
+});

@@ -1,0 +1,44 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { mutations } from '../../../src/mutations/index.js';
+import { rules } from '../../../src/rules/index.js';
+import { parseObjects, world } from '../../support/engine.js';
+
+const FIXTURES = new URL('../../fixtures/rules/', import.meta.url);
+const reference = readFileSync(new URL('../../../docs/rules.md', import.meta.url), 'utf8');
+
+describe.each(rules)('$id', ({ id, matches }) => {
+  const folder = new URL(`${id}/`, FIXTURES);
+  const files = existsSync(folder) ? readdirSync(folder) : [];
+  const isAdmitted = Object.values(matches).some((operations) => operations.includes('CREATE'));
+
+  test('has passing and failing fixtures', () => {
+    expect([...new Set(files.map((file) => file.split('-')[0]))].sort()).toEqual(['fail', 'pass']);
+  });
+
+  test.each(files)('%s', (file) => {
+    const text = readFileSync(new URL(file, folder), 'utf8');
+    const objects = parseObjects(text);
+    const expected = file.startsWith('fail-') ? [id] : [];
+    const rulesIn = (findings) => [...new Set(findings.map(({ rule }) => rule))];
+
+    const cluster = world();
+    expect(rulesIn(objects.flatMap((object) => cluster.apply(object)))).toEqual(isAdmitted ? expected : []);
+
+    const [, name, address] = /^# resolves: (\S+) (\S+)$/m.exec(text) ?? [];
+    const stored = world();
+    for (const object of objects) stored.put(stored.mutate(object).object);
+    const own = stored
+      .audit({ [name]: [address] })
+      .filter((finding) => objects.some(({ metadata }) => metadata.name === finding.name));
+    expect(rulesIn(own)).toEqual(expected);
+  });
+});
+
+test.each([...rules, ...mutations])('the reference has a section on $id', ({ id }) => {
+  expect(reference).toContain(`\n### ${id}\n`);
+});
+
+test('every folder of fixtures belongs to a registered rule', () => {
+  expect(readdirSync(FIXTURES).sort()).toEqual(rules.map(({ id }) => id).sort());
+});
