@@ -18,13 +18,14 @@ groups:
         annotations:
           summary: The API server's calls to {{ $labels.name }} are failing.
       - alert: DnsguardViewStale
-        expr: dnsguard_view_age_seconds > 120
+        expr: dnsguard_view_age_seconds > 30
         for: 5m
         labels: { severity: warning }
         annotations:
           summary: Replica {{ $labels.instance }} has lost its watch on the cluster.
       - alert: DnsguardInternalErrors
-        expr: sum by (source) (increase(dnsguard_internal_errors_total[10m])) > 0
+        # A watch fails whenever an API server restarts. If that lasts, the view goes stale.
+        expr: sum by (source) (increase(dnsguard_internal_errors_total{source!="watch"}[10m])) > 0
         labels: { severity: warning }
         annotations:
           summary: dnsguard had an internal error in {{ $labels.source }}.

@@ -35,6 +35,17 @@ export function contestableClaims(change: ClaimChange, context: Context): Listin
     .map(({ claim }) => claim);
 }
 
+/** Claims on other namespaces' pods, in stored Endpoints that are published as soon as this Service has no selector. */
+export function awakenedClaims(change: Change<'Service'>, context: Context): Verdict[] {
+  const { operation, record, previous } = change;
+  if (operation === 'AUDIT' || record.selector || (previous && !previous.selector)) return [];
+  const endpoints = context.view.get('Endpoints', record.namespace, record.name);
+  if (!endpoints || endpoints.skipMirror) return [];
+  // Its writer was judged then, and is unknown now.
+  const stored = { kind: 'Endpoints', operation, record: endpoints, previous: undefined, user: undefined } as const;
+  return judge(stored, context).filter(({ claim, standing }) => claim.ready && standing.is === 'foreign-pod');
+}
+
 /** Whether the change publishes any claim that the object it replaces did not. */
 export function hasNewClaims(change: ClaimChange): boolean {
   const isInherited = inheritance(change);
@@ -68,11 +79,18 @@ function judge(change: ClaimChange, { view, policy, now }: Context): Verdict[] {
 /** Tells the claims that the object had already published before this UPDATE. */
 export function inheritance({ record, previous }: ClaimChange): (claim: Listing) => boolean {
   if (!previous || !publishesAlike(previous, record)) return () => false;
-  const keyOf = ({ address, hostname = '' }: Listing): string => `${address} ${hostname}`;
+  const keyOf = ({ address, hostname = '' }: Listing, isSeen: boolean): string =>
+    `${address} ${hostname} ${String(isSeen)}`;
+  // CoreDNS overlooks an oddly spelt address, unless mirroring rewrites it. Correcting the spelling publishes it.
+  const isSeen = ({ canonical }: Listing): boolean => canonical || record.kind === 'Endpoints';
   let published: Set<string> | undefined;
   return (claim) => {
-    published ??= new Set(previous.listings.filter((old) => old.ready && old.place !== 'loadBalancer').map(keyOf));
-    return published.has(keyOf(claim));
+    published ??= new Set(
+      previous.listings
+        .filter((old) => old.ready && old.place !== 'loadBalancer')
+        .map((old) => keyOf(old, isSeen(old))),
+    );
+    return published.has(keyOf(claim, true)) || published.has(keyOf(claim, isSeen(claim)));
   };
 }
 

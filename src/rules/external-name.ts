@@ -13,7 +13,7 @@ export const externalName: Rule<'Service'> = {
   summary: 'An ExternalName leads back to itself, or is an IP address.',
   why:
     'An ExternalName is served as a CNAME. One that leads back to itself, directly or through other Services, never ' +
-    'resolves, and is an error. An IP address is read as a name made of digits, which does not exist. That is a ' +
+    "resolves, and is an error. A CNAME can't point at an IP address, so that gives no answer either. It is a " +
     'warning, because some ingress controllers read the field themselves.',
   fix: 'Point it at a real name. For a fixed address, use a Service without a selector and an EndpointSlice.',
   matches: { Service: WRITES_AND_AUDIT },
@@ -24,7 +24,7 @@ export const externalName: Rule<'Service'> = {
 function problemsOf(service: ServiceRecord, context: Context): Problem[] {
   if (service.externalName === undefined) return [];
   if (canonicalAddress(service.externalName) !== undefined) {
-    const harm = `${service.externalName} is served as a name, not as an address, so look-ups of this Service fail.`;
+    const harm = `${service.externalName} is an address where DNS needs a name, so look-ups of this Service fail.`;
     return [
       {
         severity: 'warning',

@@ -1,7 +1,8 @@
 import { isSilencing } from '../analysis/claim-table.js';
-import { claimedName, type Verdict, verdictsOf } from '../analysis/claims.js';
+import { awakenedClaims, claimedName, type Verdict, verdictsOf } from '../analysis/claims.js';
 import { type Context, describeParty } from '../analysis/context.js';
 import { SERVICE_NAME_LABEL } from '../cluster/kinds/endpoint-slice.js';
+import { formatRef } from '../cluster/kinds/kind.js';
 import type { Listing } from '../cluster/kinds/listing.js';
 import { claimProblem, forClaims } from './claim-problem.js';
 import { type Problem, type Rule, WRITES_AND_AUDIT } from './rule.js';
@@ -19,8 +20,20 @@ export const ptrTakeover: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
   matches: { Endpoints: WRITES_AND_AUDIT, EndpointSlice: WRITES_AND_AUDIT, Service: WRITES_AND_AUDIT },
   needs: forClaims('Pod', 'Service', 'Node', 'Endpoints', 'EndpointSlice'),
   failClosed: true,
-  check: (change, context) => verdictsOf(change, context).flatMap((verdict) => takeover(verdict, context) ?? []),
+  check(change, context) {
+    const own = verdictsOf(change, context).flatMap((verdict) => takeover(verdict, context) ?? []);
+    if (change.kind !== 'Service') return own;
+    return [...own, ...awakenedClaims(change, context).flatMap((verdict) => awakening(verdict, context))];
+  },
 };
+
+function awakening(verdict: Verdict, context: Context): Problem | [] {
+  const problem = takeover(verdict, context);
+  if (!problem) return [];
+  const endpoints = formatRef(verdict.claim.source);
+  const harm = `Without a selector this Service publishes ${endpoints}, where ${problem.harm}`;
+  return { ...problem, field: 'spec.selector', harm, fix: `First remove the address from ${endpoints}.` };
+}
 
 function takeover(verdict: Verdict, { policy }: Context): Problem | undefined {
   const { claim, standing } = verdict;

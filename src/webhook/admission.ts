@@ -92,29 +92,31 @@ export class Admission {
   async #ask(change: Change, context: Context, validation: Validation, call: Call): Promise<Outcome> {
     const { freshReads, reservations } = this.knowledge;
     const { failClosed, dryRun } = call;
-    const { namespace } = change.record;
     const deadline = AbortSignal.timeout(DEADLINE_MS);
     const lapses: Lapse[] = [];
 
     if (freshReads && validation.findings.some((finding) => finding.restsOn)) {
       const collections = collectionsBehind(validation.findings, change.user, context);
-      try {
-        context = { ...context, view: await until(deadline, freshReads.view(collections)) };
-        validation = validate(change, context);
-      } catch (error) {
+      const view = await until(deadline, freshReads.view(collections)).catch((error: unknown) => {
         const message = 'The API server could not be asked again, so a very recent change may have been missed.';
         lapses.push({ cause: 'fresh-read', message, refuses: false, error });
-        if (!failClosed) validation = { ...validation, findings: validation.findings.map(withBenefitOfDoubt) };
-      }
+        return this.knowledge.view;
+      });
+      context = { ...context, view };
+      validation = validate(change, context);
+      if (lapses.length > 0 && !failClosed)
+        validation = { ...validation, findings: validation.findings.map(withBenefitOfDoubt) };
     }
 
-    const addresses = claimsToReserve(change, context).map((claim) => claim.address);
-    if (reservations && isClaimChange(change) && addresses.length > 0 && !validation.findings.some(isDenial)) {
+    // Taken from the same moment as the verdict, and kept: while the reservation is under way, the view moves on.
+    const claims = claimsToReserve(change, context);
+    if (reservations && claims.length > 0 && !validation.findings.some(isDenial)) {
+      const [namespace, addresses] = [change.record.namespace, claims.map(({ address }) => address)];
       try {
         const attempt = dryRun
           ? reservations.check(namespace, addresses)
           : reservations.reserve(namespace, addresses, deadline);
-        const lost = judgeConflicts(change, context, await until(deadline, attempt));
+        const lost = judgeConflicts(change, context, claims, await until(deadline, attempt));
         validation.findings.push(...lost.findings);
         validation.exempted.push(...lost.exempted);
       } catch (error) {

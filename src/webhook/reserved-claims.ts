@@ -1,4 +1,4 @@
-import { type ClaimChange, contestableClaims, isClaimChange } from '../analysis/claims.js';
+import { contestableClaims, isClaimChange } from '../analysis/claims.js';
 import type { Change, Context } from '../analysis/context.js';
 import { fieldOf, type Listing } from '../cluster/kinds/listing.js';
 import type { Conflict } from '../cluster/reservations/index.js';
@@ -14,9 +14,14 @@ export function claimsToReserve(change: Change, context: Context): Listing[] {
 }
 
 /** To lose a race for an address is a takeover like any other, under the same modes and exemptions. */
-export function judgeConflicts(change: ClaimChange, context: Context, conflicts: readonly Conflict[]): Validation {
+export function judgeConflicts(
+  change: Change,
+  context: Context,
+  claims: readonly Listing[],
+  conflicts: readonly Conflict[],
+): Validation {
   const byAddress = new Map(conflicts.map((conflict) => [conflict.address, conflict]));
-  const problems = contestableClaims(change, context).flatMap((claim): Problem[] => {
+  const problems = claims.flatMap((claim): Problem[] => {
     const conflict = byAddress.get(claim.address);
     if (!conflict) return [];
     const rival = context.policy.hideOtherTenants ? 'another namespace' : `namespace ${conflict.namespace}`;

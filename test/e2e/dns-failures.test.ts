@@ -35,7 +35,6 @@ describeCluster('objects that break DNS', { cases: true }, (cluster) => {
     test('an ExternalName that loops, or is an address, gives no address', async () => {
       await cluster.load([loop, digits, alias('sound', 'web.shop.svc.cluster.local')]);
       await expect.poll(() => cluster.dns.a('sound.tenant.svc.cluster.local')).toEqual(['10.96.0.20']);
-      expect(await cluster.dns.lookUp('digits.tenant.svc.cluster.local', 'CNAME')).toEqual(['192.0.2.7']);
       for (const name of ['loop', 'digits'])
         expect(await cluster.dns.a(`${name}.tenant.svc.cluster.local`)).toEqual([]);
       for (const object of [loop, digits]) await cluster.api.delete(object);

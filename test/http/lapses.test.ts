@@ -1,5 +1,6 @@
 // Faults that a real cluster can't be made to produce on cue.
 import { afterEach, describe, expect, test, vi } from 'vitest';
+import { kinds } from '../../src/cluster/kinds/index.js';
 import { etcdCertificate } from '../../src/mutations/etcd-certificate.js';
 import { ptrSquatting } from '../../src/rules/ptr-squatting.js';
 import { world } from '../support/engine.js';
@@ -97,4 +98,14 @@ test('a reservation that cannot be made refuses the write, unless it fails open'
   expect(await review('/validate', outside)).toMatchObject(refused('reservation'));
   expect(await review('/validate/fail-open', outside)).toMatchObject(warned('reservation'));
   expect(await review('/validate', own)).toMatchObject({ allowed: true });
+});
+
+test("the loser of a race is denied, though the winner's object and other reviews arrive while it waits", async () => {
+  const reserve = async () => {
+    server.view.put(kinds.Endpoints.slim(endpoints('shop/winner', ['203.0.113.9=host'])));
+    await server.review('/validate', own);
+    return [{ address: '203.0.113.9', namespace: 'shop', secondsLeft: 90 }];
+  };
+  const server = await webhook({ knowledge: { reservations: { reserve } } });
+  expect((await server.review('/validate', outside)).status.message).toContain('has just been named by namespace shop');
 });

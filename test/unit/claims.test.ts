@@ -192,3 +192,29 @@ test('only new, ready names for unowned addresses need a reservation', () => {
   expect(contestable(slice('tenant/x', ['203.0.113.4'], { service: null }))).toEqual(['203.0.113.4']);
   expect(contestable(service('tenant/x', { externalIPs: ['203.0.113.4'] }))).toEqual([]);
 });
+
+describe('a claim that was stored but never published', () => {
+  test('is new when its spelling is corrected, and not the other way round', () => {
+    const [odd, plain] = [slice('tenant/x', ['010.244.1.10']), slice('tenant/x', ['10.244.1.10'])];
+    expect(outcomes(world().put(odd).apply(plain))).toEqual(['deny ptr-takeover']);
+    expect(outcomes(world().put(odd).apply(odd))).toEqual(['warn ptr-takeover']);
+    expect(outcomes(world().put(plain).apply(odd))).toEqual(['warn ptr-takeover']);
+  });
+
+  test("keeps its Service from being created, if the address is by now another namespace's pod's", () => {
+    const dormant = (entries, options?) => world().put(endpoints('tenant/x', entries, options));
+    expect(dormant(['10.244.1.10=old']).apply(service('tenant/x'))).toMatchObject([
+      {
+        action: 'deny',
+        rule: 'ptr-takeover',
+        kind: 'Service',
+        fix: 'First remove the address from Endpoints tenant/x.',
+      },
+    ]);
+    expect(dormant(['10.244.1.10=old']).apply(service('tenant/x', { selector: { app: 'app' } }))).toEqual([]);
+    expect(dormant(['10.244.1.40', '10.244.2.77'], { notReady: ['10.244.1.10'] }).apply(service('tenant/x'))).toEqual(
+      [],
+    );
+    expect(world().apply(service('tenant/stale', { clusterIP: 'None' }))).toEqual([]);
+  });
+});

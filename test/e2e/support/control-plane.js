@@ -3,11 +3,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { apiClient } from './api.js';
 import { freePort } from './ports.js';
-import { startProcess } from './processes.js';
+import { flags, startProcess } from './processes.js';
 
 const CONTROLLERS = 'endpoint,endpointslice,endpointslicemirroring,serviceaccount,garbagecollector,namespace';
-
-const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);
 
 export async function startEtcd(folder) {
   const url = `http://127.0.0.1:${await freePort()}`;

@@ -20,6 +20,10 @@ export async function runCli({ kubeconfig }, args, options) {
   return { ...result, json: result.stdout.startsWith('{') ? JSON.parse(result.stdout) : undefined };
 }
 
+/** `helm template` of the shipped chart, with values as YAML. */
+export const renderChart = (input) =>
+  run('helm', ['template', 'dnsguard', chartFolder, '-n', NAMESPACE, '-f', '-'], { input });
+
 /** `helm upgrade --install` of the shipped chart. */
 export function helmInstall(cluster, values = {}, options) {
   const args = ['upgrade', '--install', 'dnsguard', chartFolder, '-n', NAMESPACE, '--create-namespace', '-f', '-'];
@@ -89,14 +93,23 @@ export async function installDnsguard(cluster, { args = [], port, webhookPort, .
  */
 export async function startServer(
   cluster,
-  { kubeconfig, port, args = [], nodeArgs = [], ready = true, main = cliFile, ...processOptions },
+  {
+    kubeconfig,
+    port,
+    args = [],
+    nodeArgs = [],
+    ready = true,
+    node = process.execPath,
+    main = cliFile,
+    ...processOptions
+  },
 ) {
   port ??= await freePort();
   const opsPort = await freePort();
   const opsUrl = `http://127.0.0.1:${opsPort}`;
   const flags = ['--namespace', NAMESPACE, '--host', '127.0.0.1', '--port', `${port}`, '--ops-port', `${opsPort}`];
   if (kubeconfig) flags.push('--kubeconfig', kubeconfig);
-  const child = startProcess(process.execPath, [...nodeArgs, main, 'serve', ...flags, ...args], processOptions);
+  const child = startProcess(node, [...nodeArgs, main, 'serve', ...flags, ...args], processOptions);
   cluster.onStop(() => child.stop());
 
   const metrics = async () => (await fetch(`${opsUrl}/metrics`)).text();

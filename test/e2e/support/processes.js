@@ -93,3 +93,5 @@ function afterThisProcess(script, argument) {
   watcher.stdin.on('error', () => {}).unref();
   return () => watcher.stdin.end('\n');
 }
+
+export const flags = (values) => Object.entries(values).map(([name, value]) => `--${name}=${value}`);

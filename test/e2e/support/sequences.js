@@ -1,0 +1,205 @@
+// Seeded sequences of writes by several namespaces, and how to send them to an API server.
+import fc from 'fast-check';
+import { endpointsObject, namespaceObject, serviceObject, sliceObject } from './objects.js';
+
+const SKIP_MIRROR = 'endpointslice.kubernetes.io/skip-mirror';
+const SERVICE_NAME = 'kubernetes.io/service-name';
+/** The Service that has a selector, for as long as no step removes it. */
+export const SELECTING = 'picked';
+
+const oneIn = (count) => fc.nat(count - 1).map((number) => number === count - 1);
+const entry = fc.record({
+  slot: fc.nat(5),
+  own: fc.boolean(),
+  spelling: fc.nat(3),
+  hostname: fc.constantFrom(undefined, 'a', 'b'),
+  notReady: oneIn(4),
+});
+const step = (weight, action, fields = {}) => ({
+  weight,
+  arbitrary: fc.record({
+    action: fc.constant(action),
+    tenant: fc.nat(2),
+    name: fc.constantFrom('x', 'x', 'y'),
+    ...fields,
+  }),
+});
+const entries = fc.array(entry, { minLength: 1, maxLength: 2 });
+const steps = fc.oneof(
+  step(5, 'endpoints', { entries, skipMirror: oneIn(4) }),
+  step(5, 'slice', { entries }),
+  step(1, 'externalIPs', { entries }),
+  step(2, 'toggleService'),
+  step(2, 'toggleMirroring'),
+  step(2, 'relabel', { label: fc.constantFrom('x', 'y', 'ghost', 'ghost', 'a..b', null) }),
+  step(3, 'flipReadiness'),
+  step(1, 'respell'),
+  step(1, 'removeSelector'),
+  step(6, 'startPod', { slot: fc.nat(2), finishFormer: fc.boolean() }),
+  step(1, 'endPod', { slot: fc.nat(2), finishFormer: fc.boolean() }),
+);
+
+export function sampleSequences({ count, length, seed }) {
+  return fc.sample(fc.array(steps, { minLength: length, maxLength: length }), { numRuns: count, seed, unbiased: true });
+}
+
+function spell(address, spelling) {
+  if (address.includes(':')) {
+    return [address, address, address.toUpperCase(), address.replace('::', ':0:0:0:0:')][spelling];
+  }
+  return [address, address, address.replace(/\d+/g, (octet) => octet.padStart(3, '0')), `::ffff:${address}`][spelling];
+}
+
+/** Three namespaces and six addresses that no other stage shares: three of the pod network, two outside, and a Node's. */
+export class Stage {
+  /** The live pod at each address. */
+  pods = new Map();
+  #made = 0;
+
+  constructor(cluster, number, afterPodEnds) {
+    const [high, low] = [(number >> 7) + 1, (number & 127) * 2 + 1];
+    Object.assign(this, { cluster, afterPodEnds, node: `node-${number}` });
+    this.namespaces = ['red', 'green', 'blue'].map((colour) => `${colour}-${number}`);
+    this.podAddresses = [`10.244.${high}.${low}`, `10.244.${high}.${low + 1}`, `fd00:244:${number + 1}::a`];
+    this.outsideAddresses = [`198.18.${high}.${low}`, `2001:db8:${number + 1}::b`, `192.168.${high}.${low}`];
+    this.addresses = [...this.podAddresses, ...this.outsideAddresses];
+  }
+
+  setUp() {
+    const status = { addresses: [{ type: 'InternalIP', address: this.outsideAddresses[2] }] };
+    const selecting = { clusterIP: 'None', selector: { app: 'any' }, ipFamilyPolicy: 'RequireDualStack' };
+    return this.cluster.load([
+      { apiVersion: 'v1', kind: 'Node', metadata: { name: this.node }, status },
+      ...this.namespaces.flatMap((name) => [
+        namespaceObject(name),
+        serviceObject(name, 'x'),
+        serviceObject(name, SELECTING, selecting),
+      ]),
+    ]);
+  }
+
+  async tearDown() {
+    for (const pod of this.pods.values()) await this.cluster.api.delete(pod);
+    for (const name of this.namespaces) await this.cluster.api.delete(namespaceObject(name));
+  }
+
+  /** Takes one step as an ordinary user. Resolves to the API server's response, if it was a write that dnsguard may judge. */
+  take(step) {
+    return this[step.action](this.namespaces[step.tenant], step);
+  }
+
+  #resolve(namespace, list) {
+    const [own] = [...this.pods].find(([, pod]) => pod.metadata.namespace === namespace) ?? [];
+    const byAddress = new Map(list.map((one) => [one.own && own ? own : this.addresses[one.slot], one]));
+    return [...byAddress].map(([address, { spelling, hostname, notReady }]) => ({
+      ip: spell(address, spelling),
+      hostname,
+      notReady,
+    }));
+  }
+
+  async #put(object) {
+    const { api } = this.cluster.user;
+    return (await api.get(object, { check: false })).ok
+      ? api.replace(object, { check: false })
+      : api.create(object, { check: false });
+  }
+
+  async #edit(object, change) {
+    const { api } = this.cluster.user;
+    const { ok, body } = await api.get(object, { check: false });
+    return ok ? api.patch(object, change(body), { check: false }) : undefined;
+  }
+
+  endpoints(namespace, { name, entries, skipMirror }) {
+    const list = this.#resolve(namespace, entries);
+    const object = endpointsObject(
+      namespace,
+      name,
+      list.filter(({ notReady }) => !notReady).map(({ ip, hostname }) => ({ ip, hostname })),
+    );
+    const notReadyAddresses = list.filter(({ notReady }) => notReady).map(({ ip, hostname }) => ({ ip, hostname }));
+    object.subsets = [{ ports: [{ port: 80 }], ...object.subsets[0], notReadyAddresses }];
+    if (skipMirror) object.metadata.labels = { [SKIP_MIRROR]: 'true' };
+    return this.#put(object);
+  }
+
+  slice(namespace, { name, entries }) {
+    const list = this.#resolve(namespace, entries);
+    const familyOf = ({ ip }) => (ip.includes('.') ? 'IPv4' : 'IPv6');
+    const kept = list.filter((one) => familyOf(one) === familyOf(list[0]));
+    const object = { ...sliceObject(namespace, name, kept), addressType: familyOf(list[0]) };
+    object.endpoints.forEach((endpoint, index) => (endpoint.conditions = { ready: !kept[index].notReady }));
+    return this.#put(object);
+  }
+
+  externalIPs(namespace, { entries }) {
+    return this.#put(
+      serviceObject(namespace, 'external', { externalIPs: this.#resolve(namespace, entries).map(({ ip }) => ip) }),
+    );
+  }
+
+  async toggleService(namespace, { name }) {
+    const response = await this.cluster.user.api.create(serviceObject(namespace, name), { check: false });
+    return response.status === 409
+      ? this.cluster.user.api.delete(serviceObject(namespace, name), { check: false })
+      : response;
+  }
+
+  toggleMirroring(namespace, { name }) {
+    return this.#edit(endpointsObject(namespace, name, []), ({ metadata }) => ({
+      metadata: { labels: { [SKIP_MIRROR]: metadata.labels?.[SKIP_MIRROR] ? null : 'true' } },
+    }));
+  }
+
+  relabel(namespace, { name, label }) {
+    return this.#edit(sliceObject(namespace, name, []), () => ({ metadata: { labels: { [SERVICE_NAME]: label } } }));
+  }
+
+  async flipReadiness(namespace, { name }) {
+    await this.#edit(sliceObject(namespace, name, []), ({ endpoints }) => ({
+      endpoints: endpoints.map((one) => ({ ...one, conditions: { ready: !one.conditions.ready } })),
+    }));
+    return this.#edit(endpointsObject(namespace, name, []), ({ subsets = [] }) => ({
+      subsets: subsets.map((one) => ({ ...one, addresses: one.notReadyAddresses, notReadyAddresses: one.addresses })),
+    }));
+  }
+
+  respell(namespace, { name }) {
+    const canonical = (text) =>
+      this.addresses.find((address) => [0, 2, 3].some((spelling) => spell(address, spelling) === text));
+    return this.#edit(sliceObject(namespace, name, []), ({ endpoints }) => ({
+      endpoints: endpoints.map((one) => ({ ...one, addresses: one.addresses.map(canonical) })),
+    }));
+  }
+
+  removeSelector(namespace) {
+    return this.#edit(serviceObject(namespace, SELECTING), () => ({ spec: { selector: null } }));
+  }
+
+  async startPod(namespace, step) {
+    await this.endPod(namespace, step);
+    const ip = this.podAddresses[step.slot];
+    this.pods.set(
+      ip,
+      await this.cluster.runPod({
+        namespace,
+        name: `pod-${this.#made++}`,
+        ip,
+        node: this.node,
+        labels: { app: 'any' },
+      }),
+    );
+  }
+
+  async endPod(_, { slot, finishFormer }) {
+    const address = this.podAddresses[slot];
+    const pod = this.pods.get(address);
+    if (!pod) return;
+    this.pods.delete(address);
+    if (finishFormer)
+      await this.cluster.api.patchStatus(pod, { phase: 'Succeeded', conditions: [{ type: 'Ready', status: 'False' }] });
+    else await this.cluster.api.delete(pod);
+    await this.afterPodEnds(pod.metadata.namespace, address);
+  }
+}

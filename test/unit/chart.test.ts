@@ -1,0 +1,115 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { stringify } from 'yaml';
+import { knownIds } from '../../src/engine/policy.js';
+import { parsePolicy } from '../../src/policy/parse.js';
+import { chartFolder, parseObjects, projectRoot, renderChart, run } from '../e2e/support/index.js';
+import { describeWithTools } from '../e2e/support/suite.js';
+
+describeWithTools('the chart', ['helm'], () => {
+  const render = async (values) =>
+    parseObjects((await renderChart(typeof values === 'string' ? values : stringify(values))).stdout);
+  const find = (objects, kind) => objects.find((object) => object.kind === kind);
+  const rights = (objects) =>
+    objects
+      .flatMap(({ kind, rules }) => (kind.endsWith('Role') ? rules : []))
+      .flatMap(({ resources, verbs }) => resources.flatMap((one) => verbs.map((verb) => `${verb} ${one}`)));
+  const closed = (objects) =>
+    objects
+      .flatMap(({ webhooks = [] }) => webhooks)
+      .filter(({ failurePolicy }) => failurePolicy === 'Fail')
+      .map(({ name }) => name.split('.').at(-3));
+
+  test('passes helm lint', async () => {
+    expect((await run('helm', ['lint', '--strict', chartFolder])).stdout).toContain('0 chart(s) failed');
+  });
+
+  test('runs two spread replicas that need no cluster DNS, under a disruption budget', async () => {
+    const objects = await render({});
+    expect(find(objects, 'Deployment').spec).toMatchObject({
+      replicas: 2,
+      template: {
+        spec: {
+          dnsPolicy: 'Default',
+          topologySpreadConstraints: [{ topologyKey: 'kubernetes.io/hostname' }],
+          containers: [{ securityContext: { readOnlyRootFilesystem: true } }],
+        },
+      },
+    });
+    expect(find(objects, 'PodDisruptionBudget').spec.maxUnavailable).toBe(1);
+  });
+
+  test.each([
+    [{}, false],
+    [{ preset: 'strict' }, true],
+    [{ policy: { quarantine: { enabled: true } } }, true],
+    [{ preset: 'strict', policy: { quarantine: { enabled: false } } }, false],
+  ])('with %j, the right to patch endpoints is %s', async (values, granted) => {
+    expect(rights(await render(values)).includes('patch endpoints')).toBe(granted);
+  });
+
+  test('with cert-manager has no right to Secrets or webhook configurations', async () => {
+    const objects = await render({ certManager: { enabled: true } });
+    expect(rights(objects).filter((right) => /secrets|webhook/.test(right))).toEqual([]);
+    expect(find(objects, 'Deployment').spec.template.spec.containers[0].args).toContain(
+      '--tls-cert=/etc/dnsguard/tls/tls.crt',
+    );
+    expect(find(objects, 'MutatingWebhookConfiguration').metadata.annotations).toEqual({
+      'cert-manager.io/inject-ca-from': 'dnsguard-system/dnsguard',
+    });
+  });
+
+  test('adds monitoring and a NetworkPolicy on request', async () => {
+    const objects = await render({ monitoring: { enabled: true }, networkPolicy: { enabled: true } });
+    expect(objects.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['ServiceMonitor', 'NetworkPolicy']));
+    expect(find(objects, 'PrometheusRule').spec).toEqual(
+      parseObjects(readFileSync(join(chartFolder, 'alerts.yaml'), 'utf8'))[0],
+    );
+  });
+
+  test.each([
+    ['{}', true],
+    ['preset: audit', false],
+    ['policy: {mode: off}', false],
+    ['policy: {mode: warn, rules: {dns-unreachable: enforce}}', false],
+    ['policy: {mode: warn, rules: {ptr-takeover: enforce}}', true],
+    ['{preset: audit, policy: {overrides: [{namespaces: [a], mode: enforce}]}}', true],
+  ])('with %s, failing closed on addresses is %s, and the policy is valid', async (values, expected) => {
+    const objects = await render(values);
+    expect(closed(objects).includes('addresses')).toBe(expected);
+    expect(parsePolicy(find(objects, 'ConfigMap').data['policy.yaml'], 'policy.yaml', knownIds).version).toBe(1);
+  });
+
+  test('never sends the webhook a Pod or a Secret, nor a ConfigMap without a label', async () => {
+    const webhooks = (await render({})).flatMap((object) => object.webhooks ?? []);
+    const unselected = webhooks.filter(({ objectSelector }) => !objectSelector);
+    const resources = (list) => list.flatMap(({ rules }) => rules.flatMap((rule) => rule.resources));
+    expect(resources(webhooks).filter((one) => /^(pods|secrets|etcdclusters|\*)$/.test(one))).toEqual([]);
+    expect(resources(unselected)).not.toContain('configmaps');
+  });
+
+  test.each(['replica: 3', 'policy: {rules: {ptr-takeovr: warn}}', 'webhook: {url: "http://127.0.0.1"}'])(
+    'refuses %s',
+    async (values) => {
+      await expect(render(values)).rejects.toThrow(/schema/);
+    },
+  );
+});
+
+describeWithTools('the alerts', ['promtool'], () => {
+  test('are valid, and fire when they should', async () => {
+    expect((await run('promtool', ['check', 'rules', join(chartFolder, 'alerts.yaml')])).stdout).toContain('SUCCESS');
+    expect((await run('promtool', ['test', 'rules', join(projectRoot, 'test/fixtures/alerts.yaml')])).stdout).toContain(
+      'SUCCESS',
+    );
+  });
+});
+
+describeWithTools('the workflow', ['actionlint'], () => {
+  test('passes actionlint', async () => {
+    expect(await run('actionlint', [join(projectRoot, '.github/workflows/test.yaml')], { check: false })).toMatchObject(
+      { code: 0, stdout: '' },
+    );
+  });
+});
