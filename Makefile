@@ -30,7 +30,7 @@ demo-cluster: tools build
 	node scripts/demo-cluster.js
 
 bench: tools build
-	node bench/run.js
+	node bench/run.js $(SUITES)
 
 fuzz: tools build
 	GUARANTEE_RUNS=200 npx vitest run test/e2e/guarantee.test.ts

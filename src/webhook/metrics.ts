@@ -1,4 +1,4 @@
-import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { watchedKinds } from '../cluster/kinds/index.js';
 import type { ClusterStore } from '../cluster/store.js';
 import type { Finding } from '../engine/finding.js';
@@ -49,6 +49,13 @@ export class Metrics {
         this.set(read());
       },
     });
+  }
+
+  observeProcess(): void {
+    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
+    // Gauges that are named like counters, which Prometheus's linter refuses.
+    for (const name of ['handles', 'requests', 'resources'])
+      this.registry.removeSingleMetric(`nodejs_active_${name}_total`);
   }
 
   observeView(store: ClusterStore, ageSeconds: () => number): void {

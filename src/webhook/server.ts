@@ -2,7 +2,6 @@ import { X509Certificate } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { type Logger, pino } from 'pino';
-import { collectDefaultMetrics } from 'prom-client';
 import { type ApiClient, connect, type ConnectOptions } from '../cluster/api/index.js';
 import type { ClusterStore } from '../cluster/store.js';
 import { messageOf } from '../text/error.js';
@@ -61,7 +60,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   const host = options.host ?? (snapshot ? '127.0.0.1' : undefined);
   const log = createLogger(options.logLevel);
   const metrics = new Metrics();
-  collectDefaultMetrics({ register: metrics.registry, eventLoopMonitoringPrecision: 100 });
+  metrics.observeProcess();
 
   const clientCa = options.clientCa === undefined ? undefined : await readClientCa(options.clientCa);
   const policy = await PolicySource.open(options.policy, log);

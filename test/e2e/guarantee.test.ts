@@ -11,7 +11,7 @@ import { endpointsObject, installDnsguard, reverseName, runCli, serviceObject, w
 import { sampleSequences, SELECTING, Stage } from './support/sequences.js';
 import { describeCluster } from './support/suite.js';
 
-const count = Number(process.env.GUARANTEE_RUNS ?? 4);
+const count = Number(process.env.GUARANTEE_RUNS ?? 8);
 const seed = Number(process.env.GUARANTEE_SEED ?? 1);
 const sequences = sampleSequences({ count, length: 40, seed });
 const PARALLEL = 4;

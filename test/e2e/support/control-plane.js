@@ -20,6 +20,7 @@ export async function startEtcd(folder) {
       'initial-advertise-peer-urls': peerUrl,
       'initial-cluster': `default=${peerUrl}`,
       'unsafe-no-fsync': true,
+      'quota-backend-bytes': 4 * 1024 ** 3,
     }),
   );
   await etcd.waitFor('etcd was healthy', async () => (await fetch(`${url}/health`)).ok);

@@ -9,8 +9,8 @@ export const SELECTING = 'picked';
 
 const oneIn = (count) => fc.nat(count - 1).map((number) => number === count - 1);
 const entry = fc.record({
-  slot: fc.nat(5),
-  own: fc.boolean(),
+  slot: fc.constantFrom(0, 1, 2, 3, 3, 4, 5),
+  own: oneIn(3),
   spelling: fc.nat(3),
   hostname: fc.constantFrom(undefined, 'a', 'b'),
   notReady: oneIn(4),

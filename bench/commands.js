@@ -1,0 +1,36 @@
+// How `check` starts, and how `audit` grows.
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { cliFile, projectRoot, run } from '../test/e2e/support/index.js';
+import { interleave, report, target, timed } from './measure.js';
+import { program } from './rig.js';
+import { everyObject } from './world.js';
+
+export default async function commands(rig) {
+  const node = (...args) => run(process.execPath, args);
+  const startUp = await interleave(31, {
+    check: () => timed(() => node(cliFile, 'check', join(projectRoot, 'examples/etcd.yaml'))),
+    'node -e 0': () => timed(() => node('-e', '0')),
+  });
+  report('Median ms to run', startUp);
+  target('check, in ms', startUp.check, Math.round(3 * startUp['node -e 0'] + 100));
+
+  const results = [];
+  for (const pods of [15_000, 150_000]) {
+    const file = rig.write(`snapshot-${pods}.json`, '{"apiVersion": "v1", "kind": "List", "items": [\n');
+    let count = 0;
+    for (const { object } of everyObject(pods))
+      appendFileSync(file, (count++ > 0 ? ',\n' : '') + JSON.stringify(object));
+    appendFileSync(file, '\n]}\n');
+    let result;
+    const audit = async () =>
+      (result = await node('--import', program('report-memory.js'), cliFile, 'audit', '--state', file));
+    const { milliseconds } = await interleave(3, { milliseconds: () => timed(audit) });
+    if (result.stdout !== `${count} objects: 0 errors, 0 warnings.\n`)
+      throw new Error(`the audit printed ${result.stdout}`);
+    results.push({ seconds: milliseconds / 1000, MiB: Number(result.stderr) });
+    report(`audit of a snapshot with ${pods} pods`, results.at(-1));
+  }
+  for (const unit of ['seconds', 'MiB'])
+    target(`ten times the size, in ${unit}`, results[1][unit] / results[0][unit], 12);
+}

@@ -1,0 +1,77 @@
+// CPU time for each review, beside OPA and a do-nothing handler.
+import { join } from 'node:path';
+import { projectRoot } from '../test/e2e/support/index.js';
+import { cpuTime, interleave, report, target } from './measure.js';
+import { LOAD_CORE, pin, reviewFor, SERVER_CORE } from './rig.js';
+import { clusterIP, namespaceOf, podAddress } from './world.js';
+
+const PODS = 150_000;
+const CONNECTIONS = 8;
+const ROUNDS = 9;
+
+const own = (count) => Array.from({ length: count }, (_, index) => podAddress(index));
+const LOADS = [
+  { name: 'allowed, 3 addresses', review: reviewFor(own(3), true), each: 3000, againstOpa: 0.7 },
+  { name: 'allowed, 100 addresses', review: reviewFor(own(100), true), each: 1500, againstOpa: 0.35 },
+  { name: 'denied for a cluster IP, 3 addresses', review: reviewFor([...own(2), clusterIP(50)], false), each: 1500 },
+  { name: 'denied for a cluster IP, 100 addresses', review: reviewFor([...own(99), clusterIP(50)], false), each: 1000 },
+  {
+    name: 'denied for a pod, with its share of a fresh read',
+    review: reviewFor([...own(2), podAddress(1000)], false),
+    each: 40,
+  },
+];
+
+export default async function cpu(rig) {
+  await pin(process.pid, LOAD_CORE);
+  const servers = {
+    dnsguard: await rig.dnsguard(await rig.standIn(PODS)),
+    small: await rig.dnsguard(await rig.standIn(PODS / 100)),
+    opa: await startOpa(rig),
+    express: await rig.doNothing(),
+  };
+  for (const { name, review, each, againstOpa } of LOADS) {
+    const samplers = Object.entries(servers).map(([contender, { url, pid }]) => {
+      const send = rig.sender(
+        contender === 'opa' ? url : `${url}/validate`,
+        contender === 'express' ? { ...review, allowed: true } : review,
+      );
+      const sample = async () => {
+        const before = cpuTime(pid);
+        let left = each;
+        const connection = async () => {
+          while (left-- > 0) await send();
+        };
+        await Promise.all(Array.from({ length: CONNECTIONS }, connection));
+        return (cpuTime(pid) - before) / each;
+      };
+      return [contender, sample];
+    });
+    await interleave(4, Object.fromEntries(samplers));
+    const { dnsguard, small, opa, express } = await interleave(ROUNDS, Object.fromEntries(samplers));
+    report(`µs of CPU, ${name}`, { dnsguard, 'with 1,500 pods': small, OPA: opa, 'do-nothing': express });
+    if (!againstOpa) continue;
+    target('against OPA', dnsguard / opa, againstOpa);
+    target('150,000 pods against 1,500', dnsguard / small, 1.2);
+  }
+}
+
+function startOpa(rig) {
+  const addresses = {};
+  for (let pod = 0; pod < PODS; pod++) addresses[podAddress(pod)] = { kind: 'Pod', namespace: namespaceOf(pod) };
+  for (let service = 0; service < PODS / 15; service++)
+    addresses[clusterIP(service)] = { kind: 'Service', namespace: namespaceOf(service * 15) };
+  const args = (port) => [
+    ...[
+      'run',
+      '--server',
+      `--addr=127.0.0.1:${port}`,
+      '--log-level=error',
+      '--skip-version-check',
+      '--optimize-store-for-read-speed',
+    ],
+    ...['--tls-cert-file', rig.files.cert, '--tls-private-key-file', rig.files.key],
+    ...[join(projectRoot, 'bench/takeover.rego'), rig.write('data.json', JSON.stringify({ addresses }))],
+  ];
+  return rig.start(SERVER_CORE, 'opa', args, ({ url }, api = rig.client(url)) => api.get('/health').finally(api.close));
+}

@@ -1,0 +1,127 @@
+// Starts the servers under test on one core. The load, and the stand-in for the API server, run on the other.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { Agent, request } from 'node:https';
+import { join } from 'node:path';
+import { issue } from '../dist/webhook/certificates/issue.js';
+import {
+  apiClient,
+  freePort,
+  parseObjects,
+  projectRoot,
+  renderChart,
+  reviewOf,
+  run,
+  startProcess,
+  startServer,
+  temporaryFolder,
+} from '../test/e2e/support/index.js';
+import { endpointsObject } from '../test/e2e/support/objects.js';
+
+export const program = (name) => join(projectRoot, 'bench/programs', name);
+export const pin = (pid, cores) => run('taskset', ['--all-tasks', '--pid', '--cpu-list', cores, `${pid}`]);
+export const SERVER_CORE = '1';
+export const LOAD_CORE = '0';
+
+export async function createRig() {
+  const folder = temporaryFolder();
+  const write = (name, content) => {
+    writeFileSync(join(folder, name), content);
+    return join(folder, name);
+  };
+  const issued = await issue(['127.0.0.1']);
+  const [ca, cert, key] = ['ca', 'cert', 'key'].map((name) => write(name, issued[name]));
+  const cleanUps = [];
+  const onStop = (cleanUp) => cleanUps.unshift(cleanUp);
+  const deployment = parseObjects((await renderChart('')).stdout).find(({ kind }) => kind === 'Deployment');
+  // Node's settings are the chart's, so that what is measured is what is installed.
+  const env = Object.fromEntries(
+    (deployment.spec.template.spec.containers[0].env ?? []).map(({ name, value }) => [name, value]),
+  );
+
+  async function start(core, command, argsFor, isReady = (child) => child.output().includes('listening')) {
+    const port = await freePort();
+    const child = startProcess('taskset', ['--cpu-list', core, command, ...argsFor(port).map(String)]);
+    onStop(() => child.stop());
+    const server = { ...child, url: `https://127.0.0.1:${port}` };
+    await child.waitFor(`${command} was ready`, () => isReady(server));
+    return server;
+  }
+
+  const client = (url) => apiClient({ url, ca: issued.ca, token: 'none' });
+  return {
+    files: { ca, cert, key },
+    env,
+    write,
+    start,
+    client,
+    stop: () => Promise.all(cleanUps.splice(0).map((cleanUp) => cleanUp())),
+    doNothing: (core = SERVER_CORE) =>
+      start(core, process.execPath, (port) => [program('do-nothing.js'), port, cert, key]),
+
+    async standIn(pods) {
+      const server = await start(LOAD_CORE, process.execPath, (port) => [
+        program('stand-in.js'),
+        port,
+        pods,
+        cert,
+        key,
+      ]);
+      const config = {
+        'current-context': 'bench',
+        clusters: [{ name: 'bench', cluster: { server: server.url, 'certificate-authority': ca } }],
+        contexts: [{ name: 'bench', context: { cluster: 'bench' } }],
+      };
+      const api = client(server.url);
+      onStop(api.close);
+      const control = async (path) => JSON.parse((await api.request('POST', path)).body);
+      return { ...server, control, kubeconfig: write(`kubeconfig-${pods}`, JSON.stringify(config)) };
+    },
+
+    dnsguard: ({ kubeconfig }) =>
+      startServer(
+        { onStop },
+        {
+          kubeconfig,
+          env,
+          args: ['--tls-cert', cert, '--tls-key', key],
+          node: 'taskset',
+          nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath],
+        },
+      ),
+
+    /** A function that posts a review on a kept connection, and throws unless it gets the verdict. */
+    sender(url, { body, allowed }) {
+      const agent = new Agent({ keepAlive: true, ca: readFileSync(ca) });
+      onStop(() => agent.destroy());
+      const options = {
+        method: 'POST',
+        agent,
+        headers: { 'content-type': 'application/json', 'content-length': body.length },
+      };
+      return () =>
+        new Promise((resolve, reject) => {
+          const onAnswer = (answer, text = '') =>
+            answer
+              .on('data', (chunk) => (text += chunk))
+              .on('end', () =>
+                text.includes(`"allowed":${allowed}`) && !text.includes('stale-view')
+                  ? resolve()
+                  : reject(new Error(`${url} answered ${text}`)),
+              );
+          request(url, options, onAnswer).on('error', reject).end(body);
+        });
+    },
+  };
+}
+
+export const claimOn = (addresses, namespace = 'team-0', name = 'bench') =>
+  endpointsObject(
+    namespace,
+    name,
+    addresses.map((ip, index) => ({ ip, hostname: `host-${index}` })),
+  );
+
+export const reviewFor = (addresses, allowed) => ({
+  body: Buffer.from(JSON.stringify(reviewOf(claimOn(addresses)))),
+  allowed,
+});

@@ -1,0 +1,71 @@
+// Memory, and the latency of reviews while the view is busy, with 150,000 pods from the stand-in.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { run, waitFor } from '../test/e2e/support/index.js';
+import { cpuTime, interleave, peakMebibytes, quantile, report, target, timed } from './measure.js';
+import { LOAD_CORE, pin, program, reviewFor, SERVER_CORE } from './rig.js';
+import { podAddress, podObject } from './world.js';
+
+const REVIEWS_A_SECOND = 200;
+
+export default async function scale(rig) {
+  await pin(process.pid, LOAD_CORE);
+  const api = await rig.standIn(150_000);
+  const seconds = await interleave(3, {
+    dnsguard: async (server) =>
+      (await timed(async () => (server = await rig.dnsguard(api))).finally(() => server.stop())) / 1000,
+    bare: async () =>
+      (await timed(() =>
+        run('taskset', [
+          '--cpu-list',
+          SERVER_CORE,
+          process.execPath,
+          program('bare-list.js'),
+          api.url,
+          rig.files.ca,
+          'none',
+        ]),
+      )) / 1000,
+  });
+  report('Seconds to ready from the stand-in, on one core', {
+    ...seconds,
+    ratio: seconds.dnsguard / seconds.bare,
+    'bytes a pod': JSON.stringify(podObject(0)).length,
+  });
+
+  const server = await rig.dnsguard(api);
+  const send = rig.sender(`${server.url}/validate`, reviewFor([0, 1, 2].map(podAddress), true));
+  for (let count = 0; count < 3000; count++) await send();
+  await Promise.all(Array.from({ length: 32 }, send));
+
+  /** Sends at a steady rate whatever the answers do, so that a stall counts against every review that it holds up. */
+  async function whileSending(what, work) {
+    const [sent, start, cpuBefore] = [[], performance.now(), cpuTime(server.pid)];
+    const timer = setInterval(() => sent.push(timed(send)), 1000 / REVIEWS_A_SECOND);
+    await work().finally(() => clearInterval(timer));
+    const latencies = await Promise.all(sent);
+    const elapsed = performance.now() - start;
+    const cores = (cpuTime(server.pid) - cpuBefore) / 1000 / elapsed;
+    report(`Reviews ${what}`, {
+      seconds: elapsed / 1000,
+      'median ms': quantile(latencies, 0.5),
+      'worst ms': Math.max(...latencies),
+      cores,
+    });
+    target('p99 in ms', quantile(latencies, 0.99), 50);
+  }
+
+  await whileSending('during a relist', async () => {
+    const { listsEnded } = await api.control('/expire');
+    await waitFor('the relist', () =>
+      api.control('/status').then((now) => now.listsEnded > listsEnded && now.podWatches > 0),
+    );
+  });
+  await whileSending('while 500 pods a second change', async () => {
+    const { changed } = await api.control('/churn?rate=500');
+    await sleep(20_000);
+    if ((await api.control('/churn?rate=0')).changed - changed < 9500) throw new Error('the stand-in fell behind');
+  });
+  if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
+    throw new Error('the view lost pods');
+  target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 300);
+}
