@@ -57,10 +57,10 @@ export default async function cpu(rig) {
 }
 
 function startOpa(rig) {
-  const addresses = {};
-  for (let pod = 0; pod < PODS; pod++) addresses[podAddress(pod)] = { kind: 'Pod', namespace: namespaceOf(pod) };
-  for (let service = 0; service < PODS / 15; service++)
-    addresses[clusterIP(service)] = { kind: 'Service', namespace: namespaceOf(service * 15) };
+  const data = { owners: {}, kinds: {} };
+  const hold = (address, kind, pod) => ([data.owners[address], data.kinds[address]] = [namespaceOf(pod), kind]);
+  for (let pod = 0; pod < PODS; pod++) hold(podAddress(pod), 'Pod', pod);
+  for (let service = 0; service < PODS / 15; service++) hold(clusterIP(service), 'Service', service * 15);
   const args = (port) => [
     ...[
       'run',
@@ -71,7 +71,7 @@ function startOpa(rig) {
       '--optimize-store-for-read-speed',
     ],
     ...['--tls-cert-file', rig.files.cert, '--tls-private-key-file', rig.files.key],
-    ...[join(projectRoot, 'bench/takeover.rego'), rig.write('data.json', JSON.stringify({ addresses }))],
+    ...[join(projectRoot, 'bench/takeover.rego'), rig.write('data.json', JSON.stringify(data))],
   ];
   return rig.start(SERVER_CORE, 'opa', args, ({ url }, api = rig.client(url)) => api.get('/health').finally(api.close));
 }

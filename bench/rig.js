@@ -73,7 +73,7 @@ export async function createRig() {
       };
       const api = client(server.url);
       onStop(api.close);
-      const control = async (path) => JSON.parse((await api.request('POST', path)).body);
+      const control = async (path) => (await api.request('POST', path)).body;
       return { ...server, control, kubeconfig: write(`kubeconfig-${pods}`, JSON.stringify(config)) };
     },
 

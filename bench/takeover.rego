@@ -1,16 +1,11 @@
 # The rows of the verdict table that the benchmark's reviews pass through, over data that is indexed by address.
 package system
 
-claims contains {"ip": entry.ip, "named": object.get(entry, "hostname", "") != ""} if {
-	some subset in input.request.object.subsets
-	some entry in subset.addresses
-}
-
-denials contains sprintf("%s belongs to a %s of %s", [claim.ip, owner.kind, owner.namespace]) if {
-	some claim in claims
-	owner := data.addresses[claim.ip]
-	owner.namespace != input.request.namespace
-	true in {claim.named, owner.kind == "Pod"}
+denials contains sprintf("%s belongs to a %s of %s", [entry.ip, data.kinds[entry.ip], data.owners[entry.ip]]) if {
+	namespace := input.request.namespace
+	entry := input.request.object.subsets[_].addresses[_]
+	data.owners[entry.ip] != namespace
+	true in {data.kinds[entry.ip] == "Pod", "hostname" in object.keys(entry)}
 }
 
 main := {

@@ -62,6 +62,7 @@ createServer(
   { cert: readFileSync(process.argv[4]), key: readFileSync(process.argv[5]), keepAliveTimeout: 120_000 },
   (request, response) => {
     const { pathname: path, searchParams: query } = new URL(request.url, 'https://127.0.0.1');
+    response.setHeader('content-type', 'application/json');
     if (path === '/expire') for (const watching of watches.keys()) watching.emit('expire');
     if (path === '/churn') churn(Number(query.get('rate')));
     if (request.method === 'POST')
