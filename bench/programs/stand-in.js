@@ -10,6 +10,7 @@ const watches = new Map();
 let churning;
 let changed = 0;
 let listsEnded = 0;
+let version = 1;
 
 const list = (items, next) =>
   Buffer.from(JSON.stringify({ metadata: { resourceVersion: '1', continue: next }, items }));
@@ -37,13 +38,10 @@ function churn(rate) {
     let events = '';
     for (; changed - before < ((performance.now() - start) * rate) / 1000; changed++) {
       const index = 150 + ((changed >> 1) % (podCount - 150));
-      events += event(
-        'MODIFIED',
-        podObject(
-          index,
-          changed % 2 ? {} : { ready: false, address: podAddress(index).replace(/\d+$/, (last) => Number(last) + 100) },
-        ),
-      );
+      const moved = { ready: false, address: podAddress(index).replace(/\d+$/, (last) => Number(last) + 100) };
+      const pod = podObject(index, changed % 2 ? {} : moved);
+      pod.metadata.resourceVersion = String(++version);
+      events += event('MODIFIED', pod);
     }
     for (const [response, path] of watches) if (path === '/api/v1/pods' && events) response.write(events);
   }, 20);

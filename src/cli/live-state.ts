@@ -1,4 +1,4 @@
-import { type ApiClient, connect, type ConnectOptions, hasStatus, listPages } from '../cluster/api/index.js';
+import { type ApiClient, connect, type ConnectOptions, hasStatus, listInBatches } from '../cluster/api/index.js';
 import {
   apiRoot,
   apiVersionOf,
@@ -74,7 +74,7 @@ async function listKind(
 ): Promise<void> {
   const apiVersion = apiVersionOf(kind);
   progress.show(`Reading ${kind.resource}`);
-  for await (const { items } of listPages<KubeObject>(client, collectionPath(kind, onlyNamespace && namespace))) {
+  for await (const { items } of listInBatches<KubeObject>(client, collectionPath(kind, onlyNamespace && namespace))) {
     for (const item of items) {
       const object = { apiVersion, kind: kind.kind, ...item };
       try {

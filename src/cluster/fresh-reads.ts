@@ -1,4 +1,4 @@
-import { type ApiClient, listPages } from './api/index.js';
+import { type ApiClient, listInBatches } from './api/index.js';
 import { SharedReads } from './api/shared-reads.js';
 import { collectionPath, type KindName, kinds } from './kinds/index.js';
 import type { KubeObject } from './kinds/kind.js';
@@ -25,10 +25,10 @@ export class FreshReads {
     this.#reads = new SharedReads(async (key) => {
       const [kind, namespace] = key.split('/') as [KindName, string];
       const records = [];
-      const pages = listPages<KubeObject>(client, collectionPath(kinds[kind], namespace), {
+      const batches = listInBatches<KubeObject>(client, collectionPath(kinds[kind], namespace), {
         timeoutMs: PAGE_TIMEOUT_MS,
       });
-      for await (const { items } of pages) records.push(...items.map((item) => kinds[kind].slim(item)));
+      for await (const { items } of batches) records.push(...items.map((item) => kinds[kind].slim(item)));
       return { kind, namespace, records };
     }, LIMITS);
   }

@@ -75,9 +75,14 @@ export class StoreMirror implements Mirror {
 
   /** Returns the record that the store now holds. */
   put(object: ApiObject): AnyRecord | undefined {
+    const stored = this.store.get(this.kind.kind, object.metadata.namespace ?? '', object.metadata.name);
+    const version = Number(object.metadata.resourceVersion);
+    // A relist finds nearly everything as it was.
+    if (stored?.version === version) return stored;
     try {
       const record = this.kind.slim(object);
-      const stored = this.store.get(record.kind, record.namespace, record.name);
+      record.version = version;
+      if (stored) stored.version = version;
       // Most changes, such as a heartbeat, touch nothing that is kept.
       if (stored && isDeepStrictEqual(stored, record)) return stored;
       this.store.put(record);
@@ -94,11 +99,20 @@ export class StoreMirror implements Mirror {
     this.store.remove(this.kind.kind, metadata.namespace ?? '', metadata.name);
   }
 
-  async replace(pages: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void> {
-    const listed = new Set<AnyRecord | undefined>();
-    for await (const page of pages) await inTurns(page, (object) => listed.add(this.put(object)));
+  async replace(batches: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void> {
+    // An array, and a Set only if something has gone: for the pods of a large cluster, a Set takes several times more.
+    const listed: AnyRecord[] = [];
+    for await (const batch of batches) {
+      await inTurns(batch, (object) => {
+        const record = this.put(object);
+        if (record) listed.push(record);
+      });
+    }
+    if (listed.length === this.store.count(this.kind.kind)) return;
+    const kept = new Set<AnyRecord>();
+    await inTurns(listed, (record) => kept.add(record));
     await inTurns(this.store.list(this.kind.kind), (record) => {
-      if (!listed.has(record)) this.store.remove(record.kind, record.namespace, record.name);
+      if (!kept.has(record)) this.store.remove(record.kind, record.namespace, record.name);
     });
   }
 }

@@ -95,8 +95,18 @@ export class ClusterStore implements ClusterView {
   #index(record: AnyRecord, action: 'add' | 'remove'): void {
     for (const key of new Set(kinds[record.kind].keys?.(record))) this.#shelf(record.kind).byKey[action](key, record);
     if (record.kind === 'Node') for (const range of record.podRanges) this.#podRanges[action](range, record);
-    forEachHolding(record, (address, holder) => this.#holders[action](address, holder));
+    forEachHolding(record, (address, holder) => {
+      // An address then costs one string, however many objects list it.
+      const [first] = this.#holders.get(address);
+      if (holder.kind === 'Listing' && first) holder.address = sameAddressOf(first, address);
+      this.#holders[action](address, holder);
+    });
   }
+}
+
+function sameAddressOf(holder: Holder, address: string): string {
+  if (holder.kind === 'Listing') return holder.address;
+  return (holder.kind === 'Pod' ? holder.addresses.find((own) => own === address) : undefined) ?? address;
 }
 
 /** Visits each address that a record has or lists. */

@@ -13,6 +13,7 @@ import {
   loopbackCertificate,
   managedCertificate,
 } from './certificates/index.js';
+import { keepHeapSmall } from './heap.js';
 import { listen, Listener } from './listener.js';
 import { LiveKnowledge } from './live-knowledge.js';
 import { Metrics } from './metrics.js';
@@ -75,6 +76,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     knowledge = { view: snapshot, staleness: () => undefined };
     metrics.observeView(snapshot, () => 0);
   } else {
+    keepHeapSmall();
     const api = await connect(options);
     onStop(() => api.close());
     home = { api, namespace: options.namespace ?? api.namespace ?? 'dnsguard-system' };

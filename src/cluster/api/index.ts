@@ -1,4 +1,4 @@
 export { type ApiClient, type CallOptions, clientFor, connect } from './client.js';
 export { ApiError, hasStatus } from './error.js';
 export type { ConnectOptions } from './kubeconfig.js';
-export { listPages, type Page } from './list.js';
+export { listInBatches } from './list.js';

@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ApiClient } from './client.js';
 import { ApiError, hasStatus } from './error.js';
-import { listPages } from './list.js';
+import { listInBatches } from './list.js';
 import { type ApiObject, watchOnce } from './watch.js';
 
 /** Where a reflector keeps its copy of a collection. */
 export interface Mirror {
   put(object: ApiObject): void;
   remove(object: ApiObject): void;
-  /** Takes in every page, then drops what was on none of them. If a page fails, it drops nothing. */
-  replace(pages: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void>;
+  /** Takes in every batch, then drops what was on none of them. If a batch fails, it drops nothing. */
+  replace(batches: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void>;
 }
 
 export const DEFAULT_TIMING = {
@@ -102,12 +102,12 @@ export class Reflector {
 
   async #list(signal: AbortSignal): Promise<string> {
     const startedAt = performance.now();
-    const pages = listPages<ApiObject>(this.client, this.options.path, { signal });
+    const batches = listInBatches<ApiObject>(this.client, this.options.path, { signal });
     let resourceVersion = '';
     async function* items() {
-      for await (const page of pages) {
-        resourceVersion = page.resourceVersion;
-        yield page.items;
+      for await (const batch of batches) {
+        resourceVersion = batch.resourceVersion;
+        yield batch.items;
       }
     }
     await this.options.mirror.replace(items());

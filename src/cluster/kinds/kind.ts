@@ -27,6 +27,8 @@ export interface BaseRecord<K extends string> extends ObjectRef {
   /** Seconds since the epoch; Infinity for an object that is not stored yet. */
   readonly created: number;
   readonly deleting: boolean;
+  /** The last resourceVersion at which a watch saw it like this; 0 elsewhere. */
+  version: number;
 }
 
 export interface KindDefinition<R extends BaseRecord<string>> {
@@ -64,6 +66,7 @@ export function record<K extends string, Fields extends object>(
     uid: metadata?.uid ?? '',
     created: Number.isNaN(created) ? Infinity : created,
     deleting: Boolean(metadata?.deletionTimestamp),
+    version: 0,
     ...fields,
   };
 }

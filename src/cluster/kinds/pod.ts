@@ -51,7 +51,16 @@ export const pod: KindDefinition<PodRecord> = {
       .flatMap(({ name, protocol, containerPort }) =>
         name ? [{ name, protocol: protocol ? protocol : 'TCP', port: containerPort ?? 0 }] : [],
       );
-    return record('Pod', metadata, {
+    const { kind, namespace, name, uid, created, deleting, version } = record('Pod', metadata, {});
+    // One literal, which V8 stores in one block. Pods are most of the view's memory.
+    return {
+      kind,
+      namespace,
+      name,
+      uid,
+      created,
+      deleting,
+      version,
       labels: sharedLabels(metadata?.labels ?? {}),
       finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
       ready: status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false,
@@ -60,6 +69,6 @@ export const pod: KindDefinition<PodRecord> = {
       hostname: spec?.hostname ? spec.hostname : undefined,
       subdomain: spec?.subdomain ? spec.subdomain : undefined,
       namedPorts: sharedPorts(namedPorts),
-    });
+    };
   },
 };

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { isIP } from 'node:net';
-import { generate } from 'selfsigned';
 import type { KeyPair } from './source.js';
 
 export interface Issued extends KeyPair {
@@ -17,6 +16,8 @@ const SAN_TYPE = { dns: 2, ip: 7 } as const;
  * it can't be stolen, and every renewal takes the same path.
  */
 export async function issue(hosts: readonly string[], now = Date.now()): Promise<Issued> {
+  // Imported late: it is large, and most replicas find a certificate and never issue one.
+  const { generate } = await import('selfsigned');
   const common = {
     keyType: 'ec',
     algorithm: 'sha256',

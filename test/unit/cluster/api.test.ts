@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
-import { listPages } from '../../../src/cluster/api/index.js';
+import { listInBatches } from '../../../src/cluster/api/index.js';
 import { findTarget } from '../../../src/cluster/api/kubeconfig.js';
 import { stubApi } from '../../support/stub-api.js';
 
@@ -118,8 +118,8 @@ describe('calls', () => {
       return call.reply(200, { metadata: { resourceVersion: '9', continue: last ? '' : 'more' }, items: [last] });
     });
     const pages = [];
-    for await (const page of listPages(client, '/x', { pageSize: 1 })) pages.push(page);
-    expect(pages).toEqual([
+    for await (const page of listInBatches(client, '/x')) pages.push(page);
+    expect(pages.filter(({ items }) => items.length > 0)).toEqual([
       { items: [false], resourceVersion: '9' },
       { items: [true], resourceVersion: '9' },
     ]);
