@@ -6,9 +6,7 @@ import { issue } from '../dist/webhook/certificates/issue.js';
 import {
   apiClient,
   freePort,
-  parseObjects,
   projectRoot,
-  renderChart,
   reviewOf,
   run,
   startProcess,
@@ -32,11 +30,6 @@ export async function createRig() {
   const [ca, cert, key] = ['ca', 'cert', 'key'].map((name) => write(name, issued[name]));
   const cleanUps = [];
   const onStop = (cleanUp) => cleanUps.unshift(cleanUp);
-  const deployment = parseObjects((await renderChart('')).stdout).find(({ kind }) => kind === 'Deployment');
-  // Node's settings are the chart's, so that what is measured is what is installed.
-  const env = Object.fromEntries(
-    (deployment.spec.template.spec.containers[0].env ?? []).map(({ name, value }) => [name, value]),
-  );
 
   async function start(core, command, argsFor, isReady = (child) => child.output().includes('listening')) {
     const port = await freePort();
@@ -50,7 +43,6 @@ export async function createRig() {
   const client = (url) => apiClient({ url, ca: issued.ca, token: 'none' });
   return {
     files: { ca, cert, key },
-    env,
     write,
     start,
     client,
@@ -82,7 +74,6 @@ export async function createRig() {
         { onStop },
         {
           kubeconfig,
-          env,
           args: ['--tls-cert', cert, '--tls-key', key],
           node: 'taskset',
           nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath],
@@ -114,10 +105,10 @@ export async function createRig() {
   };
 }
 
-export const claimOn = (addresses, namespace = 'team-0', name = 'bench') =>
+export const claimOn = (addresses, namespace = 'team-0') =>
   endpointsObject(
     namespace,
-    name,
+    'bench',
     addresses.map((ip, index) => ({ ip, hostname: `host-${index}` })),
   );
 

@@ -14,7 +14,6 @@ const COMMON = {
   'etcd=3.4.16': ['etcd', 'etcdctl'],
   'coredns=1.8.4': ['coredns'],
   'kubernetes-helm=4.2.0': ['helm'],
-  'kustomize=5.8.1': ['kustomize'],
   'prometheus=2.34.0': ['prometheus'],
   'actionlint=1.7.12': ['actionlint'],
   'opa=1.17.0': ['opa'],

@@ -2,7 +2,7 @@ import { isOlder, isSameObject } from '../cluster/kinds/kind.js';
 import type { Listing, ListingSource } from '../cluster/kinds/listing.js';
 import type { PodRecord } from '../cluster/kinds/pod.js';
 import type { ServiceRecord } from '../cluster/kinds/service.js';
-import { type ClusterView, type Holder, owningPods } from '../cluster/view.js';
+import { type ClusterView, type Holder, ownersAmong, owningPods } from '../cluster/view.js';
 import { type Claimant, isGranted } from '../policy/grants.js';
 import { matchesAny } from '../policy/matching.js';
 import type { Context } from './context.js';
@@ -39,8 +39,9 @@ export function standingOf(claim: Listing, judging: Judging): Standing {
   const { address } = claim;
   const named = isNamed(claim);
   const holders = view.holders(address);
-  const pods = owningPods(holders);
-  const service = holders.find((holder) => holder.kind === 'Service');
+  const owners = ownersAmong(holders);
+  const pods = owningPods(owners);
+  const service = owners.find((holder) => holder.kind === 'Service');
 
   if (service?.namespace === namespace || pods.some((pod) => pod.namespace === namespace)) return RIGHTFUL;
   if (isGranted(policy, judging, address, named, pods)) return RIGHTFUL;
@@ -52,9 +53,13 @@ export function standingOf(claim: Listing, judging: Judging): Standing {
     return { is: 'reserved' };
 
   // What is left of the pods are hostNetwork ones, which show a Node's address even where the Node doesn't.
-  if (holders.some((holder) => holder.kind === 'Node' || holder.kind === 'Pod')) return onNode(claim, holders, judging);
+  if (owners.length > 0) return onNode(claim, holders, judging);
   if (claim.place !== 'loadBalancer' && isInPodNetwork(address, judging)) return { is: 'unassigned' };
-  return holders.length === 0 ? UNCONTESTED : outside(claim, rivalsOf(claim, holders), judging);
+  // However many objects share an outside address, there is nothing to contest until one of them names it.
+  const isContested = named
+    ? holders.length > 0
+    : holders.some((holder) => holder.kind === 'Listing' && isNamed(holder));
+  return isContested ? outside(claim, rivalsOf(claim, holders), judging) : UNCONTESTED;
 }
 
 function onNode(claim: Listing, holders: readonly Holder[], judging: Judging): Standing {

@@ -12,6 +12,10 @@ export class MultiMap<V> {
     this.#lists.set(key, this.get(key).concat([value]));
   }
 
+  addFirst(key: string, value: V): void {
+    this.#lists.set(key, [value].concat(this.get(key)));
+  }
+
   remove(key: string, value: V): void {
     const list = this.get(key);
     const at = list.indexOf(value);

@@ -39,10 +39,10 @@ export function withReplaced(view: ClusterView, replacements: readonly Replaceme
     },
     find: (kind, key) => [...stores.flatMap((store) => store.find(kind, key)), ...view.find(kind, key).filter(isKept)],
     departed: (kind) => view.departed(kind),
-    holders: (address) => [
-      ...stores.flatMap((store) => store.holders(address)),
-      ...view.holders(address).filter(isKept),
-    ],
+    holders: (address) =>
+      [...stores.flatMap((store) => store.holders(address)), ...view.holders(address).filter(isKept)].sort(
+        (a, b) => Number(a.kind === 'Listing') - Number(b.kind === 'Listing'),
+      ),
     nodesAssigning: (address) => view.nodesAssigning(address),
   };
 }

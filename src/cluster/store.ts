@@ -99,7 +99,7 @@ export class ClusterStore implements ClusterView {
       // An address then costs one string, however many objects list it.
       const [first] = this.#holders.get(address);
       if (holder.kind === 'Listing' && first) holder.address = sameAddressOf(first, address);
-      this.#holders[action](address, holder);
+      this.#holders[action === 'add' && holder.kind !== 'Listing' ? 'addFirst' : action](address, holder);
     });
   }
 }

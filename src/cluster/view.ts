@@ -19,14 +19,23 @@ export interface ClusterView {
   find<K extends KindName>(kind: K, key: string): readonly RecordOf<K>[];
   /** The last state of deleted objects whose kind asks for it, until their name is used again. */
   departed<K extends KindName>(kind: K): Iterable<RecordOf<K>>;
+  /** Listings come last. */
   holders(address: string): readonly Holder[];
   /** The Nodes whose pod ranges hold the address. */
   nodesAssigning(address: string): readonly NodeRecord[];
 }
 
+/** The holders that have the address, and don't just list it. It doesn't walk the listings, which can be thousands. */
+export function ownersAmong(holders: readonly Holder[]): readonly Holder[] {
+  const end = holders.findIndex((holder) => holder.kind === 'Listing');
+  return end < 0 ? holders : holders.slice(0, end);
+}
+
 /** The pods that own an address. One that is being deleted yields to any that isn't. */
 export function owningPods(holders: readonly Holder[]): PodRecord[] {
-  const live = holders.filter((holder): holder is PodRecord => holder.kind === 'Pod' && !holder.hostNetwork);
+  const live = ownersAmong(holders).filter(
+    (holder): holder is PodRecord => holder.kind === 'Pod' && !holder.hostNetwork,
+  );
   return live.length > 1 && live.some((pod) => !pod.deleting) ? live.filter((pod) => !pod.deleting) : live;
 }
 

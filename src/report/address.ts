@@ -26,9 +26,7 @@ export function explainAddress(address: string, context: Context): Explanation {
     .filter((finding) => finding.address === address);
   return {
     address,
-    holders: holders
-      .toSorted((a, b) => Number(a.kind === 'Listing') - Number(b.kind === 'Listing'))
-      .map((holder) => ({ ...refOf(objectOf(holder)), role: roleOf(holder, holders) })),
+    holders: holders.map((holder) => ({ ...refOf(objectOf(holder)), role: roleOf(holder, holders) })),
     answers: reverseLookup(address, context).map((answer) => ({
       ...answer,
       records: answer.records.map(({ name, source }) => ({ name, source: refOf(source) })),

@@ -1,10 +1,10 @@
 import { hasNewClaims, isClaimChange } from '../analysis/claims.js';
 import type { Change, Context } from '../analysis/context.js';
 import type { FreshReads } from '../cluster/fresh-reads.js';
-import { CapacityError, type Reservations } from '../cluster/reservations/index.js';
+import type { Reservations } from '../cluster/reservations/index.js';
 import { ShapeError } from '../cluster/shape.js';
 import type { ClusterView } from '../cluster/view.js';
-import type { Failure, Finding } from '../engine/finding.js';
+import type { Finding } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
 import { collectionsBehind } from '../engine/recheck.js';
 import { changeOf, type Request } from '../engine/request.js';
@@ -14,6 +14,7 @@ import { scopeOf } from '../policy/exemptions.js';
 import { modeOf } from '../policy/modes.js';
 import type { Policy } from '../policy/policy.js';
 import { rules } from '../rules/index.js';
+import { bug, unread, unreadable, unreserved } from './lapses.js';
 import { CLEAN, type Lapse, type Outcome } from './outcome.js';
 import { claimsToReserve, judgeConflicts } from './reserved-claims.js';
 
@@ -43,18 +44,27 @@ export class Admission {
     private readonly ownNamespace: string | undefined,
   ) {}
 
-  mutate(request: Request, call: Call): Outcome {
+  /** Returns a promise only where the API server has to be asked. */
+  mutate(request: Request, call: Call): Outcome | Promise<Outcome> {
     const closed = this.#isClosed(request, call);
-    try {
-      const { patch, applied, warnings, failures } = mutate(request, this.#context());
-      if (patch.length + warnings.length + failures.length === 0) return CLEAN;
-      const lapses = failures.map((failure) => bug(failure, closed));
+    const outcome = this.#mutate(request, this.#context(), closed);
+    const needs = mutations.flatMap(({ id, needs }) => (outcome.applied.includes(id) ? needs : []));
+    const { freshReads } = this.knowledge;
+    if (!freshReads || needs.length === 0) return outcome;
+    // The Services that a certificate must cover are often applied a moment before it.
+    const collections = needs.map((kind) => ({ kind, namespace: namespaceOf(request) }));
+    return until(AbortSignal.timeout(DEADLINE_MS), freshReads.view(collections)).then(
+      (view) => this.#mutate(request, { ...this.#context(), view }, closed),
       // An old view still gives a better patch than none.
-      const stale = this.knowledge.staleness();
-      if (stale && mutations.some(({ id, needs }) => needs.length > 0 && applied.includes(id))) {
-        lapses.push({ cause: 'stale-view', message: `What was added may be incomplete: ${stale}.`, refuses: false });
-      }
-      return { ...CLEAN, patch, applied, warnings, lapses };
+      (error: unknown) => ({ ...outcome, lapses: [...outcome.lapses, unread(error)] }),
+    );
+  }
+
+  #mutate(request: Request, context: Context, closed: boolean): Outcome {
+    try {
+      const { patch, applied, warnings, failures } = mutate(request, context);
+      if (patch.length + warnings.length + failures.length === 0) return CLEAN;
+      return { ...CLEAN, patch, applied, warnings, lapses: failures.map((failure) => bug(failure, closed)) };
     } catch (error) {
       // A field of the wrong type is for the API server's own validation to report, which comes next.
       return unreadable(error, closed && !(error instanceof ShapeError));
@@ -98,8 +108,7 @@ export class Admission {
     if (freshReads && validation.findings.some((finding) => finding.restsOn)) {
       const collections = collectionsBehind(validation.findings, change.user, context);
       const view = await until(deadline, freshReads.view(collections)).catch((error: unknown) => {
-        const message = 'The API server could not be asked again, so a very recent change may have been missed.';
-        lapses.push({ cause: 'fresh-read', message, refuses: false, error });
+        lapses.push(unread(error));
         return this.knowledge.view;
       });
       context = { ...context, view };
@@ -131,13 +140,18 @@ export class Admission {
   }
 
   // However it is registered, dnsguard's own trouble must never block the repair of the cluster, or of itself.
-  #isClosed({ object }: Request, { failClosed }: Call): boolean {
-    const namespace = (object.metadata as { namespace?: unknown } | undefined)?.namespace;
+  #isClosed(request: Request, { failClosed }: Call): boolean {
+    const namespace = namespaceOf(request);
     return failClosed && namespace !== 'kube-system' && namespace !== this.ownNamespace;
   }
 }
 
 const isDenial = (finding: Finding): boolean => finding.action === 'deny';
+
+/** The review's own check has made sure that it is a name, if the kind has one. */
+function namespaceOf({ object }: Request): string {
+  return (object.metadata as { namespace?: string } | undefined)?.namespace ?? '';
+}
 
 /** Only a new claim under an enforced address rule is ever refused unjudged. A finalizer can always be removed. */
 function mustJudge(change: Change, context: Context, closed: boolean): boolean {
@@ -166,28 +180,6 @@ function withoutView(change: Change, context: Context, stale: string, closed: bo
 
 function withBenefitOfDoubt(finding: Finding): Finding {
   return finding.restsOn && isDenial(finding) ? { ...finding, action: 'warn' } : finding;
-}
-
-function unreserved(error: unknown, refuses: boolean): Lapse {
-  const [cause, why] =
-    error instanceof CapacityError
-      ? (['reservation-limit', `${error.message}. Add them in smaller steps`] as const)
-      : (['reservation', 'the API server did not confirm it'] as const);
-  const message = `The newly named addresses could not be reserved: ${why}.${refuses ? ' Try again shortly.' : ''}`;
-  return { cause, message, refuses, error };
-}
-
-function bug({ id, error, failClosed }: Failure, closed: boolean): Lapse {
-  const message = `${id} failed on this object. That is a bug in dnsguard, and its log has the details.`;
-  return { cause: 'internal-error', message, refuses: closed && failClosed, error };
-}
-
-function unreadable(error: unknown, refuses: boolean): Outcome {
-  const lapse: Lapse =
-    error instanceof ShapeError
-      ? { cause: 'invalid-object', message: `The object can't be read: ${error.message}.`, refuses }
-      : bug({ id: 'The review', error, failClosed: true }, refuses);
-  return { ...CLEAN, lapses: [lapse] };
 }
 
 /** Stops waiting at the deadline. The work may be shared with others, and goes on. */

@@ -3,8 +3,9 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { kinds } from '../../src/cluster/kinds/index.js';
 import { etcdCertificate } from '../../src/mutations/etcd-certificate.js';
 import { ptrSquatting } from '../../src/rules/ptr-squatting.js';
+import { patchOf } from '../e2e/support/reviews.js';
 import { world } from '../support/engine.js';
-import { certificate, endpoints, networkPolicy, pod, service } from '../support/objects.js';
+import { certificate, clientService, endpoints, networkPolicy, peerService, pod, service } from '../support/objects.js';
 import { webhook } from './support.js';
 
 const own = endpoints('tenant/x', ['10.244.1.40']);
@@ -84,6 +85,22 @@ describe('a fresh read', () => {
     const { review } = await webhook({ knowledge: { freshReads: { view } } });
     expect(await review('/validate', object)).toEqual({ uid: expect.any(String), allowed: true });
     expect(view.mock.calls).toEqual([[[{ kind, namespace: object.metadata.namespace }]]]);
+  });
+
+  test('finds the Services that were applied a moment before their Certificate', async () => {
+    const view = async () => world([peerService('tenant/etcd'), clientService('tenant/api')]).view;
+    const { review } = await webhook({ knowledge: { freshReads: { view } } });
+    expect(patchOf(await review('/mutate', certificate('tenant/x')))[0].value).toContain(
+      '*.api.tenant.svc.cluster.local',
+    );
+  });
+
+  test('that fails still lets a mutation add what it can', async () => {
+    const { review } = await webhook({ knowledge: { freshReads: { view: async () => fail() } } });
+    expect(await review('/mutate', certificate('tenant/x'))).toMatchObject({
+      ...warned('fresh-read'),
+      patchType: 'JSONPatch',
+    });
   });
 
   test('that fails leaves the denial only on the fail-closed path', async () => {

@@ -35,13 +35,13 @@ export function helmInstall(cluster, values = {}, options) {
  * and waits until the API server calls it.
  *
  * - `policy`: policy keys, as an object or as YAML, merged over the chart's preset. `values`: other chart values.
- * - `args`: further flags for `serve`. `env`: its environment.
+ * - `args`: further flags for `serve`.
  * - `webhookPort`: register this port in place of the server's, such as a load balancer's. It must lead to `port`.
  *
  * The result has `server` (see `startServer`), `startServer(options)` for replicas and restarts, `serviceAccount`,
  * `policyFile`, `upgrade({policy, values})`, `waitUntilCalled(server)` and `uninstall()`.
  */
-export async function installDnsguard(cluster, { args = [], env, port, webhookPort, ...release } = {}) {
+export async function installDnsguard(cluster, { args = [], port, webhookPort, ...release } = {}) {
   port ??= await freePort();
   const url = `https://127.0.0.1:${webhookPort ?? port}`;
   const policyFile = join(cluster.folder, `policy-${port}.yaml`);
@@ -69,7 +69,6 @@ export async function installDnsguard(cluster, { args = [], env, port, webhookPo
     async startServer(options = {}) {
       const server = await startServer(cluster, {
         kubeconfig: serviceAccount.kubeconfig,
-        env,
         ...options,
         args: ['--policy', policyFile, ...args, ...(options.args ?? [])],
       });
