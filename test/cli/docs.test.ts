@@ -1,0 +1,62 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { defaultSettings } from '../../src/policy/settings.js';
+import { projectRoot, renderChart } from '../e2e/support/index.js';
+import { describeWithTools } from '../e2e/support/suite.js';
+import { CLUSTER, dnsguard, fileWith } from '../support/cli.js';
+
+const read = (file) => readFileSync(join(projectRoot, file), 'utf8');
+const pages = ['README.md', 'CONTRIBUTING.md', ...readdirSync(join(projectRoot, 'docs')).map((name) => `docs/${name}`)];
+const blocks = pages.flatMap((page) =>
+  [...read(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => ({ page, text })),
+);
+
+function examples(start) {
+  const found = blocks.filter(({ text }) => text.startsWith(start));
+  if (found.length === 0) throw new Error(`no example starts with ${start}`);
+  return found;
+}
+
+test.each(examples('version:'))('policy %# of $page is valid', async ({ text }) => {
+  expect(await dnsguard(['check', '-', '--policy', fileWith(text)])).toMatchObject({ code: 0, stderr: '' });
+});
+
+test.each(examples('apiVersion:'))('manifest %# of $page is admitted without a finding', async ({ text }) => {
+  const { code, json } = await dnsguard(['check', '-', '--state', CLUSTER, '-o', 'json'], { input: text });
+  expect([code, json.findings]).toEqual([0, []]);
+});
+
+describeWithTools("the docs' chart values", ['helm'], () => {
+  test.each(examples('# values.yaml'))('%# of $page render', async ({ text }) => {
+    expect((await renderChart(text)).stdout).toContain('kind: Deployment');
+  });
+});
+
+describe.each(pages)('%s', (page) => {
+  test('has no broken link', () => {
+    const anchorsOf = (file) =>
+      (read(file).match(/^#+ .*/gm) ?? []).map((heading) =>
+        heading
+          .toLowerCase()
+          .replace(/^#+ |[^-\w ]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    const broken = [...read(page).matchAll(/]\((?!https:)([^)#]*)(?:#([^)]*))?\)/g)].filter(([, path, anchor]) => {
+      const file = path ? join(dirname(page), path) : page;
+      return !existsSync(join(projectRoot, file)) || (anchor && !anchorsOf(file).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+});
+
+test('every policy key, alert and metric is documented', () => {
+  const undocumented = (names, page) => names.filter((name) => !read(page).includes(name));
+  expect(undocumented(Object.keys(defaultSettings), 'docs/policy.md')).toEqual([]);
+  expect(
+    undocumented(
+      read('manifests/chart/alerts.yaml').match(/Dnsguard\w+|dnsguard_\w+?(?=_bucket|\b)/g),
+      'docs/operations.md',
+    ),
+  ).toEqual([]);
+});
