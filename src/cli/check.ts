@@ -6,7 +6,7 @@ import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
 import { Checker, type Target } from './checker.js';
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
-import { printReport, REPORT_FORMATS, type ReportFormat } from './output.js';
+import { printReport, REPORT_FORMATS, type ReportFormat, warn } from './output.js';
 import { loadSnapshot, noState } from './state.js';
 
 interface CheckOptions extends CommonOptions {
@@ -70,6 +70,8 @@ async function judgeInputs(
     process.stdout.write(yaml.toYamlDocument(object).replace('\n', `\n${comment}`));
   });
   const report = await checker.run(readManifests(inputs));
+  if (report.objects + report.errors.length === 0)
+    warn('the input holds no objects; did the command that made it fail?');
   await (format === 'yaml' ? printReport(report, 'text', process.stderr) : printReport(report, format));
 }
 

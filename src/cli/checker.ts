@@ -58,9 +58,9 @@ export class Checker {
   async #take(manifest: Manifest): Promise<void> {
     this.#objects++;
     const kind = kindOf(manifest.object);
-    if (!kind) return this.onObject(manifest.object, []);
     try {
-      await this.#judge(kind, manifest);
+      if (kind) await this.#judge(kind, manifest);
+      else this.onObject(manifest.object, []);
     } catch (error) {
       if (!(error instanceof ShapeError)) throw error;
       this.#errors.push({ ...manifest.source.locate(error.field), message: error.message });

@@ -1,18 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ApiClient } from './api/index.js';
-import { type Mirror, Reflector, type Timing } from './api/reflector.js';
+import { type Mirror, Reflector } from './api/reflector.js';
 import type { ApiObject } from './api/watch.js';
 import { type AnyRecord, collectionPath, type Kind, type KindName, watchedKinds } from './kinds/index.js';
 import { ClusterStore } from './store.js';
 import { inTurns } from './turns.js';
 
 /** An older view judges nothing. Reservations are timed to outlast it: see HOLD_SECONDS. */
-export const MAX_VIEW_AGE_SECONDS = 30;
+const MAX_VIEW_AGE_SECONDS = 30;
 
 export interface LiveOptions {
   /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */
   readonly onError: (error: unknown, kind: KindName) => void;
-  readonly timing?: Partial<Timing>;
 }
 
 /** A store that follows a cluster. */
@@ -26,7 +25,7 @@ export class LiveCluster {
   #isSynced = false;
 
   /** Starts listing at once. */
-  constructor(client: ApiClient, { onError, timing }: LiveOptions) {
+  constructor(client: ApiClient, { onError }: LiveOptions) {
     const reflectors = watchedKinds.map((kind) => {
       const report = (error: unknown): void => onError(error, kind.kind);
       const reflector = new Reflector(client, {
@@ -34,7 +33,6 @@ export class LiveCluster {
         optional: kind.custom === true,
         mirror: new StoreMirror(this.store, kind, report),
         onError: report,
-        timing,
       });
       if (!kind.custom) this.#builtIn.push(reflector);
       void reflector.run(this.#stopping.signal);
@@ -66,7 +64,7 @@ export class LiveCluster {
 }
 
 /** One kind's part of the store. A relist updates it in place, so there is never a second copy. */
-export class StoreMirror implements Mirror {
+class StoreMirror implements Mirror {
   constructor(
     private readonly store: ClusterStore,
     private readonly kind: Kind,

@@ -17,6 +17,11 @@ export function audit(context: Context): Validation {
   const skipped = new Map<string, Skipped>();
   for (const { kind } of Object.values(kinds)) {
     const rules = allRules.filter((rule) => rule.matches[kind]?.includes('AUDIT'));
+    if (!context.view.knows(kind))
+      mergeSkipped(
+        skipped,
+        rules.map(({ id }) => ({ id, missing: [kind] })),
+      );
     for (const record of rules.length > 0 ? context.view.list(kind) : []) {
       const result = auditRecord(record, context, rules);
       for (const finding of result.findings) total.findings.push(finding);

@@ -8,7 +8,7 @@ export interface SourcePosition extends Position {
   file: string;
 }
 
-export function formatPosition({ file, line, column }: SourcePosition): string {
+function formatPosition({ file, line, column }: SourcePosition): string {
   return `${file}:${line}:${column}`;
 }
 

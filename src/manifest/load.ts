@@ -12,6 +12,12 @@ function safeReason(reason: string): string {
   return reason;
 }
 
+/** What pasting from a web page leaves behind. The parser trips over it only further on. */
+function hintFor(text: string): string {
+  if (/^```/m.test(text)) return '; remove the Markdown code fence';
+  return /[:-]\u00a0|^ *\u00a0/m.test(text) ? '; replace the no-break spaces with plain ones' : '';
+}
+
 /** Parses a piece as YAML. Aliases still share their values, and merge keys are still keys. */
 export function loadYaml({ text, start, anchors }: Piece, listen?: (event: EventType, state: State) => void): unknown {
   const options: LoadOptions & { maxDepth: number } = {
@@ -30,7 +36,7 @@ export function loadYaml({ text, start, anchors }: Piece, listen?: (event: Event
   try {
     documents = loadAll(text, null, options);
   } catch (error) {
-    throw error instanceof YAMLException ? fail(error.mark.position, safeReason(error.reason)) : error;
+    throw error instanceof YAMLException ? fail(error.mark.position, safeReason(error.reason) + hintFor(text)) : error;
   }
   if (documents.slice(1).some((document) => document != null)) {
     throw fail(Math.max(text.search(/^\.\.\./m), 0), 'kubectl ignores what follows; start the next document with ---');

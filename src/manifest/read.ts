@@ -7,7 +7,7 @@ import { LIMITS } from './limits.js';
 import { ObjectReader, type ReadResult } from './objects.js';
 import { splitInput } from './split.js';
 
-export const STANDARD_INPUT = '<stdin>';
+const STANDARD_INPUT = '<stdin>';
 const MANIFEST_NAME = /\.(json|ya?ml)$/i;
 
 /** Reads the objects of one input, in order. What is broken is yielded as an error, and reading goes on if it can. */

@@ -95,6 +95,8 @@ function causeOf({ keyword, params, parentSchema, message }: ErrorObject): strin
   if (keyword === 'additionalProperties')
     return `unknown key; expected one of ${Object.keys(properties ?? {}).join(', ')}`;
   if (missingProperty) return `needs the key "${missingProperty}"`;
+  if (allowedValues?.length === 1 && typeof allowedValues[0] === 'number')
+    return `must be the number ${allowedValues[0]}`;
   if (allowedValues) return `must be one of ${allowedValues.filter(Boolean).join(', ')}`;
   if (type) return `must be ${TYPE_NAMES[type] ?? type}`;
   if (keyword === 'minItems' || keyword === 'minProperties') return 'must not be empty';

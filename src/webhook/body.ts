@@ -3,7 +3,7 @@ import { BadRequest } from './review.js';
 
 const MIB = 1024 * 1024;
 /** A review holds up to two objects, and the API server takes up to 3 MiB for each. */
-export const MAX_BODY_BYTES = 7 * MIB;
+const MAX_BODY_BYTES = 7 * MIB;
 
 // Large bodies share a budget, so that many at once cannot exhaust memory. Ordinary ones never compete for it.
 const LARGE_BODY_BYTES = MIB / 4;

@@ -37,7 +37,13 @@ describe('audit', () => {
       input: [endpoints('a/x', ['10.0.0.1'])],
     });
     expect(code).toBe(0);
-    expect(json.skipped).toContainEqual({ id: 'ptr-takeover', missing: ['Pod', 'Service', 'Node'] });
+    expect(json.skipped).toContainEqual({ id: 'ptr-takeover', missing: ['Service', 'Pod', 'Node'] });
+  });
+
+  test('does not pass an empty snapshot off as clean', async () => {
+    expect((await dnsguard(['audit', '--state', fileWith('')])).stdout).toMatch(
+      /ptr-takeover ran without.*checks incomplete/s,
+    );
   });
 
   test('writes a Report for each namespace with findings', async () => {

@@ -85,6 +85,10 @@ describe('the verdict', () => {
 });
 
 describe('bad input', () => {
+  test('that is empty gets a warning', async () => {
+    expect(await check('---\n')).toMatchObject({ code: 0, stderr: expect.stringContaining('holds no objects') });
+  });
+
   test('gets its place and status 2, and the rest is still checked', async () => {
     const folder = folderWith({
       'a.yaml': 'kind: [\n',

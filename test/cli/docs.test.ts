@@ -19,7 +19,10 @@ function examples(start) {
 }
 
 test.each(examples('version:'))('policy %# of $page is valid', async ({ text }) => {
-  expect(await dnsguard(['check', '-', '--policy', fileWith(text)])).toMatchObject({ code: 0, stderr: '' });
+  expect(await dnsguard(['check', CLUSTER, '--policy', fileWith(text)])).toMatchObject({
+    stdout: expect.stringContaining('28 objects'),
+    stderr: '',
+  });
 });
 
 test.each(examples('apiVersion:'))('manifest %# of $page is admitted without a finding', async ({ text }) => {

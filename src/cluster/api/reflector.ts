@@ -12,7 +12,7 @@ export interface Mirror {
   replace(batches: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void>;
 }
 
-export const DEFAULT_TIMING = {
+const DEFAULT_TIMING = {
   /** Watches are short because only a finished one proves the copy current. */
   watchSeconds: 10,
   /** After a list or a failure the proof is wanted sooner. The server sends no bookmark in less. */

@@ -8,7 +8,7 @@ import { annotationsOf } from '../../mutations/mutation.js';
 import { ptrTakeover } from '../../rules/ptr-takeover.js';
 import { withdraw } from './withdraw.js';
 
-export const QUARANTINE_ANNOTATION = 'dnsguard.io/quarantined';
+const QUARANTINE_ANNOTATION = 'dnsguard.io/quarantined';
 const KEPT_REASONS = 20;
 
 /**

@@ -76,3 +76,10 @@ describe('limits', () => {
     expect(errors).toEqual(['in:1:1: larger than the limit of 64 MiB for one object']);
   });
 });
+
+it.each([
+  ['```yaml\napiVersion: v1\nkind: Pod\n```\n', 'Markdown code fence'],
+  ['apiVersion:\u00a0v1\nkind: Pod\n', 'no-break spaces'],
+])('names what pasting left in %j', async (text, cause) => {
+  expect((await read(text)).errors).toEqual([expect.stringContaining(cause)]);
+});

@@ -106,6 +106,8 @@ test('a new Service on the members is warned about once, unless the certificate 
     },
   ]);
   expect(cluster.apply(clientService('db/metrics'))).toEqual([]);
+  const forServers = certificate('db/server', { dnsNames: [PEER] }, { role: 'server' });
+  expect(world([...services, member, forServers]).apply(clientService('db/metrics'))).toEqual([]);
   expect(cluster.apply(clientService('db/web', { selector: { app: 'web' } }))).toEqual([]);
   expect(world([services[0], member, peerCertificate([PEER, CLIENT])]).apply(services[1])).toEqual([]);
 });

@@ -27,6 +27,22 @@ describe('dns-service-hijack', () => {
     expect(cluster().apply(endpoints('tenant/kube-dns', ['203.0.113.53']))).toEqual([]);
   });
 
+  test("other Services' endpoints are free, and a DNS Service without a selector may list its namespace's pods", () => {
+    expect(
+      world()
+        .put(service('kube-system/extra'))
+        .apply(slice('kube-system/extra', ['203.0.113.53'])),
+    ).toEqual([]);
+    const manual = () => world().put(kubeDns({ selector: undefined }));
+    expect(manual().apply(joining('10.244.1.2'))).toEqual([]);
+    expect(outcomes(manual().apply(joining('203.0.113.53')))).toEqual(DENY);
+  });
+
+  test("an externalIP on the resolver's address gets one finding, from any namespace", () => {
+    const from = (namespace) => outcomes(world().apply(service(`${namespace}/thief`, { externalIPs: ['10.96.0.10'] })));
+    expect([from('kube-system'), from('tenant')]).toEqual([DENY, ['deny ptr-takeover']]);
+  });
+
   test('a granted or an inherited address is not denied', () => {
     const grants = [{ cidrs: ['203.0.113.53'], namespaces: ['kube-system'], reason: 'Our resolver.' }];
     expect(world(caseCluster(), { grants }).apply(joining('203.0.113.53'))).toEqual([]);

@@ -70,6 +70,26 @@ describe('dns-unreachable', () => {
     expect(outcomes(world().apply(onDns(spec)))).toEqual(expected);
   });
 
+  test.each([
+    [{}, 'let no UDP query reach the pods of Service kube-system/kube-dns, so look-ups fail in the whole cluster'],
+    [
+      { ingress: [{ ports: [UDP] }] },
+      'let no TCP query reach the pods of Service kube-system/kube-dns, so answers too large for UDP fail',
+    ],
+    [from({ podSelector: {} }), 'keep some UDP queries from reaching'],
+    [{ policyTypes: ['Egress'] }, 'let the pods of Service kube-system/kube-dns reach nothing'],
+  ])('says what %j cuts off', (spec, harm) => {
+    expect(world().apply(onDns(spec))[0].harm).toContain(harm);
+  });
+
+  test('an old outage is not blamed on a policy for other pods', () => {
+    expect(
+      world()
+        .put(metricsOnly)
+        .apply(onDns({ podSelector: { matchLabels: { a: 'b' } } })),
+    ).toEqual([]);
+  });
+
   test('a policy in another namespace cannot select the DNS pods', () => {
     expect(world().apply(networkPolicy('tenant/policy', { podSelector: DNS_PODS }))).toEqual([]);
   });
@@ -196,6 +216,22 @@ describe('dns-egress-blocked', () => {
       world()
         .put(egress([{}], 'allow', { matchLabels: { app: 'next' } }))
         .apply(egress([], 'deny', future)),
+    ).toEqual([]);
+  });
+
+  test.each([
+    ['Exists', WARN],
+    ['DoesNotExist', WARN],
+  ])('a selector with %s has its future pods too', (operator, expected) => {
+    expect(outcomes(world([]).apply(egress([], 'deny', { matchExpressions: [{ key: 'app', operator }] })))).toEqual(
+      expected,
+    );
+  });
+
+  test("a namespace's deletion gets no warning", () => {
+    const allow = egress([{}], 'allow');
+    expect(
+      world().put(allow, egress([])).delete(allow, 'system:serviceaccount:kube-system:namespace-controller'),
     ).toEqual([]);
   });
 

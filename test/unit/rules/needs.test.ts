@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { kinds } from '../../../src/cluster/kinds/index.js';
+import { auditRecord } from '../../../src/engine/audit.js';
+import { changeOf } from '../../../src/engine/request.js';
+import { validate } from '../../../src/engine/validate.js';
+import { world } from '../../support/engine.js';
+import { certificate, endpoints, loadBalancer, metadata, networkPolicy, service } from '../../support/objects.js';
+
+function withoutState(...known) {
+  const { view, context } = world(known);
+  for (const kind of Object.keys(kinds)) view.unknownKinds.add(kind);
+  return context;
+}
+
+const skips = (object, ...known) =>
+  validate(changeOf({ operation: 'CREATE', object }), withoutState(...known)).skipped.map(({ id }) => id);
+const etcdCluster = (member) => ({
+  apiVersion: 'etcd.database.coreos.com/v1beta2',
+  kind: 'EtcdCluster',
+  metadata: metadata('a/x'),
+  spec: { TLS: { static: { member } } },
+});
+const balanced = loadBalancer('a/x', {}, { ingress: [{ ip: '192.0.2.1' }] });
+
+test.each([
+  ['Endpoints without addresses', endpoints('a/x', []), []],
+  ['externalIPs', service('a/x', { externalIPs: ['192.0.2.1'] }), ['ptr-takeover', 'ptr-squatting']],
+  ["a load balancer's status", balanced, []],
+  ['a chosen cluster IP', service('a/x', { clusterIP: '10.96.0.10' }), ['dns-service-hijack']],
+  [
+    'an ExternalName in the cluster',
+    service('a/x', { type: 'ExternalName', externalName: 'y.b.svc.cluster.local' }),
+    ['external-name'],
+  ],
+  ['a public name', loadBalancer('a/x', { hostname: 'a.example.com' }), ['record-takeover']],
+  ["a tenant's ingress policy", networkPolicy('a/x', {}), []],
+  ['an egress policy', networkPolicy('a/x', { egress: [{}] }), ['dns-egress-blocked']],
+  ['a policy in kube-system', networkPolicy('kube-system/x', {}), ['dns-unreachable']],
+  ["etcd's Certificate", certificate('a/x'), ['etcd-san-missing']],
+  ['another Certificate', certificate('a/x', {}, { labels: {} }), []],
+  ['an EtcdCluster with a Secret', etcdCluster({ peerSecret: 'tls' }), ['etcd-san-missing']],
+  ['an EtcdCluster without', etcdCluster({}), []],
+])('without state, %s leaves just these checks incomplete', (_, object, expected) => {
+  expect(skips(object)).toEqual(expected);
+});
+
+test("a Service needs state beside etcd's Certificate, and a load balancer's status in an audit", () => {
+  expect(skips(service('a/y'), certificate('a/x'))).toEqual(['etcd-san-missing']);
+  expect(auditRecord(kinds.Service.slim(balanced), withoutState()).skipped.map(({ id }) => id)).toContain(
+    'ptr-takeover',
+  );
+});
