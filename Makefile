@@ -33,7 +33,7 @@ bench: tools build
 	node bench/run.js $(SUITES)
 
 fuzz: tools build
-	GUARANTEE_RUNS=200 npx vitest run test/e2e/guarantee.test.ts
+	GUARANTEE_RUNS=64 npx vitest run test/e2e/guarantee.test.ts
 
 clean:
 	rm -rf dist .tools

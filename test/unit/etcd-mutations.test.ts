@@ -137,6 +137,11 @@ describe.each(['v1beta1', 'v1beta2'])('a KubeadmControlPlane of %s', (version) =
     expect(later.mutate(plane(own('a'))).object).toEqual(created);
   });
 
+  test('is not warned again at each later UPDATE, nor when it already has them', () => {
+    expect(world([plane()]).mutate(plane()).warnings).toEqual([]);
+    expect(world([]).mutate(plane({ local: { serverCertSANs: [HOSTS], peerCertSANs: [HOSTS] } })).warnings).toEqual([]);
+  });
+
   test('keeps their place in the list, which would otherwise roll it', () => {
     const stored = plane(own('a', HOSTS, 'b'));
     expect(localOf(world([stored]).mutate(plane(own('a', 'b'))))).toEqual(own('a', HOSTS, 'b').local);
@@ -220,6 +225,13 @@ describe('a Service labelled for etcd metrics', () => {
     [[{ port: 2379 }, { port: 2381 }], '2381'],
     [[{ port: 80, targetPort: 2381 }], '2381'],
     [[{ name: 'metrics', port: 80, targetPort: 'plain' }], '9379'],
+    [
+      [
+        { name: 'web', port: 80 },
+        { name: 'http-metrics', port: 81 },
+      ],
+      '81',
+    ],
     [[{ name: 'metrics', port: 2379 }], undefined],
   ])('with the ports %j is scraped on %s', (ports, port) => {
     const expected = {

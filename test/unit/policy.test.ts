@@ -74,7 +74,7 @@ describe('reading a policy', () => {
 
   test('refuses an empty file, a later version, a missing file and a huge one', async () => {
     await expect(saved('')).rejects.toThrow('policy.yaml:1:1: the policy: needs the key "version"');
-    await expect(saved('version: 2')).rejects.toThrow('version: must be one of 1');
+    await expect(saved('version: 2')).rejects.toThrow('version: must be the number 1');
     await expect(loadPolicy(join(folder, 'absent.yaml'))).rejects.toThrow(
       'absent.yaml: cannot read the policy: ENOENT',
     );
