@@ -54,11 +54,13 @@ export default async function scale(rig) {
     target('p99 in ms', quantile(latencies, 0.99), 50);
   }
 
-  await whileSending('during a relist', async () => {
-    const { listsEnded } = await api.control('/expire');
-    await waitFor('the relist', () =>
-      api.control('/status').then((now) => now.listsEnded > listsEnded && now.podWatches > 0),
-    );
+  await whileSending('during three relists', async () => {
+    for (let round = 0; round < 3; round++) {
+      const { listsEnded } = await api.control('/expire');
+      await waitFor('the relist', () =>
+        api.control('/status').then((now) => now.listsEnded > listsEnded && now.podWatches > 0),
+      );
+    }
   });
   await whileSending('while 500 pods a second change', async () => {
     const { changed } = await api.control('/churn?rate=500');

@@ -1,5 +1,5 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
-import express, { type Express } from 'express';
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
+import express, { type Request, type Response } from 'express';
 import type { Admission } from './admission.js';
 import { BodyReader } from './body.js';
 import { type Webhook, WEBHOOKS } from './metrics.js';
@@ -8,8 +8,11 @@ import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';
 import { BadRequest, parseReview, requestOf } from './review.js';
 
-/** The admission routes. Handlers use Node's own methods and no promise unless they must: this is the hot path. */
-export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorder): Express {
+/**
+ * The admission routes, which are the hot path. They use express's router without its application, which swaps the
+ * prototypes of every request and response: that costs more than the verdict does.
+ */
+export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorder): RequestListener {
   const bodies = new BodyReader();
 
   function fail(response: ServerResponse, error: unknown): void {
@@ -39,18 +42,21 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
     });
   };
 
-  const app = express().disable('x-powered-by');
+  const router = express.Router();
   const paths: string[] = [];
   for (const webhook of WEBHOOKS) {
-    app.post(`/${webhook}`, handler(webhook, true));
-    app.post(`/${webhook}/fail-open`, handler(webhook, false));
+    router.post(`/${webhook}`, handler(webhook, true));
+    router.post(`/${webhook}/fail-open`, handler(webhook, false));
     paths.push(`/${webhook}`, `/${webhook}/fail-open`);
   }
-  app.all(paths, (_request, response) =>
-    sendText(response.set('Allow', 'POST'), 405, 'send an AdmissionReview by POST'),
+  router.all(paths, (_request, response) =>
+    sendText(response.setHeader('Allow', 'POST'), 405, 'send an AdmissionReview by POST'),
   );
-  app.use((_request, response) => sendText(response, 404, `the routes are POST ${paths.join(', ')}`));
-  return app;
+  return (request, response) => {
+    router(request as Request, response as Response, () =>
+      sendText(response, 404, `the routes are POST ${paths.join(', ')}`),
+    );
+  };
 }
 
 function sendText(response: ServerResponse, status: number, message: string): void {

@@ -36,6 +36,9 @@ export interface ReflectorOptions {
 }
 
 const MAX_RETRY_AFTER_MS = 30_000;
+// Reviews go on during a relist, so it leaves them and the garbage collector a share of the CPU.
+const RELIST_WORK_MS = 4;
+const RELIST_REST_MS = 4;
 
 /** Keeps a mirror equal to a collection by list and watch, through any failure, and knows how old the copy may be. */
 export class Reflector {
@@ -103,11 +106,16 @@ export class Reflector {
   async #list(signal: AbortSignal): Promise<string> {
     const startedAt = performance.now();
     const batches = listInBatches<ApiObject>(this.client, this.options.path, { signal });
+    const isRelist = this.currentAsOf > -Infinity;
+    let restAt = startedAt + RELIST_WORK_MS;
     let resourceVersion = '';
     async function* items() {
       for await (const batch of batches) {
         resourceVersion = batch.resourceVersion;
         yield batch.items;
+        if (!isRelist || performance.now() < restAt) continue;
+        await sleep(RELIST_REST_MS);
+        restAt = performance.now() + RELIST_WORK_MS;
       }
     }
     await this.options.mirror.replace(items());
