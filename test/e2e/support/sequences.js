@@ -57,7 +57,7 @@ export class Stage {
   #made = 0;
 
   constructor(cluster, number, afterPodEnds) {
-    const [high, low] = [(number >> 7) + 1, (number & 127) * 2 + 1];
+    const [high, low] = [(number >> 6) + 1, (number & 63) * 2 + 1];
     Object.assign(this, { cluster, afterPodEnds, node: `node-${number}` });
     this.namespaces = ['red', 'green', 'blue'].map((colour) => `${colour}-${number}`);
     this.podAddresses = [`10.244.${high}.${low}`, `10.244.${high}.${low + 1}`, `fd00:244:${number + 1}::a`];
