@@ -259,8 +259,8 @@ spec:
             limits:
               memory: 512Mi
             requests:
-              cpu: 100m
-              memory: 256Mi
+              cpu: 200m
+              memory: 320Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -39,10 +39,11 @@ networkPolicy:
   metricsFrom: []
 
 replicas: 2
+# Enough for 150,000 pods: see docs/performance.md.
 resources:
   requests:
-    cpu: 100m
-    memory: 256Mi
+    cpu: 200m
+    memory: 320Mi
   limits:
     memory: 512Mi
 priorityClassName: ''
