@@ -1,5 +1,5 @@
 // What the chart sends to the webhook and lets it watch, taken from what the rules and mutations declare.
-import { kinds } from '../../dist/cluster/kinds/index.js';
+import { kinds } from '../../dist/resources/index.js';
 import { CONTROL_PLANE_WRITERS } from '../../dist/engine/request.js';
 import { mutations } from '../../dist/mutations/index.js';
 import { rules } from '../../dist/rules/index.js';

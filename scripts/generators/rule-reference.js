@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
-import { kinds } from '../../dist/cluster/kinds/index.js';
+import { kinds } from '../../dist/resources/index.js';
 import { mutations } from '../../dist/mutations/index.js';
 import { rules } from '../../dist/rules/index.js';
 import { projectRoot } from '../tools/find.js';

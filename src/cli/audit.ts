@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { namesToResolve } from '../analysis/public-records.js';
-import { kinds } from '../cluster/kinds/index.js';
-import { keyOf } from '../cluster/kinds/kind.js';
+import { namesToResolve } from '../model/public-names/public-records.js';
+import { kinds } from '../resources/index.js';
+import { keyOf } from '../meta/object.js';
 import { audit } from '../engine/audit.js';
 import { bugIn, type Finding } from '../engine/finding.js';
 import { loadPolicy } from '../engine/policy.js';

@@ -1,7 +1,7 @@
-import { type AnyRecord, type Kind, kindOf } from '../cluster/kinds/index.js';
-import { type KubeObject, refOf } from '../cluster/kinds/kind.js';
-import { conform, ShapeError } from '../cluster/shape.js';
-import type { ClusterStore } from '../cluster/store.js';
+import { type AnyRecord, type Kind, kindOf } from '../resources/index.js';
+import { type KubeObject, refOf } from '../meta/object.js';
+import { conform, ShapeError } from '../meta/schema.js';
+import type { ClusterStore } from '../cache/store.js';
 import { inNamespace, withoutIdentity } from '../engine/apply.js';
 import type { DryRun } from '../engine/dry-run.js';
 import { mergeSkipped, type Skipped } from '../engine/finding.js';

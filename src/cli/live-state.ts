@@ -1,4 +1,4 @@
-import { type ApiClient, connect, type ConnectOptions, hasStatus, listInBatches } from '../cluster/api/index.js';
+import { type ApiClient, connect, type ConnectOptions, hasStatus, listInBatches } from '../kube/index.js';
 import {
   apiRoot,
   apiVersionOf,
@@ -7,10 +7,10 @@ import {
   kinds,
   objectPath,
   watchedKinds,
-} from '../cluster/kinds/index.js';
-import { formatRef, type KubeObject, metadataShape, type ObjectRef } from '../cluster/kinds/kind.js';
-import { conform, ShapeError } from '../cluster/shape.js';
-import { ClusterStore } from '../cluster/store.js';
+} from '../resources/index.js';
+import { formatRef, type KubeObject, metadataShape, type ObjectRef } from '../meta/object.js';
+import { conform, ShapeError } from '../meta/schema.js';
+import { ClusterStore } from '../cache/store.js';
 import type { StoredObjects } from '../engine/dry-run.js';
 import { mutations } from '../mutations/index.js';
 import { labelsOf } from '../mutations/mutation.js';

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { RunningServer, ServerOptions } from '../webhook/server.js';
+import type { RunningServer, ServerOptions } from '../server/server.js';
 import { addCommonOptions, type CommonOptions, parseNamespace } from './options.js';
 import { loadSnapshot } from './state.js';
 
@@ -35,7 +35,7 @@ async function serve(options: ServeOptions): Promise<void> {
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
 
-  const { startServer } = await import('../webhook/server.js');
+  const { startServer } = await import('../server/server.js');
   const snapshot = options.state && (await loadSnapshot(options.state));
   server = await startServer({ ...options, snapshot });
 }

@@ -1,7 +1,7 @@
-import { type AnyRecord, type KindName, kindOf, kinds } from '../cluster/kinds/index.js';
-import type { KubeObject } from '../cluster/kinds/kind.js';
-import { ShapeError } from '../cluster/shape.js';
-import { ClusterStore } from '../cluster/store.js';
+import { type AnyRecord, type KindName, kindOf, kinds } from '../resources/index.js';
+import type { KubeObject } from '../meta/object.js';
+import { ShapeError } from '../meta/schema.js';
+import { ClusterStore } from '../cache/store.js';
 import { inNamespace } from '../engine/apply.js';
 import { ManifestError } from '../manifest/error.js';
 import { readManifests } from '../manifest/read.js';

@@ -1,7 +1,7 @@
 // What `kubectl apply` and the API server make of a manifest before a webhook sees it.
-import type { Kind } from '../cluster/kinds/index.js';
-import type { KubeObject } from '../cluster/kinds/kind.js';
-import { isMapping } from '../cluster/shape.js';
+import type { Kind } from '../resources/index.js';
+import type { KubeObject } from '../meta/object.js';
+import { isMapping } from '../meta/schema.js';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 

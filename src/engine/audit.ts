@@ -1,5 +1,5 @@
-import type { Change, Context } from '../analysis/context.js';
-import { type AnyRecord, kinds } from '../cluster/kinds/index.js';
+import type { Change, Context } from '../model/context.js';
+import { type AnyRecord, kinds } from '../resources/index.js';
 import { rules as allRules } from '../rules/index.js';
 import type { Rule } from '../rules/rule.js';
 import { mergeSkipped, type Skipped } from './finding.js';

@@ -1,6 +1,6 @@
-import type { AnyRecord, Kind } from '../cluster/kinds/index.js';
-import { keyOf, type KubeObject, type ObjectRef } from '../cluster/kinds/kind.js';
-import type { ClusterStore } from '../cluster/store.js';
+import type { AnyRecord, Kind } from '../resources/index.js';
+import { keyOf, type KubeObject, type ObjectRef } from '../meta/object.js';
+import type { ClusterStore } from '../cache/store.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
 import { applyManifest, type Stored, storedFrom, withDefaults } from './apply.js';

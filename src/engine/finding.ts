@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../cluster/kinds/kind.js';
+import type { ObjectRef } from '../meta/object.js';
 import type { Mode } from '../policy/settings.js';
 import type { Problem, Severity } from '../rules/rule.js';
 import { messageOf } from '../text/error.js';

@@ -1,6 +1,6 @@
-import type { Change, Context } from '../analysis/context.js';
-import type { KubeObject } from '../cluster/kinds/kind.js';
-import { ShapeError } from '../cluster/shape.js';
+import type { Change, Context } from '../model/context.js';
+import type { KubeObject } from '../meta/object.js';
+import { ShapeError } from '../meta/schema.js';
 import { mutations as allMutations } from '../mutations/index.js';
 import { labelsOf, type Mutation } from '../mutations/mutation.js';
 import type { Failure, Skipped } from './finding.js';

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMapping, ShapeError } from '../cluster/shape.js';
+import { isMapping, ShapeError } from '../meta/schema.js';
 import type { Edit } from '../mutations/mutation.js';
 
 /** RFC 6902. `add` also replaces a mapping's value, so no other operation is needed. */

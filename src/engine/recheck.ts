@@ -1,5 +1,5 @@
-import type { Context } from '../analysis/context.js';
-import type { Collection } from '../cluster/fresh-reads.js';
+import type { Context } from '../model/context.js';
+import type { Collection } from '../kube/api-reader.js';
 import { namespacesVouchingFor } from '../policy/grants.js';
 import type { User } from '../policy/matching.js';
 import type { Finding } from './finding.js';

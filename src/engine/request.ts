@@ -1,6 +1,6 @@
-import type { Change } from '../analysis/context.js';
-import { kindOf } from '../cluster/kinds/index.js';
-import type { KubeObject } from '../cluster/kinds/kind.js';
+import type { Change } from '../model/context.js';
+import { kindOf } from '../resources/index.js';
+import type { KubeObject } from '../meta/object.js';
 import type { User } from '../policy/matching.js';
 
 /** One write, from an AdmissionReview or a file. The object's metadata holds its namespace. */

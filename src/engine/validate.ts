@@ -1,4 +1,4 @@
-import type { Change, Context } from '../analysis/context.js';
+import type { Change, Context } from '../model/context.js';
 import { findExemption, scopeOf } from '../policy/exemptions.js';
 import { isEnforcing, modeOf } from '../policy/modes.js';
 import { rules as allRules } from '../rules/index.js';

@@ -1,4 +1,4 @@
-import { isMapping as isObject } from '../cluster/shape.js';
+import { isMapping as isObject } from '../meta/schema.js';
 import { ManifestError } from './error.js';
 import { LIMITS } from './limits.js';
 import { loadYaml } from './load.js';

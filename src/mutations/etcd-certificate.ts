@@ -1,5 +1,5 @@
-import { listingWarnings, otherServices, sansFor, wildcardFor } from '../analysis/etcd/sans.js';
-import { type CertificateRecord, ETCD_ROLE_LABEL, ETCD_SERVICE_LABEL } from '../cluster/kinds/certificate.js';
+import { listingWarnings, otherServices, sansFor, wildcardFor } from '../model/etcd/sans.js';
+import { type CertificateRecord, ETCD_ROLE_LABEL, ETCD_SERVICE_LABEL } from '../resources/cert-manager/certificate.js';
 import { isDnsLabel } from '../dns/names.js';
 import type { Mutation } from './mutation.js';
 

@@ -1,6 +1,6 @@
-import { KubeadmConfigError, KubeadmDocument, SAN_FIELDS, type SanField } from '../analysis/etcd/kubeadm-config.js';
-import type { KubeObject } from '../cluster/kinds/kind.js';
-import { conform } from '../cluster/shape.js';
+import { KubeadmConfigError, KubeadmDocument, SAN_FIELDS, type SanField } from '../model/etcd/kubeadm-config.js';
+import type { KubeObject } from '../meta/object.js';
+import { conform } from '../meta/schema.js';
 import { fillPlaceholders } from '../policy/placeholders.js';
 import type { Policy } from '../policy/policy.js';
 import { annotationsOf, type Draft, type Edit, labelsOf, type Mutation } from './mutation.js';

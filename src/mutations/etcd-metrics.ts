@@ -1,6 +1,6 @@
-import { CLIENT_PORT, PEER_PORT } from '../analysis/etcd/sans.js';
-import type { ServicePort } from '../cluster/kinds/service.js';
-import { podsOf, targetPortOn } from '../cluster/view.js';
+import { CLIENT_PORT, PEER_PORT } from '../model/etcd/sans.js';
+import type { ServicePort } from '../resources/core/service.js';
+import { podsOf, targetPortOn } from '../cache/cache.js';
 import { annotationsOf, defaultAnnotation, type Mutation } from './mutation.js';
 
 export const etcdMetrics: Mutation<'Service'> = {

@@ -1,4 +1,4 @@
-import { isPeerService, listingWarnings, otherServices, type Role, sansFor } from '../analysis/etcd/sans.js';
+import { isPeerService, listingWarnings, otherServices, type Role, sansFor } from '../model/etcd/sans.js';
 import { annotationsOf, defaultAnnotation, type Edit, type Mutation } from './mutation.js';
 
 const TOLERATE_UNREADY = 'service.alpha.kubernetes.io/tolerate-unready-endpoints';

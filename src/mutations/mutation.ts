@@ -1,8 +1,8 @@
-import type { Change, Context } from '../analysis/context.js';
-import type { KindName } from '../cluster/kinds/index.js';
-import { type KubeObject, metadataShape } from '../cluster/kinds/kind.js';
-import type { Labels } from '../cluster/selectors.js';
-import { conform } from '../cluster/shape.js';
+import type { Change, Context } from '../model/context.js';
+import type { KindName } from '../resources/index.js';
+import { type KubeObject, metadataShape } from '../meta/object.js';
+import type { Labels } from '../meta/selectors.js';
+import { conform } from '../meta/schema.js';
 
 type Path = readonly string[];
 

@@ -1,5 +1,5 @@
-import type { ServiceRecord } from '../cluster/kinds/service.js';
-import { selects } from '../cluster/selectors.js';
+import type { ServiceRecord } from '../resources/core/service.js';
+import { selects } from '../meta/selectors.js';
 import { matchesAny } from '../policy/matching.js';
 import { fillPlaceholders } from '../policy/placeholders.js';
 import type { AnnotationEntry } from '../policy/settings.js';

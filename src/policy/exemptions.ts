@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../cluster/kinds/kind.js';
+import type { ObjectRef } from '../meta/object.js';
 import { isInForce, matchesAny, type User } from './matching.js';
 import type { Exemption, Settings } from './settings.js';
 

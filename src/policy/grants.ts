@@ -1,5 +1,5 @@
-import type { PodRecord } from '../cluster/kinds/pod.js';
-import { selects } from '../cluster/selectors.js';
+import type { PodRecord } from '../resources/core/pod.js';
+import { selects } from '../meta/selectors.js';
 import { canonicalName } from '../dns/names.js';
 import { isInForce, matchesAny, type User } from './matching.js';
 import type { Policy } from './policy.js';

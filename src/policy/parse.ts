@@ -1,6 +1,6 @@
 import { Ajv, type ErrorObject } from 'ajv';
 import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
-import { isMapping } from '../cluster/shape.js';
+import { isMapping } from '../meta/schema.js';
 import { canonicalAddress } from '../dns/address.js';
 import { parseRange } from '../dns/ranges.js';
 import { messageOf } from '../text/error.js';

@@ -1,4 +1,4 @@
-import { kinds } from '../cluster/kinds/index.js';
+import { kinds } from '../resources/index.js';
 import { MODES, type Settings } from './settings.js';
 
 type Schema = Readonly<Record<string, unknown>>;

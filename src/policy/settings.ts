@@ -1,4 +1,4 @@
-import type { LabelSelector, Labels } from '../cluster/selectors.js';
+import type { LabelSelector, Labels } from '../meta/selectors.js';
 
 export const MODES = ['strict', 'enforce', 'warn', 'audit', 'off'] as const;
 export type Mode = (typeof MODES)[number];

@@ -1,9 +1,9 @@
 // `explain ADDRESS`.
-import type { Context } from '../analysis/context.js';
-import { type Answer, reverseLookup } from '../analysis/reverse-lookup.js';
-import { formatRef, type ObjectRef, refOf } from '../cluster/kinds/kind.js';
-import { fieldOf } from '../cluster/kinds/listing.js';
-import { type Holder, owningPods } from '../cluster/view.js';
+import type { Context } from '../model/context.js';
+import { type Answer, reverseLookup } from '../model/addresses/reverse-lookup.js';
+import { formatRef, type ObjectRef, refOf } from '../meta/object.js';
+import { fieldOf } from '../resources/endpoint-address.js';
+import { type Holder, owningPods } from '../cache/cache.js';
 import { auditRecord } from '../engine/audit.js';
 import type { Finding } from '../engine/finding.js';
 import { escapeText } from '../text/escape.js';

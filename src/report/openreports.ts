@@ -1,4 +1,4 @@
-import { apiVersionOf, type KindName, kinds } from '../cluster/kinds/index.js';
+import { apiVersionOf, type KindName, kinds } from '../resources/index.js';
 import { describeSkip, formatPlace, isFailing, type Report } from './report.js';
 
 type Outcome = 'pass' | 'fail' | 'warn' | 'error' | 'skip';

@@ -1,4 +1,4 @@
-import type { ObjectRef } from '../cluster/kinds/kind.js';
+import type { ObjectRef } from '../meta/object.js';
 import type { Finding, Skipped } from '../engine/finding.js';
 
 export interface Place {

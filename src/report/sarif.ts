@@ -1,6 +1,6 @@
 import { isAbsolute, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { formatRef } from '../cluster/kinds/kind.js';
+import { formatRef } from '../meta/object.js';
 import { rules } from '../rules/index.js';
 import { escapeText, toJson } from '../text/escape.js';
 import { describeSkip, isFailing, type Place, type Report } from './report.js';

@@ -1,4 +1,4 @@
-import { formatRef } from '../cluster/kinds/kind.js';
+import { formatRef } from '../meta/object.js';
 import { escapeText } from '../text/escape.js';
 import { counted } from '../text/phrases.js';
 import { describeSkip, formatPlace, isFailing, type PlacedFinding, type Report } from './report.js';

@@ -1,19 +1,19 @@
-import { dnsEgressBlocked } from './dns-egress-blocked.js';
-import { dnsServiceHijack } from './dns-service-hijack.js';
-import { dnsUnreachable } from './dns-unreachable.js';
-import { etcdSanMissing } from './etcd-san-missing.js';
-import { externalName } from './external-name.js';
-import { nameShadowing } from './name-shadowing.js';
-import { podAddressConflict } from './pod-address-conflict.js';
-import { ptrAmbiguous } from './ptr-ambiguous.js';
-import { ptrSquatting } from './ptr-squatting.js';
-import { ptrTakeover } from './ptr-takeover.js';
-import { recordInvalid } from './record-invalid.js';
-import { recordPinned } from './record-pinned.js';
-import { recordStale } from './record-stale.js';
-import { recordTakeover } from './record-takeover.js';
+import { dnsEgressBlocked } from './network-policies/dns-egress-blocked.js';
+import { dnsServiceHijack } from './cluster-dns/dns-service-hijack.js';
+import { dnsUnreachable } from './network-policies/dns-unreachable.js';
+import { etcdSanMissing } from './etcd/etcd-san-missing.js';
+import { externalName } from './names/external-name.js';
+import { nameShadowing } from './names/name-shadowing.js';
+import { podAddressConflict } from './ptr/pod-address-conflict.js';
+import { ptrAmbiguous } from './ptr/ptr-ambiguous.js';
+import { ptrSquatting } from './ptr/ptr-squatting.js';
+import { ptrTakeover } from './ptr/ptr-takeover.js';
+import { recordInvalid } from './records/record-invalid.js';
+import { recordPinned } from './records/record-pinned.js';
+import { recordStale } from './records/record-stale.js';
+import { recordTakeover } from './records/record-takeover.js';
 import type { Rule } from './rule.js';
-import { sliceWithoutService } from './slice-without-service.js';
+import { sliceWithoutService } from './ptr/slice-without-service.js';
 
 export const rules: readonly Rule[] = [
   ptrTakeover,

@@ -1,6 +1,6 @@
-import type { Change, Context, Operation } from '../analysis/context.js';
-import type { KindName } from '../cluster/kinds/index.js';
-import type { ObjectRef } from '../cluster/kinds/kind.js';
+import type { Change, Context, Operation } from '../model/context.js';
+import type { KindName } from '../resources/index.js';
+import type { ObjectRef } from '../meta/object.js';
 
 export type Severity = 'error' | 'warning';
 

@@ -1,9 +1,9 @@
-import { hasNewClaims, isClaimChange } from '../analysis/claims.js';
-import type { Change, Context } from '../analysis/context.js';
-import type { FreshReads } from '../cluster/fresh-reads.js';
-import type { Reservations } from '../cluster/reservations/index.js';
-import { ShapeError } from '../cluster/shape.js';
-import type { ClusterView } from '../cluster/view.js';
+import { hasNewClaims, isClaimChange } from '../model/addresses/published.js';
+import type { Change, Context } from '../model/context.js';
+import type { FreshReads } from '../kube/api-reader.js';
+import type { Reservations } from '../kube/reservations/index.js';
+import { ShapeError } from '../meta/schema.js';
+import type { ClusterView } from '../cache/cache.js';
 import type { Finding } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
 import { collectionsBehind } from '../engine/recheck.js';
@@ -14,7 +14,7 @@ import { scopeOf } from '../policy/exemptions.js';
 import { modeOf } from '../policy/modes.js';
 import type { Policy } from '../policy/policy.js';
 import { rules } from '../rules/index.js';
-import { bug, unread, unreadable, unreserved } from './lapses.js';
+import { bug, unread, unreadable, unreserved } from './evaluation-errors.js';
 import { CLEAN, type Lapse, type Outcome } from './outcome.js';
 import { claimsToReserve, judgeConflicts } from './reserved-claims.js';
 

@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http
 import express, { type Request, type Response } from 'express';
 import type { Admission } from './admission.js';
 import { BodyReader } from './body.js';
-import { type Webhook, WEBHOOKS } from './metrics.js';
+import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome } from './outcome.js';
 import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
-import { formatRef } from '../cluster/kinds/kind.js';
-import type { Metrics, Webhook } from './metrics.js';
+import { formatRef } from '../meta/object.js';
+import type { Metrics, Webhook } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome, resultOf } from './outcome.js';
 import type { ReviewRequest } from './review.js';
 

@@ -1,4 +1,4 @@
-import type { ApiClient } from '../cluster/api/index.js';
+import type { ApiClient } from '../kube/index.js';
 
 /** The name of both webhook configurations, and of the Service. */
 export const REGISTRATION_NAME = 'dnsguard';

@@ -1,10 +1,10 @@
-import { contestableClaims, isClaimChange } from '../analysis/claims.js';
-import type { Change, Context } from '../analysis/context.js';
-import { fieldOf, type Listing } from '../cluster/kinds/listing.js';
-import type { Conflict } from '../cluster/reservations/index.js';
+import { contestableClaims, isClaimChange } from '../model/addresses/published.js';
+import type { Change, Context } from '../model/context.js';
+import { fieldOf, type Listing } from '../resources/endpoint-address.js';
+import type { Conflict } from '../kube/reservations/index.js';
 import { validate, type Validation } from '../engine/validate.js';
 import { modeOf } from '../policy/modes.js';
-import { ptrTakeover } from '../rules/ptr-takeover.js';
+import { ptrTakeover } from '../rules/ptr/ptr-takeover.js';
 import type { Problem } from '../rules/rule.js';
 
 /** A namespace that is only audited, or exempt, reserves too: its claims still stand in the way of others'. */

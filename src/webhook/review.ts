@@ -1,6 +1,6 @@
 import { Ajv } from 'ajv';
-import { kindOf } from '../cluster/kinds/index.js';
-import { isMapping } from '../cluster/shape.js';
+import { kindOf } from '../resources/index.js';
+import { isMapping } from '../meta/schema.js';
 import { isDnsLabel } from '../dns/names.js';
 import type { Request } from '../engine/request.js';
 

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { connect as connectTls } from 'node:tls';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { connect } from '../../src/cluster/api/index.js';
+import { connect } from '../../src/kube/index.js';
 import { managedCertificate } from '../../src/webhook/certificates/index.js';
 import { issue } from '../../src/webhook/certificates/issue.js';
 import { helmInstall, installDnsguard, NAMESPACE, waitFor } from './support/index.js';

@@ -2,9 +2,9 @@
 import { Resolver } from 'node:dns/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
-import { endpointPtrs } from '../../src/analysis/reverse-lookup.js';
+import { endpointPtrs } from '../../src/model/addresses/reverse-lookup.js';
 import { loadCluster } from '../../src/cli/live-state.js';
-import { connect } from '../../src/cluster/api/index.js';
+import { connect } from '../../src/kube/index.js';
 import { buildPolicy } from '../../src/policy/policy.js';
 import { explainAddress } from '../../src/report/address.js';
 import { endpointsObject, installDnsguard, reverseName, runCli, serviceObject, waitFor } from './support/index.js';

@@ -5,7 +5,7 @@ import supertest from 'supertest';
 import { onTestFinished } from 'vitest';
 import { Admission } from '../../src/webhook/admission.js';
 import { createApp } from '../../src/webhook/app.js';
-import { Metrics } from '../../src/webhook/metrics.js';
+import { Metrics } from '../../src/telemetry/metrics.js';
 import { Recorder } from '../../src/webhook/recorder.js';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { caseCluster, world } from '../support/engine.js';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { kindOf } from '../../src/cluster/kinds/index.js';
-import { ClusterStore } from '../../src/cluster/store.js';
+import { kindOf } from '../../src/resources/index.js';
+import { ClusterStore } from '../../src/cache/store.js';
 import { audit } from '../../src/engine/audit.js';
 import { mutate } from '../../src/engine/mutate.js';
 import { changeOf } from '../../src/engine/request.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { clientFor } from '../../src/cluster/api/index.js';
+import { clientFor } from '../../src/kube/index.js';
 
 /** A loopback server that answers as `handle` says, and a client for it. Both end with the test. */
 export async function stubApi(handle, user = {}) {

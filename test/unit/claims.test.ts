@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { contestableClaims } from '../../src/analysis/claims.js';
+import { contestableClaims } from '../../src/model/addresses/published.js';
 import { changeOf, CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
 import { caseCluster, outcomes, world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';

@@ -10,7 +10,7 @@ import { matchesAny } from '../../src/policy/matching.js';
 import { modeOf } from '../../src/policy/modes.js';
 import { parsePolicy } from '../../src/policy/parse.js';
 import { buildPolicy } from '../../src/policy/policy.js';
-import { ptrTakeover } from '../../src/rules/ptr-takeover.js';
+import { ptrTakeover } from '../../src/rules/ptr/ptr-takeover.js';
 import { caseCluster, NOW, outcomes, verdictOf, world } from '../support/engine.js';
 import { endpoints, pod } from '../support/objects.js';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { reverseLookup } from '../../src/analysis/reverse-lookup.js';
+import { reverseLookup } from '../../src/model/addresses/reverse-lookup.js';
 import { cases, world } from '../support/engine.js';
 import { slice } from '../support/objects.js';
 

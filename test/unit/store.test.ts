@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { kindOf, kinds } from '../../src/cluster/kinds/index.js';
-import { formatRef } from '../../src/cluster/kinds/kind.js';
-import { fieldOf } from '../../src/cluster/kinds/listing.js';
-import { selects } from '../../src/cluster/selectors.js';
-import { ClusterStore } from '../../src/cluster/store.js';
-import { withReplaced } from '../../src/cluster/overlay.js';
+import { kindOf, kinds } from '../../src/resources/index.js';
+import { formatRef } from '../../src/meta/object.js';
+import { fieldOf } from '../../src/resources/endpoint-address.js';
+import { selects } from '../../src/meta/selectors.js';
+import { ClusterStore } from '../../src/cache/store.js';
+import { withReplaced } from '../../src/cache/overlay.js';
 import { world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';
 

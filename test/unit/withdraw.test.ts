@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { withdraw } from '../../src/webhook/monitor/withdraw.js';
+import { withdraw } from '../../src/controller/withdraw.js';
 import { endpoints, slice } from '../support/objects.js';
 
 const isBad = (address) => address === '10.0.0.1';

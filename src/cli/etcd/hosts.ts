@@ -1,8 +1,8 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { configFor } from '../../analysis/etcd/host-config.js';
-import { type Host, hostObjects, hostOf, requireDistinct, scrapeConfig } from '../../analysis/etcd/hosts.js';
-import { KubeadmConfigError } from '../../analysis/etcd/kubeadm-config.js';
+import { configFor } from '../../model/etcd/host-config.js';
+import { type Host, hostObjects, hostOf, requireDistinct, scrapeConfig } from '../../model/etcd/hosts.js';
+import { KubeadmConfigError } from '../../model/etcd/kubeadm-config.js';
 import { canonicalAddress } from '../../dns/address.js';
 import { loadPolicy } from '../../engine/policy.js';
 import { toYaml, toYamlDocument } from '../../manifest/write.js';

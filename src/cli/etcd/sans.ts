@@ -1,4 +1,4 @@
-import { otherServices, type Role, type Sans, sansFor } from '../../analysis/etcd/sans.js';
+import { otherServices, type Role, type Sans, sansFor } from '../../model/etcd/sans.js';
 import { loadPolicy } from '../../engine/policy.js';
 import { toYaml } from '../../manifest/write.js';
 import { toJson } from '../../text/escape.js';

@@ -1,5 +1,5 @@
-import { membersOf } from '../../analysis/etcd/members.js';
-import { judgeMember, type PtrVerdict, wideWildcards } from '../../analysis/etcd/peer-check.js';
+import { membersOf } from '../../model/etcd/members.js';
+import { judgeMember, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
 import { readCertificate } from '../../dns/certificate.js';
 import { loadPolicy } from '../../engine/policy.js';
 import { escapeText, toJson } from '../../text/escape.js';

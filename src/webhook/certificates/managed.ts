@@ -1,7 +1,7 @@
 import { X509Certificate } from 'node:crypto';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type ApiClient, hasStatus } from '../../cluster/api/index.js';
+import { type ApiClient, hasStatus } from '../../kube/index.js';
 import { messageOf } from '../../text/error.js';
 import { readRegistrations, type RegisteredWebhook, REGISTRATION_NAME, writeBundles } from '../registration.js';
 import { issue, type Issued } from './issue.js';

@@ -1,5 +1,5 @@
 import { createPrivateKey, randomUUID, X509Certificate } from 'node:crypto';
-import type { ApiClient } from '../../cluster/api/index.js';
+import type { ApiClient } from '../../kube/index.js';
 import { splitPem } from '../registration.js';
 import type { Issued } from './issue.js';
 

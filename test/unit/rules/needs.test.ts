@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { kinds } from '../../../src/cluster/kinds/index.js';
+import { kinds } from '../../../src/resources/index.js';
 import { auditRecord } from '../../../src/engine/audit.js';
 import { changeOf } from '../../../src/engine/request.js';
 import { validate } from '../../../src/engine/validate.js';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { namesToResolve } from '../../../src/analysis/public-records.js';
+import { namesToResolve } from '../../../src/model/public-names/public-records.js';
 import { outcomes, world } from '../../support/engine.js';
 import { dnsEndpoint, loadBalancer } from '../../support/objects.js';
 

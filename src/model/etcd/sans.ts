@@ -1,0 +1,77 @@
+// The SANs that an etcd cluster's certificates need.
+import { ETCD_SERVICES_KEY, type ListedServices } from '../../resources/etcd-services.js';
+import type { ServiceRecord } from '../../resources/core/service.js';
+import { hasLabels } from '../../meta/selectors.js';
+import { type ClusterView, podsOf, selectsPod } from '../../cache/cache.js';
+import { serviceName } from '../../dns/names.js';
+
+export const PEER_PORT = 2380;
+export const CLIENT_PORT = 2379;
+
+export type Role = 'peer' | 'server';
+export type PeerService = Pick<ServiceRecord, 'namespace' | 'name' | 'selector'>;
+
+export interface Sans {
+  readonly dnsNames: readonly string[];
+  readonly ipAddresses: readonly string[];
+}
+
+export function isPeerService({ headless, ports }: ServiceRecord): boolean {
+  return headless && ports.some(({ port, targetPort }) => port === PEER_PORT || targetPort === PEER_PORT);
+}
+
+/** The other Services that select its pods or, going by their selectors, will. Each adds a reverse name. */
+export function servicesOnSamePods(peer: PeerService, view: ClusterView): string[] {
+  const { selector } = peer;
+  if (!selector) return [];
+  const pods = podsOf(peer, view);
+  const sharesPods = (other: ServiceRecord): boolean =>
+    other.selector !== undefined &&
+    (hasLabels(selector, other.selector) ||
+      hasLabels(other.selector, selector) ||
+      pods.some((pod) => selectsPod(other, pod)));
+  return [...view.list('Service', peer.namespace)]
+    .filter((other) => other.name !== peer.name && sharesPods(other))
+    .map(({ name }) => name)
+    .sort();
+}
+
+/** Those that are found on its pods, and those that it lists. */
+export function otherServices(peer: ServiceRecord, view: ClusterView): string[] {
+  return [...servicesOnSamePods(peer, view), ...(peer.etcdServices?.names ?? [])];
+}
+
+export function listingWarnings(listed: ListedServices | undefined): { warn: string }[] {
+  return (listed?.invalid ?? []).map((entry) => ({
+    warn: `${ETCD_SERVICES_KEY}: "${entry}" was left out: give the plain name of a Service in this namespace.`,
+  }));
+}
+
+/** The one SAN that covers every reverse name under a Service. Without the domain it would match none. */
+export function wildcardFor(service: string, namespace: string, clusterDomain: string): string {
+  return `*.${serviceName(service, namespace, clusterDomain)}`;
+}
+
+/** `others` are the other Services on the members. Where none is known, operators' usual `NAME-client` is assumed. */
+export function sansFor(
+  role: Role,
+  { namespace, name }: Omit<PeerService, 'selector'>,
+  others: readonly string[],
+  clusterDomain: string,
+): Sans {
+  const known = [...new Set(others)].filter((other) => other !== name);
+  const assumed = `${name}-client`.length <= 63 ? [`${name}-client`] : [];
+  const services = [name, ...(known.length > 0 ? known : assumed)];
+  const wildcards = [
+    `*.${name}.${namespace}.svc`,
+    ...services.map((one) => wildcardFor(one, namespace, clusterDomain)),
+  ];
+  if (role === 'peer') return { dnsNames: wildcards, ipAddresses: [] };
+  const ownNames = services.flatMap((one) => [
+    one,
+    `${one}.${namespace}`,
+    `${one}.${namespace}.svc`,
+    serviceName(one, namespace, clusterDomain),
+  ]);
+  return { dnsNames: [...wildcards, ...ownNames, 'localhost'], ipAddresses: ['127.0.0.1', '::1'] };
+}

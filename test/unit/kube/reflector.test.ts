@@ -1,0 +1,115 @@
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { Reflector } from '../../../src/kube/reflector.js';
+import { watchOnce } from '../../../src/kube/watch.js';
+import { stubApi } from '../../support/stub-api.js';
+
+const object = (name, resourceVersion = '1') => ({ metadata: { name, resourceVersion } });
+const line = (type, value) => `${JSON.stringify({ type, object: value })}\n`;
+const list = (resourceVersion, names, more) => ({
+  metadata: { resourceVersion, continue: more },
+  items: names.map((name) => object(name)),
+});
+
+describe('one watch', () => {
+  async function watch(handle, seconds, graceMs = 30_000) {
+    const { client } = await stubApi(({ response }) => handle(response));
+    const events = [];
+    const { signal } = new AbortController();
+    const options = { resourceVersion: '1', seconds, graceMs, signal, onEvent: (event) => events.push(event) };
+    return { provenUntil: await watchOnce(client, '/x', options), events };
+  }
+
+  it('reads events however the bytes are split', async () => {
+    const bytes = Buffer.from(line('ADDED', object('é')) + line('DELETED', object('b')));
+    const { events } = await watch((response) => {
+      for (const byte of bytes) response.write(Buffer.of(byte));
+      response.end();
+    }, 0);
+    expect(events.map((event) => `${event.type} ${event.object.metadata.name}`)).toEqual(['ADDED é', 'DELETED b']);
+  });
+
+  it('proves the copy current up to its scheduled end, and no later, though it was held up', async () => {
+    let askedAt;
+    const { provenUntil } = await watch((response) => {
+      askedAt = performance.now();
+      setTimeout(() => response.end(line('BOOKMARK', object(''))), 400);
+    }, 0.1);
+    expect(provenUntil).toBeLessThanOrEqual(askedAt + 100);
+  });
+
+  it('proves nothing if the server never ran out of events', async () => {
+    expect((await watch((response) => response.end(line('ADDED', object('a'))), 0)).provenUntil).toBeUndefined();
+  });
+
+  it('fails if it ends early, or not at all', async () => {
+    await expect(watch((response) => response.end(), 60)).rejects.toThrow('ended it early');
+    await expect(watch((response) => response.flushHeaders(), 0.1, 100)).rejects.toThrow();
+  });
+});
+
+describe('a reflector', () => {
+  async function reflect(handle, optional = false) {
+    const { client, calls } = await stubApi(handle);
+    const state = { names: new Set(), errors: [], calls };
+    const mirror = {
+      put: ({ metadata }) => state.names.add(metadata.name),
+      remove: ({ metadata }) => state.names.delete(metadata.name),
+      async replace(pages) {
+        const names = new Set();
+        for await (const page of pages) for (const { metadata } of page) names.add(metadata.name);
+        state.names = names;
+      },
+    };
+    const timing = { minBackoffMs: 1, absentPollMs: 10 };
+    const onError = (error) => state.errors.push(error);
+    const reflector = new Reflector(client, { path: '/x', optional, mirror, timing, onError });
+    const stopping = new AbortController();
+    const running = reflector.run(stopping.signal);
+    onTestFinished(() => (stopping.abort(), running));
+    await reflector.synced;
+    return Object.assign(state, { reflector });
+  }
+  const watches = (calls) => calls.filter((call) => call.query.watch);
+
+  it('resumes from the last bookmark after a reset, without listing again', async () => {
+    const state = await reflect(({ query, reply, response }) => {
+      if (!query.watch) return reply(200, query.limit === '1' ? list('9', []) : list('5', ['a']));
+      if (query.resourceVersion === '5') response.write(line('BOOKMARK', object('', '8')), () => response.destroy());
+    });
+    await expect.poll(() => watches(state.calls).at(-1)?.query.resourceVersion).toBe('8');
+    expect(state.calls.filter((call) => call.query.limit === '500')).toHaveLength(1);
+    expect([...state.names]).toEqual(['a']);
+  });
+
+  it("lists again when the server's version has gone backwards, as after a restore", async () => {
+    let restored = false;
+    const state = await reflect(({ query, reply }) => {
+      if (!query.watch) return reply(200, restored ? list('3', ['old']) : list('50', ['new']));
+      if (!restored) reply(500, {});
+      restored = true;
+    });
+    await expect.poll(() => [...state.names]).toEqual(['old']);
+  });
+
+  it('starts a list again when its continue token has expired', async () => {
+    let attempts = 0;
+    const state = await reflect(({ query, reply }) => {
+      if (query.watch) return;
+      if (!query.continue) return reply(200, list('5', [`first-${++attempts}`], 'more'));
+      return attempts === 1 ? reply(410, {}) : reply(200, list('5', ['second']));
+    });
+    expect([...state.names]).toEqual(['first-2', 'second']);
+  });
+
+  it('grows no younger while its watches fail', async () => {
+    const state = await reflect(({ query, reply }) => (query.watch ? reply(429, {}) : reply(200, list('5', []))));
+    const listedAt = state.reflector.currentAsOf;
+    await expect.poll(() => state.errors.length).toBeGreaterThan(3);
+    expect(state.reflector.currentAsOf).toBe(listedAt);
+  });
+
+  it('lets a custom kind that it may not read hold nothing up', async () => {
+    const state = await reflect(({ reply }) => reply(403, { message: 'forbidden' }), true);
+    expect(state.errors[0]).toMatchObject({ status: 403 });
+  });
+});
