@@ -14,7 +14,13 @@ policy: {}
 webhook:
   # Namespaces whose writes pass while dnsguard is down, besides kube-system and the release's own.
   failOpenNamespaces: []
+  # How long the API server waits for a webhook that fails closed.
   timeoutSeconds: 10
+  # The longest that a write which fails open waits for a frozen dnsguard, over all its calls. At least 3.
+  # Patroni gives up on a write after about 5 s, and then can't fail over.
+  failOpenTimeoutSeconds: 3
+  # Added to both webhook configurations.
+  annotations: {}
   # https://HOST:PORT of a server outside the cluster. No Deployment or Service is installed then.
   url: ''
   # A PEM certificate. The server then answers only clients whose certificate it signed.

@@ -33,6 +33,8 @@ export default function generate() {
     webhook: mapping({
       failOpenNamespaces: list({ ...text, pattern: '^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$' }),
       timeoutSeconds: { type: 'integer', minimum: 1, maximum: 30 },
+      failOpenTimeoutSeconds: { type: 'integer', minimum: 3, maximum: 90 },
+      annotations: strings,
       url: { ...text, pattern: '^(https://[^\\s?#@]+)?$' },
       clientCA: { ...text, pattern: '^$|-----BEGIN CERTIFICATE-----' },
     }),

@@ -33,7 +33,7 @@ describeWithTools('the chart', ['helm'], () => {
         spec: {
           dnsPolicy: 'Default',
           topologySpreadConstraints: [{ topologyKey: 'kubernetes.io/hostname' }],
-          containers: [{ securityContext: { readOnlyRootFilesystem: true } }],
+          containers: [{ securityContext: { readOnlyRootFilesystem: true, runAsGroup: 65532 } }],
         },
       },
     });
@@ -56,8 +56,16 @@ describeWithTools('the chart', ['helm'], () => {
       '--tls-cert=/etc/dnsguard/tls/tls.crt',
     );
     expect(find(objects, 'MutatingWebhookConfiguration').metadata.annotations).toEqual({
+      'admissions.enforcer/disabled': 'true',
       'cert-manager.io/inject-ca-from': 'dnsguard-system/dnsguard',
     });
+  });
+
+  test("keeps AKS from changing either configuration, and adds the user's annotations", async () => {
+    const objects = await render({ webhook: { annotations: { 'example.com/owner': 'platform' } } });
+    const expected = { 'admissions.enforcer/disabled': 'true', 'example.com/owner': 'platform' };
+    const configurations = objects.filter(({ webhooks }) => webhooks);
+    expect(configurations.map(({ metadata }) => metadata.annotations)).toEqual([expected, expected]);
   });
 
   test('adds monitoring and a NetworkPolicy on request', async () => {

@@ -18,7 +18,7 @@ caBundle is left out, so that an upgrade keeps the one that dnsguard or cert-man
       port: 443
     {{- end }}
   failurePolicy: {{ .failClosed | ternary "Fail" "Ignore" }}
-  timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
+  timeoutSeconds: {{ include "dnsguard.timeoutSeconds" . }}
   {{- if eq .route "mutate" }}
   sideEffects: None
   reinvocationPolicy: IfNeeded
@@ -56,12 +56,25 @@ caBundle is left out, so that an upgrade keeps the one that dnsguard or cert-man
     {{- end }}
 {{- end }}
 
+{{/*
+A write can wait for three calls: the mutating webhook, its reinvocation, and the validating webhook.
+So a webhook that fails open gets a third of failOpenTimeoutSeconds, which `--reuse-values` may have left unset.
+*/}}
+{{- define "dnsguard.timeoutSeconds" -}}
+{{- $values := .root.Values.webhook }}
+{{- $share := div ($values.failOpenTimeoutSeconds | default 3) 3 }}
+{{- .failClosed | ternary $values.timeoutSeconds (min $share $values.timeoutSeconds) }}
+{{- end }}
+
 {{- define "dnsguard.configurationMetadata" -}}
 name: dnsguard
 labels:
   {{- include "dnsguard.labels" . | nindent 2 }}
+{{- /* Without this, AKS adds selectors that exempt kube-system and conflict with the next upgrade. */}}
+{{- $annotations := dict "admissions.enforcer/disabled" "true" }}
 {{- if .Values.certManager.enabled }}
-annotations:
-  cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/dnsguard
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (print .Release.Namespace "/dnsguard") }}
 {{- end }}
+annotations:
+  {{- mustMergeOverwrite $annotations (.Values.webhook.annotations | default dict) | toYaml | nindent 2 }}
 {{- end }}
