@@ -16,24 +16,48 @@ import {
   sliceObject,
   waitFor,
 } from './support/index.js';
-import { CONFIGURATIONS, setCaBundles } from './support/installation.js';
+import { CONFIGURATIONS, encode, setCaBundles } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
 
 const CLOSED = ['/validate'];
 const OPEN = ['/validate/fail-open'];
+const FAIL_OPEN_SECONDS = 30;
+const ANOTHER_MUTATOR = '/another';
+const ADD_ANNOTATION = {
+  patchType: 'JSONPatch',
+  patch: encode(JSON.stringify([{ op: 'add', path: '/metadata/annotations', value: { mutated: 'true' } }])),
+};
 const one = [{ ip: '203.0.113.1' }];
 const other = [{ ip: '203.0.113.2' }];
 const many = (count) =>
   Array.from({ length: count }, (_, index) => ({ ip: `198.18.${index >> 8}.${index & 255}`, hostname: `h${index}` }));
 
+/** Runs after dnsguard, in one namespace, and so has the API server call dnsguard again. */
+const anotherMutator = (clientConfig) => ({
+  apiVersion: 'admissionregistration.k8s.io/v1',
+  kind: 'MutatingWebhookConfiguration',
+  metadata: { name: 'mesh' },
+  webhooks: [
+    {
+      name: 'mesh.example.com',
+      clientConfig,
+      admissionReviewVersions: ['v1'],
+      sideEffects: 'None',
+      namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': 'meshed' } },
+      rules: [{ apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['CREATE'], scope: 'Namespaced' }],
+    },
+  ],
+});
+
 // A recorder stands in for dnsguard, since the question is only which calls the API server makes.
 describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: true }, (cluster) => {
   let calls = [];
+  let timeouts = [];
   let names = 0;
   const unique = () => `object-${names++}`;
 
   async function routesOf(write, prefix = '/validate') {
-    calls = [];
+    [calls, timeouts] = [[], []];
     await write();
     return calls.filter((path) => path.startsWith(prefix));
   }
@@ -54,15 +78,26 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     const port = await freePort();
     const recorder = createServer(certificate.current(), async (request, response) => {
       const { request: review, ...envelope } = await json(request);
-      calls.push(request.url.split('?')[0]);
+      const { pathname, searchParams } = new URL(request.url, 'https://127.0.0.1');
+      const isOurs = pathname !== ANOTHER_MUTATOR;
+      calls.push(pathname);
+      if (isOurs) timeouts.push(parseInt(searchParams.get('timeout')));
       response.setHeader('content-type', 'application/json');
-      response.end(JSON.stringify({ ...envelope, response: { uid: review.uid, allowed: true } }));
+      const answer = { uid: review.uid, allowed: true, ...(!isOurs && ADD_ANNOTATION) };
+      response.end(JSON.stringify({ ...envelope, response: answer }));
     });
     await once(recorder.listen(port, '127.0.0.1'), 'listening');
     cluster.onStop(() => recorder.close());
 
-    for (const namespace of ['tenant', 'patroni']) await cluster.createNamespace(namespace);
-    const webhook = { url: `https://127.0.0.1:${port}`, failOpenNamespaces: ['patroni'], timeoutSeconds: 30 };
+    for (const namespace of ['tenant', 'patroni', 'meshed']) await cluster.createNamespace(namespace);
+    const url = `https://127.0.0.1:${port}`;
+    await cluster.api.create(anotherMutator({ url: url + ANOTHER_MUTATOR, caBundle: encode(certificate.ca) }));
+    const webhook = {
+      url,
+      failOpenNamespaces: ['patroni', 'meshed'],
+      timeoutSeconds: 25,
+      failOpenTimeoutSeconds: FAIL_OPEN_SECONDS,
+    };
     await helmInstall(cluster, { webhook });
     await setCaBundles(cluster, certificate.ca);
     await waitFor('both configurations to be called', async () => {
@@ -120,6 +155,23 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     const parked = { ...endpointsObject('tenant', unique(), []), subsets: [{ notReadyAddresses: one }] };
     expect(await creating(parked)).toEqual(CLOSED);
     expect(await patching(parked, { subsets: [{ addresses: one }] })).toEqual(CLOSED);
+  });
+
+  test('removing the leader annotation counts, and renewing it does not', async () => {
+    const leader = (value) => ({ metadata: { annotations: { 'control-plane.alpha.kubernetes.io/leader': value } } });
+    const lock = endpointsObject('tenant', unique(), one);
+    Object.assign(lock.metadata, leader('a').metadata);
+    expect(await updating(lock, leader('b'))).toEqual([]);
+    expect(await patching(lock, leader(null))).toEqual(CLOSED);
+  });
+
+  test('a port counts beside another subset, where it decides which entries are merged', async () => {
+    const subsets = [
+      { addresses: one, ports: [{ port: 80 }] },
+      { notReadyAddresses: [{ ...one[0], hostname: 'a' }], ports: [{ port: 81 }] },
+    ];
+    const change = [{ op: 'replace', path: '/subsets/1/ports/0/port', value: 80 }];
+    expect(await updating({ ...endpointsObject('tenant', unique(), []), subsets }, change)).toEqual(CLOSED);
   });
 
   test('removing the last label counts', async () => {
@@ -180,6 +232,24 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
       expect(await creating(certificate, { dryRun: true }, '/mutate')).toEqual(['/mutate/fail-open']);
       delete certificate.metadata.labels;
       expect(await creating(certificate, {}, '/mutate')).toEqual([]);
+    });
+  });
+
+  describe('the timeouts of all calls', () => {
+    test.each([
+      [serviceObject('meshed', 'plain'), 3],
+      [serviceObject('meshed', 'external', { externalIPs: ['203.0.113.1'] }), 3],
+      [etcdCertificate('meshed/peer'), 3],
+      [endpointsObject('meshed', 'leader', one), 1],
+    ])('add up to at most failOpenTimeoutSeconds for a $kind that fails open', async (object, callCount) => {
+      expect(await creating(object, {}, '/')).toContain(ANOTHER_MUTATOR);
+      expect(timeouts).toHaveLength(callCount);
+      expect(timeouts.reduce((sum, seconds) => sum + seconds)).toBeLessThanOrEqual(FAIL_OPEN_SECONDS);
+    });
+
+    test('are timeoutSeconds for a write that fails closed', async () => {
+      await creating(endpointsObject('tenant', unique(), one));
+      expect(timeouts).toEqual([25]);
     });
   });
 

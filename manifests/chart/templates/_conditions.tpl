@@ -17,7 +17,7 @@ request.?namespace.orValue('') in {{ include "dnsguard.failOpenNamespaces" . }}
 
 {{/*
 The write leaves the object with addresses, and changes them or, on endpoints, the labels that publish them.
-A subset also holds ports, which claim nothing; they are told apart where that is cheap.
+Endpoints with a leader annotation are not mirrored. A subset's ports matter only beside other subsets.
 */}}
 {{- define "dnsguard.cel.changesAddresses" -}}
 object != null && (
@@ -30,10 +30,11 @@ object != null && (
   : request.resource.resource == 'endpoints' &&
     has(object.subsets) && (
       oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
-      size(object.subsets) != size(oldObject.?subsets.orValue([])) ||
-      (size(object.subsets) > 100 ? object.subsets != oldObject.subsets :
-        object.subsets.map(s, [s.?addresses, s.?notReadyAddresses]) !=
-        oldObject.subsets.map(s, [s.?addresses, s.?notReadyAddresses]))))
+      [object, oldObject].exists_one(o, o.metadata.?annotations[?'control-plane.alpha.kubernetes.io/leader'].hasValue()) ||
+      (size(object.subsets) == 1 && size(oldObject.?subsets.orValue([])) == 1 ?
+        object.subsets[0].?addresses != oldObject.subsets[0].?addresses ||
+        object.subsets[0].?notReadyAddresses != oldObject.subsets[0].?notReadyAddresses
+      : object.?subsets != oldObject.?subsets)))
 {{- end }}
 
 {{/* Given an opt-in: an UPDATE that could strip what was injected. Taking the label off opts out. */}}
