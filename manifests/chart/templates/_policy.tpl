@@ -9,7 +9,9 @@
     {{- if eq (toString $mode) "false" }}{{ $_ := set $scope.rules $id "off" }}{{ end }}
   {{- end }}
 {{- end }}
-{{- toYaml $policy }}
+{{- /* Helm writes YAML 1.1 and the server reads 1.2. They differ on three line breaks, and both read JSON. */}}
+{{- $json := toPrettyJson $policy | replace "\u0085" `\u0085` }}
+{{- regexMatch `\\u(0085|2028|2029)` $json | ternary $json (toYaml $policy) }}
 {{- end }}
 
 {{/* "true" if some address rule can deny in some namespace, and otherwise empty. */}}

@@ -1,3 +1,4 @@
+{{- include "dnsguard.checkPolicy" . -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
