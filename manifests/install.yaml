@@ -262,6 +262,8 @@ spec:
               cpu: 200m
               memory: 320Mi
           securityContext:
+            # The user is the image's, or on OpenShift the one that it assigns.
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
@@ -280,6 +282,8 @@ metadata:
     app.kubernetes.io/name: dnsguard
     app.kubernetes.io/instance: "dnsguard"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: mutations.dnsguard.io
     admissionReviewVersions: [v1]
@@ -290,7 +294,7 @@ webhooks:
         path: /mutate/fail-open
         port: 443
     failurePolicy: Ignore
-    timeoutSeconds: 10
+    timeoutSeconds: 1
     sideEffects: None
     reinvocationPolicy: IfNeeded
     rules:
@@ -315,7 +319,7 @@ webhooks:
         path: /mutate/fail-open
         port: 443
     failurePolicy: Ignore
-    timeoutSeconds: 10
+    timeoutSeconds: 1
     sideEffects: None
     reinvocationPolicy: IfNeeded
     objectSelector:
@@ -384,7 +388,7 @@ webhooks:
         path: /mutate/fail-open
         port: 443
     failurePolicy: Ignore
-    timeoutSeconds: 10
+    timeoutSeconds: 1
     sideEffects: None
     reinvocationPolicy: IfNeeded
     objectSelector:
@@ -469,7 +473,7 @@ webhooks:
         path: /mutate/fail-open
         port: 443
     failurePolicy: Ignore
-    timeoutSeconds: 10
+    timeoutSeconds: 1
     sideEffects: None
     reinvocationPolicy: IfNeeded
     objectSelector:
@@ -515,6 +519,8 @@ metadata:
     app.kubernetes.io/name: dnsguard
     app.kubernetes.io/instance: "dnsguard"
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: addresses.dnsguard.io
     admissionReviewVersions: [v1]
@@ -576,10 +582,11 @@ webhooks:
             : request.resource.resource == 'endpoints' &&
               has(object.subsets) && (
                 oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
-                size(object.subsets) != size(oldObject.?subsets.orValue([])) ||
-                (size(object.subsets) > 100 ? object.subsets != oldObject.subsets :
-                  object.subsets.map(s, [s.?addresses, s.?notReadyAddresses]) !=
-                  oldObject.subsets.map(s, [s.?addresses, s.?notReadyAddresses]))))
+                [object, oldObject].exists_one(o, o.metadata.?annotations[?'control-plane.alpha.kubernetes.io/leader'].hasValue()) ||
+                (size(object.subsets) == 1 && size(oldObject.?subsets.orValue([])) == 1 ?
+                  object.subsets[0].?addresses != oldObject.subsets[0].?addresses ||
+                  object.subsets[0].?notReadyAddresses != oldObject.subsets[0].?notReadyAddresses
+                : object.?subsets != oldObject.?subsets)))
   - name: rules.dnsguard.io
     admissionReviewVersions: [v1]
     clientConfig:
@@ -589,7 +596,7 @@ webhooks:
         path: /validate/fail-open
         port: 443
     failurePolicy: Ignore
-    timeoutSeconds: 10
+    timeoutSeconds: 1
     sideEffects: NoneOnDryRun
     rules:
       - apiGroups:
@@ -671,9 +678,10 @@ webhooks:
             : request.resource.resource == 'endpoints' &&
               has(object.subsets) && (
                 oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
-                size(object.subsets) != size(oldObject.?subsets.orValue([])) ||
-                (size(object.subsets) > 100 ? object.subsets != oldObject.subsets :
-                  object.subsets.map(s, [s.?addresses, s.?notReadyAddresses]) !=
-                  oldObject.subsets.map(s, [s.?addresses, s.?notReadyAddresses])))))
+                [object, oldObject].exists_one(o, o.metadata.?annotations[?'control-plane.alpha.kubernetes.io/leader'].hasValue()) ||
+                (size(object.subsets) == 1 && size(oldObject.?subsets.orValue([])) == 1 ?
+                  object.subsets[0].?addresses != oldObject.subsets[0].?addresses ||
+                  object.subsets[0].?notReadyAddresses != oldObject.subsets[0].?notReadyAddresses
+                : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])

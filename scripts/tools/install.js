@@ -1,8 +1,9 @@
-// Installs the programs that the tests need and PATH lacks, into .tools.
+// Installs the programs that the tests need and PATH lacks, into .tools. The argument `patroni` adds that.
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findTool, kubernetesVersion, projectRoot, toolFolders } from './find.js';
+import { findPatroni, patroniRoot } from './patroni.js';
 
 const SERVERS = ['kube-apiserver', 'kube-controller-manager', 'kubeadm'];
 // Each package, with the programs whose absence calls for it. New servers get a kubectl of their own version.
@@ -39,31 +40,55 @@ function installFromConda(folder, packages, { exact = false } = {}) {
   return [...new Set(Object.values(packages).flat())].filter(isMissing);
 }
 
-// conda-forge's Prometheus has no promtool. Debian's package is unpacked with private lists, which needs no root.
+/**
+ * Unpacks into `root` the Debian packages that `download` fetches with the apt-get that it is given.
+ * The package lists are private and no maintainer script runs, so this needs no root and starts no service.
+ */
+function unpackFromApt(root, download) {
+  const work = join(root, 'download');
+  mkdirSync(join(work, 'lists/partial'), { recursive: true });
+  const options = [
+    `Dir::State::Lists=${work}/lists`,
+    `Dir::Cache=${work}`,
+    `Dir::Cache::Archives=${work}`,
+    'Debug::NoLocking=true',
+    'APT::Sandbox::User=',
+  ];
+  const apt = (...args) => succeeds('apt-get', ['-qq', ...options.map((option) => `-o${option}`), ...args], work);
+  apt('update');
+  download(apt);
+  for (const archive of readdirSync(work).filter((file) => file.endsWith('.deb'))) {
+    succeeds('dpkg-deb', ['--extract', archive, root], work);
+  }
+  rmSync(work, { recursive: true });
+}
+
+// conda-forge's Prometheus has no promtool.
 function installPromtool() {
   if (!findTool('promtool') && conda && findTool('apt-get')) {
     const root = dirname(toolFolders.debian);
-    const work = join(root, 'download');
     console.log(`Unpacking promtool from the system's package archive into ${root}`);
-    mkdirSync(join(work, 'lists/partial'), { recursive: true });
-    const options = [`Dir::State::Lists=${work}/lists`, `Dir::Cache=${work}`, 'APT::Sandbox::User='];
-    const apt = (...args) => succeeds('apt-get', ['-qq', ...options.map((option) => `-o${option}`), ...args], work);
-    apt('update');
     // Newer releases have split promtool out of the prometheus package.
-    for (const name of ['prometheus', 'promtool']) {
-      if (findTool('promtool') || !apt('download', name)) continue;
-      const archive = readdirSync(work).find((file) => file.startsWith(`${name}_`));
-      succeeds('dpkg-deb', ['--extract', archive, root], work);
-    }
-    rmSync(work, { recursive: true });
+    unpackFromApt(root, (apt) => apt('download', 'promtool') || apt('download', 'prometheus'));
   }
   return findTool('promtool') ? [] : ['promtool'];
+}
+
+function installPatroni() {
+  if (!findPatroni() && findTool('apt-get')) {
+    console.log(`Unpacking Patroni and PostgreSQL from the system's package archive into ${patroniRoot}`);
+    // Only what the system lacks is downloaded. Naming the Kubernetes client keeps apt from choosing etcd's.
+    const packages = ['patroni', 'python3-kubernetes', 'postgresql'];
+    unpackFromApt(patroniRoot, (apt) => apt('install', '--download-only', '--no-install-recommends', ...packages));
+  }
+  return findPatroni() ? [] : ['patroni'];
 }
 
 const nodeFolder = join(projectRoot, '.tools', `node-${NODE_VERSION}`);
 const requested = [
   ...(NODE_VERSION ? installFromConda(nodeFolder, { [`nodejs=${NODE_VERSION}`]: ['node'] }, { exact: true }) : []),
   ...(KUBERNETES_VERSION ? installFromConda(toolFolders.kubernetes, KUBERNETES, { exact: true }) : []),
+  ...(process.argv.includes('patroni') ? installPatroni() : []),
 ];
 const missing = [
   ...requested,
