@@ -1,8 +1,9 @@
 import { loadAll, YAMLException, type EventType, type LoadOptions, type State } from 'js-yaml';
 import { ManifestError } from './error.js';
 import { LIMITS } from './limits.js';
-import { positionAt, TOO_DEEP, type Piece } from './piece.js';
+import { Lines, TOO_DEEP, type Piece } from './piece.js';
 import { KUBECTL_SCHEMA } from './scalars.js';
+import { maskVariables } from './variables.js';
 
 /** Some of js-yaml's reasons quote the input, and an unquoted password may look like an alias or a tag. */
 function safeReason(reason: string): string {
@@ -18,7 +19,7 @@ function hintFor(text: string): string {
   return /[:-]\u00a0|^ *\u00a0/m.test(text) ? '; replace the no-break spaces with plain ones' : '';
 }
 
-/** Parses a piece as YAML. Aliases still share their values, and merge keys are still keys. */
+/** Parses a piece as YAML. Aliases still share their values, merge keys are still keys, and variables are masked. */
 export function loadYaml({ text, start, anchors }: Piece, listen?: (event: EventType, state: State) => void): unknown {
   const options: LoadOptions & { maxDepth: number } = {
     schema: KUBECTL_SCHEMA,
@@ -30,11 +31,11 @@ export function loadYaml({ text, start, anchors }: Piece, listen?: (event: Event
     },
   };
   const fail = (offset: number, reason: string): ManifestError =>
-    new ManifestError(start.file, reason, positionAt(start, text, Math.min(offset, text.trimEnd().length)));
+    new ManifestError(start.file, reason, new Lines(start, text).positionAt(Math.min(offset, text.trimEnd().length)));
 
   let documents: unknown[];
   try {
-    documents = loadAll(text, null, options);
+    documents = loadAll(maskVariables(text), null, options);
   } catch (error) {
     throw error instanceof YAMLException ? fail(error.mark.position, safeReason(error.reason) + hintFor(text)) : error;
   }

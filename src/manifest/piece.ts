@@ -24,15 +24,27 @@ export interface Splitter {
   end(): Iterable<Piece>;
 }
 
-/** Where an offset into a text lies in its file. */
-export function positionAt(start: Position, text: string, offset: number): Position {
-  let line = start.line;
-  let lineStart = 1 - start.column;
-  for (let end = text.indexOf('\n'); end !== -1 && end < offset; end = text.indexOf('\n', end + 1)) {
-    line++;
-    lineStart = end + 1;
+/** Tells where offsets into a text lie in its file. */
+export class Lines {
+  private readonly starts: number[];
+
+  constructor(
+    private readonly first: Position,
+    text: string,
+  ) {
+    this.starts = [1 - first.column];
+    for (const { index } of text.matchAll(/\n/g)) this.starts.push(index + 1);
   }
-  return { line, column: offset - lineStart + 1 };
+
+  positionAt(offset: number): Position {
+    let [low, high] = [0, this.starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((this.starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { line: this.first.line + low, column: offset - (this.starts[low] ?? 0) + 1 };
+  }
 }
 
 export function requireDocumentLength(start: SourcePosition, length: number): void {

@@ -17,6 +17,8 @@ const CLOSE_BRACE = 0x7d;
 // What a List's head and tail need to be whole JSON objects.
 const HEAD_SUFFIX = ']}';
 const TAIL_PREFIX = '{"items":[';
+/** How far before a bracket its key is looked for. */
+const KEY_LENGTH = 64;
 
 /** Cuts concatenated JSON objects, and the entries of a top-level `items`, by counting brackets. */
 export class JsonSplitter implements Splitter {
@@ -24,6 +26,8 @@ export class JsonSplitter implements Splitter {
   private state: Piece['role'] | 'between-documents' | 'before-item' | 'after-item' = 'between-documents';
   /** The piece's text from earlier chunks. */
   private earlier = '';
+  /** The end of the previous chunk. Cutting it from `earlier` would copy all of that each time. */
+  private recent = '';
   private start: SourcePosition;
   private depth = 0;
   private inString = false;
@@ -59,6 +63,7 @@ export class JsonSplitter implements Splitter {
       }
     }
     if (this.inPiece()) this.earlier += text.slice(from);
+    this.recent = (this.recent + text.slice(-KEY_LENGTH)).slice(-KEY_LENGTH);
     this.lineStart -= text.length;
     requireDocumentLength(this.start, this.earlier.length);
   }
@@ -107,7 +112,7 @@ export class JsonSplitter implements Splitter {
     }
     if (++this.depth > LIMITS.depth) throw ManifestError.at(this.here(index), TOO_DEEP);
     if (this.state !== 'document' || this.depth !== 2 || code !== OPEN_BRACKET) return undefined;
-    const lastCharacters = this.earlier.slice(-64) + text.slice(Math.max(from, index - 64), index);
+    const lastCharacters = this.recent + text.slice(Math.max(0, index - KEY_LENGTH), index);
     if (!/[{,\s]"items"\s*:\s*$/.test(lastCharacters)) return undefined;
     return this.cut('list-head', read() + HEAD_SUFFIX, 'before-item');
   }

@@ -67,12 +67,21 @@ export class YamlSplitter implements Splitter {
     if (indent === undefined) return undefined;
     this.itemIndent = indent;
     this.role = 'list-head';
-    return this.cut('list-item');
+    return this.cutBeforeItem();
   }
 
   private endOfItem(line: string): Piece | undefined {
-    if (line[this.itemIndent.length] === '-' && DASH.exec(line)?.[1] === this.itemIndent) return this.cut('list-item');
+    if (line[this.itemIndent.length] === '-' && DASH.exec(line)?.[1] === this.itemIndent) return this.cutBeforeItem();
     return /^([\w"']+ *:(\s|$)|\.\.\.)/.test(line) ? this.cut('list-tail') : undefined;
+  }
+
+  /** The comments right above an item go with it. One that is indented further may be part of a string. */
+  private cutBeforeItem(): Piece {
+    const isComment = (line: string): boolean => /^ *#/.test(line) && line.indexOf('#') <= this.itemIndent.length;
+    const comments = this.lines.splice(this.lines.findLastIndex((line) => !isComment(line)) + 1);
+    const piece = this.cut('list-item');
+    this.lines = comments;
+    return piece;
   }
 
   private cut(nextRole: Piece['role']): Piece {

@@ -2,6 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { readBytes } from '../../../src/manifest/read.js';
 import { collect, podJson, podYaml, read } from './support.js';
 
+const NOT_TEXT = ': not YAML or JSON text: it holds a NUL byte. If it is UTF-16, save it with a byte-order mark';
+
 describe('broken input', () => {
   it.each([
     ['a:\n\tb: 1', '7:1: tab characters must not be used in indentation'],
@@ -29,7 +31,8 @@ describe('broken input', () => {
     [`{"items": [\n${podJson('a')},\n{"kind"`, ':3:8: the input ends inside the object that starts on line 3'],
     [`{"items": [\n${podJson('a')}\n{}]}`, ":3:1: expected a comma or ] in the List's items"],
     ['{"items": [\n],\n"kind" "List"}', ':3:8: missed comma between flow collection entries'],
-    [Buffer.from([0x1f, 0x8b, 8, 0]), ': not YAML or JSON text: it holds a NUL byte'],
+    [Buffer.from([0x1f, 0x8b, 8, 0]), NOT_TEXT],
+    [Buffer.from(podYaml('a'), 'utf16le'), NOT_TEXT],
   ])('places the fault in %j', async (input, message) => {
     expect((await read(input)).errors).toEqual([`in.yaml${message}`]);
   });
@@ -58,6 +61,24 @@ describe('limits', () => {
     for (const text of [['l0: &l0 x', ...levels].join('\n'), `a: &a ${'x'.repeat(1e5)}\nb: [${'*a,'.repeat(1000)}]`]) {
       expect((await read(text)).errors).toEqual([expect.stringContaining('aliases expand past the limit')]);
     }
+  });
+
+  it.each(
+    Object.entries({
+      'a long chain of merge keys': Array.from(
+        { length: 5000 },
+        (_, n) => `m${n + 1}: &m${n + 1} {<<: *m${n}, k${n}: 1}`,
+      ),
+      'one mapping merged again and again': [
+        `a: &a {${Array.from({ length: 2000 }, (_, n) => `k${n}: 1`)}}`,
+        `b: {<<: [${'*a,'.repeat(2000)}]}`,
+      ],
+      'one list used as a key again and again': [`a: &a [${'1,'.repeat(2000)}]`, '*a : 1\n'.repeat(2000)],
+    }),
+  )('refuses %s', async (_name, lines) => {
+    expect((await read(`m0: &m0 {}\n${lines.join('\n')}`)).errors).toEqual([
+      expect.stringContaining('aliases expand past the limit'),
+    ]);
   });
 
   it.each([`a: ${'['.repeat(1e5)}`, `{"a": ${'['.repeat(1e5)}`, 'a: &a [*a]', 'a: &a {<<: *a}'])(

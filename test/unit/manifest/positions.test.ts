@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { podJson, podYaml, read } from './support.js';
 
-async function locate(text, index, field) {
-  const { line, column } = (await read(text)).manifests[index].source.locate(field);
+async function locate(text, index, field, inString) {
+  const { line, column } = (await read(text)).manifests[index].source.locate(field, inString);
   return `${line}:${column}`;
 }
 
@@ -45,6 +45,17 @@ describe('source positions', () => {
     expect(await locate(text, 1, '')).toBe('5:5');
     expect(await locate(text, 1, 'spec.x')).toBe('7:12');
     expect(await locate(`items: [\n${podJson('a')},\n  ${podJson('b')}]`, 1, 'kind')).toBe('3:22');
+  });
+
+  it.each([
+    ['a literal block', '| # note\n    .:53 {\n\n      errors\n    }\n', '9:7'],
+    ['a block with an anchor', '&c |-\n    .:53 {\n    # note\n    \terrors\n', '9:6'],
+    ['a quoted string', String.raw`".:53 {\\n\n\n  errors\n}"`, '6:29'],
+    ['a quoted string that kubectl wrapped', '".:53 {\\n\\n\\\n    \\ a\\n}"', '6:24'],
+    ['a folded block, at its key', '>\n    a\n\n    b\n\n    c\n', '6:3'],
+    ['a string that is too short, at its key', '|-\n    a\n  other: |\n    b\n    c\n', '6:3'],
+  ])('finds the third line of %s', async (_name, value, position) => {
+    expect(await locate(`${podYaml('a')}data:\n  Corefile: ${value}`, 0, 'data.Corefile', 3)).toBe(position);
   });
 
   it('finds fields in JSON, on one line or indented by tabs', async () => {

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -49,7 +50,6 @@ describe('reading', () => {
       'a byte-order mark': `\ufeff${text}`,
       'joined files with byte-order marks': `\ufeff${text.replace('---\n', '---\n\ufeff')}`,
       'UTF-16 from PowerShell': Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
-      'UTF-16 without a mark': Buffer.from(text, 'utf16le'),
       'big-endian UTF-16': Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
       'a Latin-1 comment': Buffer.concat([Buffer.from('# café\n', 'latin1'), Buffer.from(text)]),
     }),
@@ -57,6 +57,18 @@ describe('reading', () => {
     const expected = { objects: [{ ...pod('a'), note: '✓\n😀\n' }, pod('b')], errors: [] };
     expect(await read(input)).toMatchObject(expected);
     expect(await read(input, 1)).toMatchObject(expected);
+  });
+
+  it('reads a chain of 600 merge keys', async () => {
+    const chain = Array.from({ length: 600 }, (_, n) => `m${n + 1}: &m${n + 1} {<<: *m${n}, k${n + 1}: ${n + 1}}`);
+    const { objects, errors } = await read(`${podYaml('a')}m0: &m0 {k0: 0}\n${chain.join('\n')}`);
+    expect(errors).toEqual([]);
+    expect(Object.values(objects[0].m600)).toEqual(Array.from({ length: 601 }, (_, n) => n));
+  });
+
+  it('keeps variables as text, even between brackets', async () => {
+    const { objects } = await read(`${podYaml('a')}spec: {ips: [\${A}, x.\${B:=b}], \${KEY}: "\${C}"}`);
+    expect(objects[0].spec).toEqual({ ips: ['${A}', 'x.${B:=b}'], '${KEY}': '${C}' });
   });
 
   it('reads back any List, wherever the chunks end', async () => {
@@ -91,7 +103,7 @@ describe('reading', () => {
     expect(count).toBe(1000);
   });
 
-  it('reads folders in order, without hidden entries, other files or link loops', async () => {
+  it('reads folders in order, without hidden entries, other files, FIFOs or link loops', async () => {
     const folder = mkdtempSync(join(tmpdir(), 'dnsguard-'));
     onTestFinished(() => rmSync(folder, { recursive: true }));
     for (const name of ['b', '.github', 'empty']) mkdirSync(join(folder, name));
@@ -104,6 +116,8 @@ describe('reading', () => {
     };
     for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
     symlinkSync(folder, join(folder, 'loop'));
+    execFileSync('mkfifo', [join(folder, 'fifo.yaml')]);
+    symlinkSync('fifo.yaml', join(folder, 'link.yaml'));
 
     const { names, errors } = await collect(readManifests([join(folder, 'gone'), join(folder, 'empty'), folder]));
     expect(names).toEqual(['a', 'b', 'c']);
