@@ -1,0 +1,116 @@
+// The plugins that open ports, or choose the addresses for DNS's.
+import { code, CorefileError, type Place } from '../diagnostic.js';
+import { type Directive, optionOf } from '../syntax.js';
+import { textsOf } from '../tokens.js';
+import { address, duration, hostPort, integer, oneOf, splitHostPort, type Value, word } from '../values.js';
+import type { Plugin } from './plugin.js';
+
+/** An HTTP endpoint of CoreDNS's. */
+export interface HttpListener {
+  readonly place: Place;
+  readonly plugin: string;
+  /** Empty for every address. */
+  readonly host: string;
+  /** NaN if it is a service's name. */
+  readonly port: number;
+}
+
+export interface Bind {
+  readonly place: Place;
+  /** Addresses and interfaces, as written. */
+  readonly hosts: readonly string[];
+}
+
+function listenerOf(directives: readonly [Directive, ...Directive[]], usual: string): HttpListener {
+  const { name, args } = directives.findLast((directive) => directive.args.length > 0) ?? directives[0];
+  const { host = '', port = '' } = splitHostPort(args[0]?.text ?? usual) ?? {};
+  return { place: name, plugin: name.text, host, port: Number(port) };
+}
+
+/** Unlike `ready` and `prometheus`, `health` and `pprof` end the process when they can't listen. */
+function checkPort({ place, plugin, port }: HttpListener, usual: string): void {
+  if (!(port < 0 || port > 65535)) return;
+  throw new CorefileError(
+    place,
+    `${code(plugin)} can't listen on port ${port}`,
+    `Write ${code(`${plugin} ${usual}`)}.`,
+  );
+}
+
+export const health: Plugin = {
+  syntax: () => ({
+    example: 'health :8080',
+    repeats: 'read',
+    optional: [hostPort],
+    options: { lameduck: { example: 'lameduck 5s', required: [duration()] } },
+  }),
+  setUp(directives) {
+    const listener = listenerOf(directives, ':8080');
+    checkPort(listener, ':8080');
+    return { health: listener };
+  },
+};
+
+export const ready: Plugin = {
+  syntax: (release) => ({
+    example: 'ready',
+    repeats: 'refused',
+    optional: [hostPort],
+    ...(release.since('1.12.2') && {
+      options: { monitor: { example: 'monitor continuously', required: [oneOf('until-ready', 'continuously')] } },
+    }),
+  }),
+  setUp: (directives) => ({ ready: listenerOf(directives, ':8181') }),
+};
+
+export const prometheus: Plugin = {
+  syntax: (release) => ({
+    example: 'prometheus :9153',
+    repeats: 'refused',
+    optional: [hostPort],
+    ...(release.since('1.14.3') && {
+      options: { runtime_metrics: { example: 'runtime_metrics' }, tls: { example: 'tls FILE', required: [word] } },
+    }),
+  }),
+  setUp: (directives) => ({ prometheus: listenerOf(directives, 'localhost:9153') }),
+};
+
+export const pprof: Plugin = {
+  syntax: () => ({
+    example: 'pprof localhost:6053',
+    repeats: 'refused',
+    optional: [hostPort],
+    options: { block: { example: 'block 1', optional: [integer()] } },
+  }),
+  setUp(directives) {
+    checkPort(listenerOf(directives, 'localhost:6053'), 'localhost:6053');
+    return {};
+  },
+};
+
+// Linux allows 15 characters. A name of digits and dots is taken for a mistyped address.
+const INTERFACE = /^(?=.*[a-z])[\w.@-]{1,15}$/i;
+
+const host: Value = {
+  what: 'an IP address, or since CoreDNS 1.8.4 an interface',
+  accepts: (text, release) => address.accepts(text, release) || (INTERFACE.test(text) && release.since('1.8.4')),
+};
+
+export const bind: Plugin = {
+  syntax: (release) => ({
+    example: 'bind 0.0.0.0',
+    repeats: 'read',
+    required: [host],
+    more: host,
+    ...(release.since('1.8.4') && {
+      options: { except: { example: 'except 127.0.0.1', required: [host], more: host } },
+    }),
+  }),
+  setUp(directives) {
+    const hosts = directives.flatMap((directive) => {
+      const except = new Set(textsOf(optionOf(directive, 'except')?.args ?? []));
+      return textsOf(directive.args).filter((text) => !except.has(text));
+    });
+    return { bind: { place: directives[0].name, hosts } };
+  },
+};

@@ -1,0 +1,51 @@
+// Whether CoreDNS would start with a Corefile, for one release or for any of them.
+import type { Container } from './container.js';
+import { CorefileError } from './diagnostic.js';
+import { loadCorefile, type LoadOptions } from './load.js';
+import { parseCorefile, type ParsedCorefile } from './parse.js';
+import { Patterns } from './patterns.js';
+import type { Corefile } from './server.js';
+import type { Version } from './version.js';
+
+export interface Source {
+  readonly text: string;
+  /** Where the container has it. */
+  readonly path: string;
+  readonly container: Container;
+}
+
+export type BuildOptions = Pick<LoadOptions, 'port' | 'mayHavePlugin'>;
+
+/** A Corefile that is parsed once, and can then be read as any release would. Its methods throw LimitError. */
+export class CorefileReader {
+  readonly #parsed: ParsedCorefile | CorefileError;
+  readonly #options: LoadOptions;
+
+  constructor({ text, path, container }: Source, options: BuildOptions = { mayHavePlugin: () => true }) {
+    this.#options = { ...options, container, patterns: new Patterns() };
+    try {
+      this.#parsed = parseCorefile(text, path, container);
+    } catch (error) {
+      if (!(error instanceof CorefileError)) throw error;
+      this.#parsed = error;
+    }
+  }
+
+  /** What this release makes of it, or why it would not start. */
+  readAs(version: Version): Corefile | CorefileError {
+    if (this.#parsed instanceof CorefileError) return this.#parsed;
+    const loaded = loadCorefile(this.#parsed, version, this.#options);
+    return 'error' in loaded ? loaded.error : loaded;
+  }
+
+  /** As the oldest release from `first` on that starts with it reads it. Undefined if none does. */
+  readFrom(first: Version): Corefile | undefined {
+    if (this.#parsed instanceof CorefileError) return undefined;
+    for (let version: Version | undefined = first; version !== undefined;) {
+      const loaded = loadCorefile(this.#parsed, version, this.#options);
+      if (!('error' in loaded)) return loaded;
+      version = loaded.nextChange;
+    }
+    return undefined;
+  }
+}
