@@ -77,6 +77,8 @@ describeCluster('certificates', { cases: true, controllers: false, dns: false },
       ['garbage', async () => ({ ca: 'x', cert: 'y', key: 'z' })],
       ["another certificate's key", async (good) => ({ ...good, key: (await issue(['127.0.0.1'])).key })],
       ['an expired certificate', () => issue(['127.0.0.1'], Date.now() - 400 * DAY_MS)],
+      ['a certificate that is not valid yet', () => issue(['127.0.0.1'], Date.now() + DAY_MS)],
+      ['a second PEM block that is cut off', async (good) => ({ ...good, cert: good.cert + good.ca.slice(0, 200) })],
     ])('a Secret that holds %s is replaced', async (_, spoil) => {
       const bad = await spoil(await issue(['127.0.0.1']));
       await store(bad);

@@ -7,6 +7,7 @@ import { issue } from '../../src/webhook/certificates/issue.js';
 import { temporaryFolder } from '../e2e/support/processes.js';
 
 const [first, second] = [await issue(['first.example']), await issue(['second.example'])];
+const early = await issue(['early.example'], Date.now() + 86_400_000);
 
 test('the loopback certificate names this machine alone, and is signed by its authority', async () => {
   const source = await loopbackCertificate();
@@ -62,6 +63,8 @@ describe('a certificate in files', () => {
     ['an empty certificate', { cert: '', key: first.key }, /tls\.crt holds no .*certificate/],
     ['swapped files', { cert: first.key, key: first.cert }, /tls\.crt holds no .*certificate/],
     ['a key of another pair', { cert: first.cert, key: second.key }, /tls\.key does not belong to .*tls\.crt/],
+    ['a chain that is cut off', { ...first, cert: first.cert + first.ca.slice(0, 200) }, /cannot be used for TLS/],
+    ['a certificate that is not valid yet', early, /tls\.crt cannot be used for TLS: it is valid only from/],
   ])('refuses to start with %s', async (_, files, message) => {
     await expect(volume(files).open()).rejects.toThrow(message);
   });

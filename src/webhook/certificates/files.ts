@@ -1,8 +1,8 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
-import { createSecureContext } from 'node:tls';
 import { messageOf } from '../../text/error.js';
 import { type CertificateSource, type KeyPair, type Log, ServedCertificate } from './source.js';
+import { whyUnusable } from './usable.js';
 
 export interface FileOptions {
   readonly certFile: string;
@@ -26,11 +26,8 @@ async function readPair(certFile: string, keyFile: string): Promise<KeyPair> {
   if (!certificate.checkPrivateKey(privateKey)) {
     throw new Error(`the key in ${keyFile} does not belong to the certificate in ${certFile}`);
   }
-  try {
-    createSecureContext({ cert, key });
-  } catch (error) {
-    throw new Error(`${certFile} cannot be used for TLS: ${messageOf(error)}`, { cause: error });
-  }
+  const problem = whyUnusable({ cert, key });
+  if (problem) throw new Error(`${certFile} cannot be used for TLS: ${problem}`);
   return { cert, key };
 }
 

@@ -7,6 +7,7 @@ import { readRegistrations, type RegisteredWebhook, REGISTRATION_NAME, writeBund
 import { issue, type Issued } from './issue.js';
 import { readSecret, SECRET_NAME, writeSecret } from './secret.js';
 import { type CertificateSource, type Log, ServedCertificate } from './source.js';
+import { whyUnusable } from './usable.js';
 
 export interface Timing {
   /** Between looks at the Secret and the webhook configurations. */
@@ -90,7 +91,7 @@ class Rotation {
     const serving = this.#serving;
     if (!serving || publishedMs >= timing.settleMs) return latest;
     const stillWorks = webhooks.every((hook) => hook.authorities.includes(serving.ca) && covers(serving, hook.host));
-    return stillWorks ? serving : latest;
+    return stillWorks && whyUnusable(serving) === undefined ? serving : latest;
   }
 
   async #latest(hosts: readonly string[]): Promise<Issued> {

@@ -2,6 +2,7 @@ import { createPrivateKey, randomUUID, X509Certificate } from 'node:crypto';
 import type { ApiClient } from '../../kube/index.js';
 import { splitPem } from '../registration.js';
 import type { Issued } from './issue.js';
+import { isValidNow, whyUnusable } from './usable.js';
 
 export const SECRET_NAME = 'dnsguard-tls';
 
@@ -13,7 +14,7 @@ interface Secret {
 export interface StoredCertificate {
   /** Undefined if there is no Secret. */
   readonly resourceVersion: string | undefined;
-  /** Undefined if the Secret holds no matching key, certificate and authority. */
+  /** Undefined if the Secret holds no key, certificate and authority that can be served now. */
   readonly issued: Issued | undefined;
 }
 
@@ -23,7 +24,7 @@ export async function readSecret(api: ApiClient, namespace: string): Promise<Sto
   const secret = await api.find<Secret>(pathIn(namespace));
   const field = (name: string): string => Buffer.from(secret?.data?.[name] ?? '', 'base64').toString();
   const issued = { ca: splitPem(field('ca.crt'))[0] ?? '', cert: field('tls.crt'), key: field('tls.key') };
-  return { resourceVersion: secret?.metadata.resourceVersion, issued: belongsTogether(issued) ? issued : undefined };
+  return { resourceVersion: secret?.metadata.resourceVersion, issued: canServe(issued) ? issued : undefined };
 }
 
 /** A compare-and-swap on what `readSecret` saw: of replicas that write together, all but one get a 409. */
@@ -48,10 +49,12 @@ export async function writeSecret(
   );
 }
 
-function belongsTogether({ ca, cert, key }: Issued): boolean {
+function canServe(issued: Issued): boolean {
   try {
-    const leaf = new X509Certificate(cert);
-    return leaf.checkPrivateKey(createPrivateKey(key)) && leaf.verify(new X509Certificate(ca).publicKey);
+    const authority = new X509Certificate(issued.ca);
+    const leaf = new X509Certificate(issued.cert);
+    const belongTogether = leaf.checkPrivateKey(createPrivateKey(issued.key)) && leaf.verify(authority.publicKey);
+    return belongTogether && isValidNow(authority) && whyUnusable(issued) === undefined;
   } catch {
     return false;
   }
