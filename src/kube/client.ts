@@ -1,13 +1,15 @@
 import http from 'node:http';
 import https from 'node:https';
+import { json, text } from 'node:stream/consumers';
 import { messageOf } from '../text/error.js';
-import { createAgent, Credentials } from './credentials.js';
+import { Credentials, type RequestOptions } from './credentials.js';
 import { ApiError, hasStatus } from './error.js';
 import { type ConnectOptions, findTarget, type Target } from './kubeconfig.js';
+import { createTransport, type Transport } from './transport.js';
 
 export interface CallOptions {
   /** Query parameters; an undefined one is left out. */
-  readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
+  readonly query?: Readonly<Record<string, string | number | boolean | undefined>> | undefined;
   /** For the whole call, from connecting to the last byte. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal | undefined;
@@ -33,7 +35,7 @@ export async function clientFor(target: Target): Promise<ApiClient> {
   if (!/^https?:/.test(server) || !URL.canParse(server)) {
     throw new Error(`the server of cluster "${name}" is not an http or https URL: ${server}`);
   }
-  return new ApiClient(target, await createAgent(target));
+  return new ApiClient(target, await createTransport(target.cluster));
 }
 
 /** Calls the API server by path, such as `/api/v1/namespaces/shop/pods/db-0`. A refusal throws an ApiError. */
@@ -42,15 +44,15 @@ export class ApiClient {
   /** The context's namespace, or the pod's own. */
   readonly namespace: string | undefined;
   readonly #credentials: Credentials;
-  readonly #agent: http.Agent;
+  readonly #transport: Transport;
   #closed = false;
   #clockOffsetMs = Date.now() - performance.now();
 
-  constructor(target: Target, agent: http.Agent) {
-    this.server = target.cluster.server;
+  constructor(target: Target, transport: Transport) {
+    this.server = target.cluster.server.replace(/\/$/, '');
     this.namespace = target.namespace;
     this.#credentials = new Credentials(target);
-    this.#agent = agent;
+    this.#transport = transport;
   }
 
   get<T>(path: string, options?: CallOptions): Promise<T> {
@@ -111,13 +113,13 @@ export class ApiClient {
   /** Ends every connection, and with it any call under way. */
   close(): void {
     this.#closed = true;
-    this.#agent.destroy();
+    this.#transport.options.agent.destroy();
   }
 
   async #json<T>(call: Call): Promise<T> {
     const response = await this.#open(call);
     try {
-      return JSON.parse(await readText(response)) as T;
+      return (await json(response)) as T;
     } catch (error) {
       throw this.#failure(call, error);
     }
@@ -126,27 +128,27 @@ export class ApiClient {
   async #open(call: Call, firstTry = true): Promise<http.IncomingMessage> {
     const credentials = await this.#credentials.get();
     let response: http.IncomingMessage;
-    let text: string;
+    let refusal: string;
     try {
       response = await this.#send(call, credentials);
       const date = Date.parse(response.headers.date ?? '');
       // A watch's headers may have been held up on the way.
       if (date && !call.query?.watch) this.#clockOffsetMs = date - performance.now();
       if (response.statusCode !== undefined && response.statusCode < 300) return response;
-      text = await readText(response);
+      refusal = await text(response);
     } catch (error) {
       throw this.#failure(call, error);
     }
     if (response.statusCode === 401 && firstTry) {
-      this.#credentials.forget();
+      this.#credentials.forget(credentials);
       return this.#open(call, false);
     }
     const retryAfterMs = Number(response.headers['retry-after']) * 1000 || undefined;
-    const detail = statusMessage(text) || (response.statusMessage ?? '');
+    const detail = statusMessage(refusal) || (response.statusMessage ?? '');
     throw new ApiError(response.statusCode ?? 0, detail, `${call.method} ${call.path}`, retryAfterMs);
   }
 
-  #send(call: Call, credentials: Awaited<ReturnType<Credentials['get']>>): Promise<http.IncomingMessage> {
+  #send(call: Call, credentials: RequestOptions): Promise<http.IncomingMessage> {
     const { method, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = call;
     const url = new URL(this.server + call.path);
     for (const [name, value] of Object.entries(call.query ?? {})) {
@@ -162,12 +164,12 @@ export class ApiClient {
 
     return new Promise((resolve, reject) => {
       let response: http.IncomingMessage | undefined;
-      const transport = url.protocol === 'http:' ? http : https;
-      const request = transport.request(url, { ...credentials, method, headers, signal, agent: this.#agent });
+      const scheme = url.protocol === 'http:' ? http : https;
+      const request = scheme.request(url, { ...credentials, ...this.#transport.options, method, headers, signal });
       const timer = setTimeout(() => {
         (response ?? request).destroy(new Error(`timed out after ${timeoutMs / 1000} s`));
         // Whatever silenced this connection has probably silenced the idle ones too.
-        for (const socket of Object.values(this.#agent.freeSockets).flat()) socket?.destroy();
+        for (const socket of Object.values(this.#transport.options.agent.freeSockets).flat()) socket?.destroy();
       }, timeoutMs);
       request.on('close', () => clearTimeout(timer));
       request.on('response', (incoming) => resolve((response = incoming)));
@@ -182,23 +184,19 @@ export class ApiClient {
   }
 
   #failure({ method, path }: Call, cause: unknown): Error {
-    return new Error(`${method} ${path}: no usable answer from ${this.server}: ${messageOf(cause)}`, { cause });
+    const { proxy } = this.#transport;
+    const source = proxy ? `${this.server} through the proxy ${proxy}` : this.server;
+    return new Error(`${method} ${path}: no usable answer from ${source}: ${messageOf(cause)}`, { cause });
   }
 }
 
-async function readText(response: http.IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  for await (const chunk of response) chunks.push(chunk as Buffer);
-  return Buffer.concat(chunks).toString();
-}
-
 // The API server sends a Status object; a proxy in front of it sends anything.
-function statusMessage(text: string): string {
+function statusMessage(body: string): string {
   try {
-    const { message } = JSON.parse(text) as { message?: unknown };
+    const { message } = JSON.parse(body) as { message?: unknown };
     if (typeof message === 'string') return message;
   } catch {
     // Not JSON: the text itself is the message.
   }
-  return text.trim().slice(0, 200);
+  return body.trim().slice(0, 200);
 }

@@ -1,11 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
-import { delimiter, dirname, join, resolve } from 'node:path';
-import type { Cluster, User } from '@kubernetes/client-node';
-import { newClusters, newContexts, newUsers } from '@kubernetes/client-node/dist/config_types.js';
-import { parse } from 'yaml';
-import { messageOf } from '../text/error.js';
+import { delimiter, join } from 'node:path';
+import { type Cluster, readKubeconfig, type User } from './kubeconfig-file.js';
 
 export interface ConnectOptions {
   readonly kubeconfig?: string | undefined;
@@ -15,15 +12,8 @@ export interface ConnectOptions {
 /** The cluster to call, and as whom. */
 export interface Target {
   readonly cluster: Cluster;
-  readonly user: User & { readonly tokenFile?: string | undefined };
+  readonly user: User;
   readonly namespace: string | undefined;
-}
-
-interface RawConfig {
-  clusters?: unknown;
-  contexts?: unknown;
-  users?: { user?: { tokenFile?: string } | null }[] | null;
-  'current-context'?: string;
 }
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
@@ -46,7 +36,7 @@ export function findTarget({ kubeconfig, context }: ConnectOptions, env = proces
 function inCluster(host: string, port: string): Target {
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${port}`;
   return {
-    cluster: { name: 'in-cluster', server, caFile: `${SERVICE_ACCOUNT}/ca.crt`, skipTLSVerify: false },
+    cluster: { name: 'in-cluster', server, 'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt` },
     user: { name: 'service-account', tokenFile: `${SERVICE_ACCOUNT}/token` },
     namespace: readFileSync(`${SERVICE_ACCOUNT}/namespace`, 'utf8').trim(),
   };
@@ -54,9 +44,9 @@ function inCluster(host: string, port: string): Target {
 
 // Among several files, the first to define a name or a current context wins.
 function fromFiles(files: string[], chosen: string | undefined): Target {
-  const configs = files.map(readConfig);
+  const configs = files.map(readKubeconfig);
   const source = `kubeconfig ${files.join(delimiter)}`;
-  function named<T extends { name: string }>(what: string, name: string, entries: T[]): T {
+  function named<T extends { name?: string | undefined }>(what: string, name: string, entries: T[]): T {
     const found = entries.find((entry) => entry.name === name);
     if (!found) throw new Error(`${source} has no ${what} named "${name}"`);
     return found;
@@ -65,40 +55,12 @@ function fromFiles(files: string[], chosen: string | undefined): Target {
   const clusters = configs.flatMap((config) => config.clusters);
   const users = configs.flatMap((config) => config.users);
 
-  const name = chosen ?? configs.find((config) => config.currentContext)?.currentContext;
+  const name = chosen ?? configs.map((config) => config['current-context']).find(Boolean);
   if (!name) throw new Error(`${source} has no current context; pass --context`);
-  const context = named('context', name, contexts);
+  const { cluster = '', user, namespace } = named('context', name, contexts).context;
   return {
-    cluster: named('cluster', context.cluster, clusters),
-    user: context.user ? named('user', context.user, users) : { name: 'anonymous' },
-    namespace: context.namespace,
+    cluster: { name: cluster, ...named('cluster', cluster, clusters).cluster },
+    user: user ? { name: user, ...named('user', user, users).user } : { name: 'anonymous' },
+    namespace: namespace === '' ? undefined : namespace,
   };
-}
-
-function readConfig(file: string) {
-  const beside = (path: string | undefined) => (path ? resolve(dirname(file), path) : undefined);
-  try {
-    // Without prettyErrors a syntax error does not quote the file, which holds credentials.
-    const raw = (parse(readFileSync(file, 'utf8'), { prettyErrors: false, merge: true }) ?? {}) as RawConfig;
-    return {
-      currentContext: raw['current-context'],
-      contexts: newContexts(raw.contexts, { onInvalidEntry: 'filter' }),
-      clusters: newClusters(raw.clusters, { onInvalidEntry: 'filter' }).map((cluster) => ({
-        ...cluster,
-        caFile: beside(cluster.caFile),
-      })),
-      users: newUsers(raw.users).map((user, index) => {
-        const exec = user.exec as { command?: string } | null | undefined;
-        return {
-          ...user,
-          certFile: beside(user.certFile),
-          keyFile: beside(user.keyFile),
-          tokenFile: beside(raw.users?.[index]?.user?.tokenFile),
-          exec: exec?.command?.includes('/') ? { ...exec, command: beside(exec.command) } : exec,
-        };
-      }),
-    };
-  } catch (error) {
-    throw new Error(`cannot read kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
-  }
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { listInBatches } from '../../../src/kube/index.js';
 import { findTarget } from '../../../src/kube/kubeconfig.js';
+import { proxyFor } from '../../../src/kube/proxy.js';
 import { stubApi } from '../../support/stub-api.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'dnsguard-api-'));
@@ -27,7 +28,7 @@ describe('finding the cluster', () => {
 
   it('merges $KUBECONFIG as kubectl does: missing files are skipped and the first value wins', () => {
     expect(findTarget({}, env)).toMatchObject({
-      cluster: { server: 'https://127.0.0.1:1', caFile: join(folder, 'ca.crt') },
+      cluster: { server: 'https://127.0.0.1:1', 'certificate-authority': join(folder, 'ca.crt') },
       user: { name: 'one', tokenFile: join(folder, 'token') },
       namespace: 'one-space',
     });
@@ -47,6 +48,42 @@ describe('finding the cluster', () => {
     expect(() => findTarget({ kubeconfig: join(folder, 'absent') }, {})).toThrow(/cannot read kubeconfig .*ENOENT/);
     expect(() => findTarget({ kubeconfig: file('empty', '') }, {})).toThrow('has no current context');
     expect(() => findTarget({ kubeconfig: file('broken', 'token: [hunter2') }, {})).toThrow(/^cannot read[^\n]*$/);
+    expect(() => findTarget({ kubeconfig: file('typed', { users: [{ user: { token: ['hunter2'] } }] }) }, {})).toThrow(
+      /: users\.0\.user\.token is missing or has the wrong type$/,
+    );
+  });
+});
+
+describe('choosing a proxy', () => {
+  const proxied = (server, env) => proxyFor({ name: 'c', server }, { HTTPS_PROXY: 'proxy.test:3128', ...env })?.href;
+
+  it.each([
+    ['https://api.example.com', '', true],
+    ['https://api.example.com', '*', false],
+    ['https://api.example.com', 'other.test, Example.com', false],
+    ['https://example.com', 'example.com', false],
+    ['https://notexample.com', 'example.com', true],
+    ['https://example.com', '.example.com', true],
+    ['https://api.example.com', '*.example.com', false],
+    ['https://api.example.com', 'example.com:443', false],
+    ['https://api.example.com:6443', 'example.com:443', true],
+    ['https://10.96.0.1', '10.0.0.0/8', false],
+    ['https://10.96.0.1', '10.0.0.0/16,10.0.0.0/99,0.1,::/0', true],
+    ['https://10.96.0.1:6443', '10.96.0.1:6443', false],
+    ['https://[fd00::1]', 'fd00::/8', false],
+    ['https://[fd00::1]', '[fd00:0::1]:443', false],
+    ['https://localhost', '', false],
+    ['https://127.0.0.2', '', false],
+    ['https://[::1]', '', false],
+    ['http://api.example.com', '', false],
+  ])('%s with no_proxy=%s: %s', (server, no_proxy, expected) => {
+    expect(proxied(server, { no_proxy })).toBe(expected ? 'http://proxy.test:3128/' : undefined);
+  });
+
+  it('names the variable that is wrong, without its password', () => {
+    expect(() => proxied('https://a.test', { HTTPS_PROXY: 'ftp://me:hunter2@b.test' })).toThrow(
+      /^HTTPS_PROXY is not an http, https or socks5 URL$/,
+    );
   });
 });
 
@@ -109,6 +146,18 @@ describe('calls', () => {
     const { client } = await stubApi((call) => call.reply(200, call.headers.authorization), { exec });
     expect(await Promise.all([client.get('/a'), client.get('/b')])).toEqual(['Bearer v1', 'Bearer v1']);
     expect(readFileSync(runs, 'utf8')).toBe('x');
+  });
+
+  it('runs it once more, not once for each call, when its token is refused', async () => {
+    const runs = file('reruns', '');
+    const script = `fs.appendFileSync(process.argv[1], 'x');
+      console.log(JSON.stringify({ status: { token: fs.readFileSync(process.argv[1], 'utf8') } }))`;
+    const exec = { command: process.execPath, args: ['-e', script, runs] };
+    const { client } = await stubApi((call) => call.reply(call.headers.authorization === 'Bearer x' ? 401 : 200, 1), {
+      exec,
+    });
+    expect(await Promise.all(['/a', '/b', '/c'].map((path) => client.get(path)))).toEqual([1, 1, 1]);
+    expect(readFileSync(runs, 'utf8')).toBe('xx');
   });
 
   it('lists page by page, and waits out a 429', async () => {
