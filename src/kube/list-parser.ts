@@ -1,52 +1,104 @@
+import { StringDecoder } from 'node:string_decoder';
+
 export interface List<T> {
   readonly metadata?: { readonly resourceVersion: string; readonly continue?: string };
-  readonly items: T[] | null;
+  readonly items: T[];
 }
 
-const ITEMS = '"items":[';
-/** How the API server ends one item of a built-in kind and starts the next. A quote inside a string is escaped. */
-const BETWEEN_ITEMS = '},{"metadata":{';
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const OPEN_BRACKET = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_BRACKET = 0x5d;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+
+/** Inside the list's object, and inside `items`, which is its only array. */
+const ITEMS_DEPTH = 2;
+
+/** Offsets in a chunk. */
+interface Cuts {
+  /** Just after the `[` of `items`. */
+  start?: number;
+  /** The last comma between two items, or the `]` after them. */
+  end?: number;
+}
 
 /**
- * Parses a list piece by piece as it arrives. A page parsed whole lives long enough to reach V8's old generation, which
- * doubles the server's memory, and holds up reviews meanwhile. Text that isn't laid out as expected is parsed at the end.
+ * Cuts a list between its items as it arrives, for JSON.parse to read a few at a time. A whole page can be larger than
+ * a string may be, and even an ordinary one lives long enough to reach V8's old generation, which triples the work.
  */
 export class ListParser<T> {
-  #head: string | undefined;
-  #rest = '';
-  #splits = true;
+  readonly #decoder = new StringDecoder();
+  /** The text up to the first item. */
+  #head = '';
+  #unparsed = '';
+  #depth = 0;
+  #inItems = false;
+  #inString = false;
+  #escaped = false;
 
-  /** What is complete so far, if anything. The first part has the metadata, if that comes before the items. */
-  write(chunk: string): List<T> | undefined {
-    const before = this.#rest.length;
-    this.#rest += chunk;
-    if (!this.#splits) return undefined;
-    if (this.#head === undefined) {
-      const end = this.#rest.indexOf(ITEMS) + ITEMS.length;
-      this.#splits = end >= ITEMS.length;
-      const head = this.#splits ? this.#attempt(`${this.#rest.slice(0, end)}]}`) : undefined;
-      if (head) [this.#head, this.#rest] = [this.#rest.slice(0, end), this.#rest.slice(end)];
-      return head;
+  /** The parts that this chunk completes. The first has no items, and the metadata if that comes before them. */
+  *write(chunk: Buffer): Generator<List<T>, void> {
+    const { start, end } = this.#scan(chunk);
+    let from = 0;
+    if (start !== undefined) {
+      this.#head = this.#take(chunk.subarray(0, start));
+      from = start;
+      yield JSON.parse(`${this.#head}]}`) as List<T>;
     }
-    const boundary = chunk.lastIndexOf(BETWEEN_ITEMS);
-    if (boundary < 0) return undefined;
-    // If the text up to there parses, the boundary was one between items and not inside one.
-    const part = this.#attempt(`{${ITEMS}${this.#rest.slice(0, before + boundary + 1)}]}`);
-    if (part) this.#rest = chunk.slice(boundary + 2);
-    return part;
+    if (end !== undefined) {
+      const items = JSON.parse(`[${this.#take(chunk.subarray(from, end))}]`) as T[];
+      from = this.#inItems ? end + 1 : end;
+      yield { items };
+    }
+    this.#unparsed += this.#decoder.write(chunk.subarray(from));
   }
 
-  /** The remaining items, with the metadata. */
+  /** The metadata. Throws if the list is not whole. */
   end(): List<T> {
-    return JSON.parse((this.#head ?? '') + this.#rest) as List<T>;
+    return { ...(JSON.parse(this.#head + this.#unparsed) as List<T>), items: [] };
   }
 
-  #attempt(text: string): List<T> | undefined {
-    try {
-      return JSON.parse(text) as List<T>;
-    } catch {
-      this.#splits = false;
-      return undefined;
-    }
+  #take(more: Buffer): string {
+    const text = this.#unparsed + this.#decoder.write(more);
+    this.#unparsed = '';
+    return text;
   }
+
+  #scan(chunk: Buffer): Cuts {
+    const cuts: Cuts = {};
+    const { length } = chunk;
+    let depth = this.#depth;
+    let index = this.#inString ? skipString(chunk, Number(this.#escaped)) : 0;
+    while (index < length) {
+      const byte = chunk[index++];
+      if (byte === QUOTE) index = skipString(chunk, index);
+      else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+        if (++depth !== ITEMS_DEPTH || byte !== OPEN_BRACKET) continue;
+        this.#inItems = true;
+        cuts.start = index;
+      } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) {
+        if (depth-- !== ITEMS_DEPTH || !this.#inItems) continue;
+        this.#inItems = false;
+        cuts.end = index - 1;
+      } else if (byte === COMMA && depth === ITEMS_DEPTH && this.#inItems) cuts.end = index - 1;
+    }
+    this.#depth = depth;
+    this.#inString = index > length;
+    this.#escaped = index > length + 1;
+    return cuts;
+  }
+}
+
+/** The offset after a string's closing quote. If the chunk ends first, the earliest that this offset can be. */
+function skipString(chunk: Buffer, from: number): number {
+  const { length } = chunk;
+  let index = from;
+  while (index < length) {
+    const byte = chunk[index++];
+    if (byte === QUOTE) return index;
+    if (byte === BACKSLASH) index++;
+  }
+  return index + 1;
 }

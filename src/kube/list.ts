@@ -48,7 +48,7 @@ export async function* listInBatches<T>(
         if (metadata?.continue) next ??= openPage(metadata.continue);
         // A failure surfaces at the await above, unless the caller has stopped reading.
         if (metadata) next?.catch(() => undefined);
-        yield { items: items ?? [], resourceVersion };
+        yield { items, resourceVersion };
       }
     }
   } finally {
@@ -59,10 +59,7 @@ export async function* listInBatches<T>(
 async function* partsOf<T>(page: IncomingMessage, path: string): AsyncGenerator<List<T>, void> {
   const parser = new ListParser<T>();
   try {
-    for await (const chunk of page.setEncoding('utf8')) {
-      const part = parser.write(chunk as string);
-      if (part) yield part;
-    }
+    for await (const chunk of page) yield* parser.write(chunk as Buffer);
     const last = parser.end();
     if (!last.metadata) throw new Error('it is not a list');
     yield last;
