@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ApiClient } from './client.js';
+import type { ApiClient, CallOptions } from './client.js';
 import { ApiError, hasStatus } from './error.js';
 import { listInBatches } from './list.js';
+import { checkWatch, isOlder, type Latest, readLatest } from './watch-check.js';
 import { type ApiObject, watchOnce } from './watch.js';
 
 /** Where a reflector keeps its copy of a collection. */
@@ -22,12 +23,17 @@ const DEFAULT_TIMING = {
   maxBackoffMs: 5000,
   /** How often to look for a custom kind that is not installed. */
   absentPollMs: 10_000,
+  /** How long quiet watches are believed before a list checks them. In between, it grows with the cost of the list. */
+  minQuietMs: 15_000,
+  maxQuietMs: 300_000,
 };
 
 export type Timing = typeof DEFAULT_TIMING;
 
 export interface ReflectorOptions {
   readonly path: string;
+  /** Selectors, for every list and watch. */
+  readonly query?: CallOptions['query'];
   /** A custom kind: where the server has none such, the collection is empty. */
   readonly optional: boolean;
   readonly mirror: Mirror;
@@ -39,6 +45,9 @@ const MAX_RETRY_AFTER_MS = 30_000;
 // Reviews go on during a relist, so it leaves them and the garbage collector a share of the CPU.
 const RELIST_WORK_MS = 4;
 const RELIST_REST_MS = 4;
+/** A relist that has had no answer for this long is stuck. */
+const RELIST_PATIENCE_MS = 30_000;
+const QUIET_MS_PER_OBJECT = 30;
 
 /** Keeps a mirror equal to a collection by list and watch, through any failure, and knows how old the copy may be. */
 export class Reflector {
@@ -49,6 +58,10 @@ export class Reflector {
   readonly #timing: Timing;
   #markSynced: () => void = () => undefined;
   #resourceVersion: string | undefined;
+  #count = 0;
+  /** When the copy last had etcd's resourceVersion. */
+  #caughtUpAt = -Infinity;
+  #relistAdvancedAt: number | undefined;
   #failures = 0;
 
   constructor(
@@ -57,6 +70,11 @@ export class Reflector {
   ) {
     this.#timing = { ...DEFAULT_TIMING, ...options.timing };
     this.synced = new Promise((resolve) => (this.#markSynced = resolve));
+  }
+
+  /** The server is well, and the copy is getting old only because listing it again takes long. */
+  get isRelisting(): boolean {
+    return this.#relistAdvancedAt !== undefined && performance.now() - this.#relistAdvancedAt < RELIST_PATIENCE_MS;
   }
 
   /** Runs until the signal aborts. */
@@ -69,59 +87,100 @@ export class Reflector {
   }
 
   async #follow(signal: AbortSignal): Promise<never> {
-    const { path, mirror } = this.options;
-    let resourceVersion = await this.#resumePoint(signal);
+    // After etcd is restored from a backup our version lies in the future, and a watch from there just stays silent.
+    const resumed = this.#resourceVersion;
+    if (resumed !== undefined && isOlder((await this.#readLatest(signal)).resourceVersion, resumed)) {
+      this.#resourceVersion = undefined;
+    }
     for (let seconds = this.#timing.firstWatchSeconds; ; seconds = this.#timing.watchSeconds) {
-      const provenUntil = await watchOnce(this.client, path, {
-        resourceVersion,
-        seconds,
-        graceMs: this.#timing.graceMs,
-        signal,
-        onEvent: ({ type, object }) => {
-          if (type === 'DELETED') mirror.remove(object);
-          else if (type !== 'BOOKMARK') mirror.put(object);
-          this.#resourceVersion = resourceVersion = object.metadata.resourceVersion;
-        },
-      });
-      this.currentAsOf = provenUntil ?? this.currentAsOf;
+      if (this.#resourceVersion === undefined) {
+        this.#resourceVersion = await this.#list(signal);
+        seconds = this.#timing.firstWatchSeconds;
+      }
+      await this.#watch(this.#resourceVersion, seconds, signal);
       this.#failures = 0;
     }
   }
 
-  async #resumePoint(signal: AbortSignal): Promise<string> {
-    if (this.#resourceVersion !== undefined) {
-      // After etcd is restored from a backup our version lies in the future, and a watch from there just stays silent.
-      const { metadata } = await this.client.get<ApiObject>(this.options.path, {
-        query: { limit: 1 },
-        timeoutMs: this.#timing.graceMs,
-        signal,
-      });
-      const wentBack = Number(metadata.resourceVersion) < Number(this.#resourceVersion);
-      if (!wentBack) return this.#resourceVersion;
+  async #watch(from: string, seconds: number, signal: AbortSignal): Promise<void> {
+    const { path, query, mirror } = this.options;
+    const startedAt = performance.now();
+    const latest = this.#readLatest(signal);
+    // Its failure surfaces after the watch, which goes on meanwhile.
+    latest.catch(() => undefined);
+
+    const watched = { resourceVersion: from, changed: false };
+    const provenUntil = await watchOnce(this.client, path, {
+      query,
+      resourceVersion: from,
+      seconds,
+      graceMs: this.#timing.graceMs,
+      signal,
+      onEvent: ({ type, object }) => {
+        if (type === 'DELETED') mirror.remove(object);
+        else if (type !== 'BOOKMARK') mirror.put(object);
+        this.#count += Number(type === 'ADDED') - Number(type === 'DELETED');
+        watched.changed ||= type !== 'BOOKMARK';
+        this.#resourceVersion = watched.resourceVersion = object.metadata.resourceVersion;
+      },
+    });
+
+    const state = checkWatch({ ...watched, count: this.#count }, await latest);
+    if (state === 'caught-up') this.currentAsOf = this.#caughtUpAt = startedAt;
+    if (state === 'behind' || provenUntil === undefined) return;
+    this.#relistAdvancedAt = undefined;
+    if (state === 'stalled') {
+      this.#resourceVersion = undefined;
+      throw new Error(
+        `WATCH ${path}: it delivered nothing while objects came or went, so the API server's cache has stalled`,
+      );
     }
-    this.#resourceVersion = undefined;
-    return (this.#resourceVersion = await this.#list(signal));
+    this.currentAsOf = provenUntil;
+    if (state === 'quiet' && performance.now() - this.#caughtUpAt > this.#quietLimitMs()) this.#startRelist();
   }
 
+  #quietLimitMs(): number {
+    const { minQuietMs, maxQuietMs } = this.#timing;
+    return Math.min(Math.max(this.#count * QUIET_MS_PER_OBJECT, minQuietMs), maxQuietMs);
+  }
+
+  #readLatest(signal: AbortSignal): Promise<Latest> {
+    const { path, query } = this.options;
+    return readLatest(this.client, path, { query, signal, timeoutMs: this.#timing.graceMs });
+  }
+
+  #startRelist(): void {
+    this.#resourceVersion = undefined;
+    this.#relistAdvancedAt = performance.now();
+  }
+
+  /** Returns the list's resourceVersion. */
   async #list(signal: AbortSignal): Promise<string> {
     const startedAt = performance.now();
-    const batches = listInBatches<ApiObject>(this.client, this.options.path, { signal });
-    const isRelist = this.currentAsOf > -Infinity;
-    let restAt = startedAt + RELIST_WORK_MS;
-    let resourceVersion = '';
-    async function* items() {
-      for await (const batch of batches) {
-        resourceVersion = batch.resourceVersion;
-        yield batch.items;
-        if (!isRelist || performance.now() < restAt) continue;
-        await sleep(RELIST_REST_MS);
-        restAt = performance.now() + RELIST_WORK_MS;
-      }
-    }
-    await this.options.mirror.replace(items());
-    this.currentAsOf = startedAt;
+    const listed = { resourceVersion: '', count: 0 };
+    await this.options.mirror.replace(this.#batches(listed, signal));
+    this.#count = listed.count;
+    this.currentAsOf = this.#caughtUpAt = startedAt;
     this.#markSynced();
-    return resourceVersion;
+    return listed.resourceVersion;
+  }
+
+  async *#batches(
+    listed: { resourceVersion: string; count: number },
+    signal: AbortSignal,
+  ): AsyncGenerator<ApiObject[]> {
+    const { path, query } = this.options;
+    const paced = this.currentAsOf > -Infinity;
+    let restAt = performance.now() + RELIST_WORK_MS;
+    for await (const { items, resourceVersion } of listInBatches<ApiObject>(this.client, path, { query, signal })) {
+      listed.resourceVersion = resourceVersion;
+      listed.count += items.length;
+      this.#relistAdvancedAt &&= performance.now();
+      yield items;
+      if (!paced || performance.now() < restAt) continue;
+      await sleep(RELIST_REST_MS);
+      restAt = performance.now() + RELIST_WORK_MS;
+    }
   }
 
   /** Returns how long to wait before the next attempt. */
@@ -134,7 +193,7 @@ export class Reflector {
       return this.#timing.absentPollMs;
     }
     onError(error);
-    if (hasStatus(error, 410)) this.#resourceVersion = undefined;
+    if (hasStatus(error, 410)) this.#startRelist();
     const { minBackoffMs, maxBackoffMs, absentPollMs } = this.#timing;
     const ceiling = Math.min(minBackoffMs * 2 ** this.#failures++, optional ? 6 * absentPollMs : maxBackoffMs);
     const asked = error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, MAX_RETRY_AFTER_MS) : 0;

@@ -1,4 +1,6 @@
-import type { ApiClient } from './client.js';
+import { pipeline } from 'node:stream/promises';
+import splitLines from 'split2';
+import type { ApiClient, CallOptions } from './client.js';
 import { ApiError } from './error.js';
 
 export interface ApiObject {
@@ -16,7 +18,7 @@ interface ErrorEvent {
   readonly object: { readonly code: number; readonly message: string };
 }
 
-export interface WatchOptions {
+export interface WatchOptions extends Pick<CallOptions, 'query'> {
   readonly resourceVersion: string;
   /** When the server is to end the watch. */
   readonly seconds: number;
@@ -39,7 +41,7 @@ const DRAINED_AFTER_MS = 500;
 export async function watchOnce(client: ApiClient, path: string, options: WatchOptions): Promise<number | undefined> {
   const { resourceVersion, seconds, graceMs, signal, onEvent } = options;
   const scheduledEnd = performance.now() + seconds * 1000;
-  const query = { watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds: seconds };
+  const query = { ...options.query, watch: true, allowWatchBookmarks: true, resourceVersion, timeoutSeconds: seconds };
   const response = await client.stream(path, { query, signal, timeoutMs: seconds * 1000 + graceMs });
 
   let drainedAt: number | undefined;
@@ -48,23 +50,20 @@ export async function watchOnce(client: ApiClient, path: string, options: WatchO
     if (performance.now() - waitingSince >= DRAINED_AFTER_MS) drainedAt = performance.now();
   };
 
-  let partial = '';
-  for await (const chunk of response.setEncoding('utf8')) {
-    noteSilence();
-    const lines = (chunk as string).split('\n');
-    lines[0] = partial + (lines[0] ?? '');
-    partial = lines.pop() ?? '';
-    for (const line of lines.filter(Boolean)) {
+  await pipeline(response, splitLines(), async (lines: AsyncIterable<string>) => {
+    for await (const line of lines) {
+      if (line === '') continue;
+      noteSilence();
       const event = JSON.parse(line) as WatchEvent | ErrorEvent;
       if (event.type === 'ERROR') throw new ApiError(event.object.code, event.object.message, `WATCH ${path}`);
       if (event.type === 'BOOKMARK') drainedAt = performance.now();
       onEvent(event);
+      waitingSince = performance.now();
     }
-    waitingSince = performance.now();
-  }
+  });
   noteSilence();
 
   // The slack is for clocks that tick at slightly different rates.
-  if (partial || performance.now() < scheduledEnd - 100) throw new Error(`WATCH ${path}: the server ended it early`);
+  if (performance.now() < scheduledEnd - 100) throw new Error(`WATCH ${path}: the server ended it early`);
   return drainedAt === undefined ? undefined : Math.min(drainedAt, scheduledEnd);
 }

@@ -8,8 +8,8 @@ export const LEASE_LABEL = 'dnsguard.io/reservations';
 
 /**
  * A reservation must last until every replica that may still answer has seen the object. The API server gives up on
- * a write after 34 s, a view answers until it is 30 s old, and a review takes up to 8 s. The other 18 s are for the
- * difference between API servers' clocks.
+ * a write after 34 s, a cache answers until it is 30 s old, and a review takes up to 8 s. Of the other 18 s, 10 are
+ * for noticing a watch that has stalled, and 8 for the difference between API servers' clocks.
  */
 export const HOLD_SECONDS = 90;
 

@@ -48,7 +48,7 @@ describe('one watch', () => {
 });
 
 describe('a reflector', () => {
-  async function reflect(handle, optional = false) {
+  async function reflect(handle, optional = false, moreTiming = {}) {
     const { client, calls } = await stubApi(handle);
     const state = { names: new Set(), errors: [], calls };
     const mirror = {
@@ -60,7 +60,7 @@ describe('a reflector', () => {
         state.names = names;
       },
     };
-    const timing = { minBackoffMs: 1, absentPollMs: 10 };
+    const timing = { minBackoffMs: 1, absentPollMs: 10, ...moreTiming };
     const onError = (error) => state.errors.push(error);
     const reflector = new Reflector(client, { path: '/x', optional, mirror, timing, onError });
     const stopping = new AbortController();
@@ -106,6 +106,92 @@ describe('a reflector', () => {
     const listedAt = state.reflector.currentAsOf;
     await expect.poll(() => state.errors.length).toBeGreaterThan(3);
     expect(state.reflector.currentAsOf).toBe(listedAt);
+  });
+
+  describe('whose watches end on schedule', () => {
+    const instant = { watchSeconds: 0, firstWatchSeconds: 0 };
+    const lists = (calls) => calls.filter((call) => call.query.limit === '500');
+
+    /** A server whose etcd holds `etcd`, and whose watches send `events(etcd)`. */
+    async function watching(events, timing) {
+      const etcd = { version: '5', names: ['a'] };
+      const state = await reflect(
+        ({ query, reply, response }) => {
+          if (query.watch) return response.end(events(etcd));
+          if (query.limit !== '1') return reply(200, list(etcd.version, etcd.names));
+          const remainingItemCount = etcd.names.length - 1;
+          const metadata = {
+            resourceVersion: etcd.version,
+            continue: remainingItemCount ? 'more' : '',
+            remainingItemCount,
+          };
+          return reply(200, { metadata, items: [object('a')] });
+        },
+        false,
+        { ...instant, ...timing },
+      );
+      const moreWatches = async () => {
+        const before = watches(state.calls).length;
+        await expect.poll(() => watches(state.calls).length).toBeGreaterThan(before + 3);
+      };
+      return Object.assign(state, { etcd, moreWatches });
+    }
+    const bookmark = (version) => line('BOOKMARK', object('', version));
+
+    it('lists no more while bookmarks keep up with etcd', async () => {
+      const state = await watching((etcd) => bookmark(etcd.version), { maxQuietMs: 0 });
+      state.etcd.version = '9';
+      const before = performance.now();
+      await state.moreWatches();
+      expect(lists(state.calls)).toHaveLength(1);
+      expect(state.reflector.currentAsOf).toBeGreaterThan(before);
+    });
+
+    it('says that the cache has stalled, and lists, when an object came and none was delivered', async () => {
+      const state = await watching(() => bookmark('5'));
+      Object.assign(state.etcd, { version: '9', names: ['a', 'b'] });
+      await expect.poll(() => [...state.names]).toEqual(['a', 'b']);
+      expect(state.errors[0].message).toContain('cache has stalled');
+    });
+
+    it('believes quiet watches for a while, and then lists', async () => {
+      const patient = await watching(() => bookmark('5'), { minQuietMs: 1e6, maxQuietMs: 1e6 });
+      Object.assign(patient.etcd, { version: '9' });
+      await patient.moreWatches();
+      expect(lists(patient.calls)).toHaveLength(1);
+
+      const state = await watching(() => bookmark('5'), { maxQuietMs: 20 });
+      Object.assign(state.etcd, { version: '9', names: ['b'] });
+      await expect.poll(() => [...state.names]).toEqual(['b']);
+      expect(state.errors).toEqual([]);
+    });
+
+    it('grows no younger while the changes that it gets lag behind etcd', async () => {
+      const state = await watching(() => line('MODIFIED', object('a', '5')) + bookmark('5'));
+      state.etcd.version = '9';
+      await state.moreWatches();
+      const { currentAsOf } = state.reflector;
+      await state.moreWatches();
+      expect(state.reflector.currentAsOf).toBe(currentAsOf);
+    });
+  });
+
+  it('is relisting from a 410 until a watch has ended on schedule', async () => {
+    let held;
+    let lists = 0;
+    const state = await reflect(
+      (call) => {
+        if (call.query.watch) return held ? call.response.end(line('BOOKMARK', object('', '5'))) : call.reply(410, {});
+        if (call.query.limit === '500' && ++lists === 2) return (held = call);
+        return call.reply(200, list('5', []));
+      },
+      false,
+      { watchSeconds: 0, firstWatchSeconds: 0 },
+    );
+    await expect.poll(() => held).toBeDefined();
+    expect(state.reflector.isRelisting).toBe(true);
+    held.reply(200, list('5', []));
+    await expect.poll(() => state.reflector.isRelisting).toBe(false);
   });
 
   it('lets a custom kind that it may not read hold nothing up', async () => {
