@@ -1,20 +1,20 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import express, { type Request, type Response } from 'express';
 import type { Admission } from './admission.js';
-import { BodyReader } from './body.js';
+import { jsonBody } from './body.js';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome } from './outcome.js';
 import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';
 import { BadRequest, parseReview, requestOf } from './review.js';
 
+type Incoming = IncomingMessage & { readonly body?: unknown };
+
 /**
  * The admission routes, which are the hot path. They use express's router without its application, which swaps the
  * prototypes of every request and response: that costs more than the verdict does.
  */
 export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorder): RequestListener {
-  const bodies = new BodyReader();
-
   function fail(response: ServerResponse, error: unknown): void {
     if (error instanceof BadRequest) return sendText(response, error.status, error.message);
     // The API server then applies the webhook's failure policy.
@@ -22,12 +22,13 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
     if (!response.headersSent) sendText(response, 500, 'internal error; the log has the details');
   }
 
-  const handler = (webhook: Webhook, failClosed: boolean) => (incoming: IncomingMessage, response: ServerResponse) => {
+  const readBody = jsonBody();
+  const handler = (webhook: Webhook, failClosed: boolean) => (incoming: Incoming, response: ServerResponse) => {
     const arrivedAt = performance.now();
-    bodies.read(incoming, response, (body) => {
+    readBody(incoming, response, (refusal) => {
+      if (refusal) return fail(response, refusal);
       try {
-        if (body instanceof BadRequest) throw body;
-        const review = parseReview(body);
+        const review = parseReview(incoming.body);
         const request = requestOf(review);
         const answer = (outcome: Outcome): void => {
           send(response, 200, 'application/json', renderResponse(review.uid, outcome));

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import express from 'express';
 import { BadRequest } from './review.js';
 
 const MIB = 1024 * 1024;
@@ -7,58 +8,72 @@ const MAX_BODY_BYTES = 7 * MIB;
 
 // Large bodies share a budget, so that many at once cannot exhaust memory. Ordinary ones never compete for it.
 const LARGE_BODY_BYTES = MIB / 4;
-const LARGE_BODIES_BUDGET = 6 * MAX_BODY_BYTES;
+const LARGE_BODIES_BUDGET = 4 * MAX_BODY_BYTES;
 const LARGE_BODY_TIMEOUT_MS = 15_000;
 
-type Done = (body: string | BadRequest) => void;
+type Middleware = (request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void) => void;
+type BodyParser = (request: IncomingMessage, response: ServerResponse, done: (refusal?: BadRequest) => void) => void;
 
-/** Reads request bodies within limits. It is on every review's path, and express.raw does much that isn't needed. */
-export class BodyReader {
-  #largeBytes = 0;
+/** `express.json`, within the budget. It sets `request.body`, and calls back at most once. */
+export function jsonBody(): BodyParser {
+  const parse: Middleware = express.json({ limit: MAX_BODY_BYTES, type: () => true, inflate: false, strict: false });
+  const budget = new Budget();
 
-  /** Calls back once, unless the caller hangs up first. */
-  read(request: IncomingMessage, response: ServerResponse, done: Done): void {
-    const declared = Number(request.headers['content-length'] ?? 0);
+  return (request, response, done) => {
+    const declared = Number(request.headers['content-length']);
     if (declared > MAX_BODY_BYTES) return done(tooLarge());
+    if (declared > LARGE_BODY_BYTES && !budget.take(declared, response)) return done(tooMany(response));
+    parse(request, response, (error?: unknown) => {
+      if (!response.headersSent) done(error ? refusalFor(error as ParserError) : undefined);
+    });
+    if (!Number.isNaN(declared)) return;
+    onceLarge(request, () => {
+      // Only closing the connection stops the parser from collecting the rest.
+      if (!budget.take(MAX_BODY_BYTES, response)) done(tooMany(response.setHeader('Connection', 'close')));
+    });
+  };
+}
 
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let budgeted = false;
-    const finish = () => done((chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks)).toString());
-    // The rest is read and dropped: a client that is still sending would see a reset, and not the answer.
-    const refuse = (error: BadRequest) => {
-      request.off('data', collect).off('end', finish);
-      chunks.length = 0;
-      done(error);
-    };
-    const collect = (chunk: Buffer) => {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > MAX_BODY_BYTES) refuse(tooLarge());
-      else if (size > LARGE_BODY_BYTES && !budgeted) {
-        budgeted = this.#budget(declared || MAX_BODY_BYTES, response);
-        if (!budgeted) refuse(new BadRequest(429, 'too many large reviews are under way; try again'));
-      }
-    };
-    request.on('data', collect).on('end', finish);
-  }
+class Budget {
+  #taken = 0;
 
-  #budget(bytes: number, response: ServerResponse): boolean {
-    if (this.#largeBytes + bytes > LARGE_BODIES_BUDGET) {
-      // The API server's client retries on this header.
-      response.setHeader('Retry-After', '1');
-      return false;
-    }
-    this.#largeBytes += bytes;
+  /** Holds the bytes until the response is over. False if they are not free. */
+  take(bytes: number, response: ServerResponse): boolean {
+    if (this.#taken + bytes > LARGE_BODIES_BUDGET) return false;
+    this.#taken += bytes;
     const timer = setTimeout(() => response.destroy(), LARGE_BODY_TIMEOUT_MS);
     response.once('close', () => {
       clearTimeout(timer);
-      this.#largeBytes -= bytes;
+      this.#taken -= bytes;
     });
     return true;
   }
 }
 
+/** For a body that doesn't declare its length. */
+function onceLarge(request: IncomingMessage, listener: () => void): void {
+  let size = 0;
+  request.on('data', function count(chunk: Buffer) {
+    size += chunk.length;
+    if (size <= LARGE_BODY_BYTES) return;
+    request.off('data', count);
+    listener();
+  });
+}
+
+type ParserError = Error & { readonly status: number; readonly type: string };
+
+function refusalFor({ status, type, message }: ParserError): BadRequest {
+  if (type === 'entity.too.large') return tooLarge();
+  return new BadRequest(status, type === 'entity.parse.failed' ? `the body is not JSON: ${message}` : message);
+}
+
 function tooLarge(): BadRequest {
   return new BadRequest(413, `the body is larger than ${MAX_BODY_BYTES / MIB} MiB`);
+}
+
+function tooMany(response: ServerResponse): BadRequest {
+  // The API server's client retries on this header.
+  response.setHeader('Retry-After', '1');
+  return new BadRequest(429, 'too many large reviews are under way; try again');
 }

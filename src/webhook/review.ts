@@ -66,13 +66,7 @@ const isReview = new Ajv().compile<{ request: ReviewRequest }>({
   },
 });
 
-export function parseReview(body: string): ReviewRequest {
-  let review: unknown;
-  try {
-    review = JSON.parse(body);
-  } catch (error) {
-    throw new BadRequest(400, `the body is not JSON: ${(error as SyntaxError).message}`);
-  }
+export function parseReview(review: unknown): ReviewRequest {
   if (isReview(review)) return review.request;
 
   const [error] = isReview.errors ?? [];

@@ -98,7 +98,7 @@ describe('what is no AdmissionReview', () => {
   const withRequest = (request) => JSON.stringify(reviewOf(harmless, request));
 
   test.each([
-    ['', 'not JSON'],
+    ['', 'AdmissionReview'],
     ['{"a":', 'not JSON'],
     ['[]', 'must be object'],
     ['{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}', "'request'"],
