@@ -1,6 +1,6 @@
 import { isAbsolute, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { formatRef } from '../meta/object.js';
+import { formatRef, type ObjectRef } from '../meta/object.js';
 import { rules } from '../rules/index.js';
 import { escapeText, toJson } from '../text/escape.js';
 import { describeSkip, isFailing, type Place, type Report } from './report.js';
@@ -23,7 +23,10 @@ export function renderSarif(report: Report): string {
     level: isFailing(report, finding) ? 'error' : finding.action === 'audit' ? 'note' : 'warning',
     message: messageFor(finding.message),
     locations: [
-      { ...physical(finding), logicalLocations: [{ kind: 'resource', fullyQualifiedName: formatRef(finding) }] },
+      {
+        ...physical(finding.file === undefined ? placeInCluster(finding) : finding),
+        logicalLocations: [{ kind: 'resource', fullyQualifiedName: formatRef(finding) }],
+      },
     ],
   }));
   const invocation = {
@@ -47,6 +50,11 @@ export function renderSarif(report: Report): string {
 /** SARIF reads `[text](target)` in a message as a link, even in plain text. */
 function messageFor(text: string): { text: string } {
   return { text: escapeText(text).replaceAll('](', '] (') };
+}
+
+/** Code scanning refuses a result without a file, so an object of a live cluster gets a path that names it. */
+function placeInCluster({ kind, namespace, name }: ObjectRef): Place {
+  return { file: ['cluster', namespace, kind, name].filter(Boolean).join(sep), line: 1, column: 1 };
 }
 
 function physical({ file, line, column }: Partial<Place>): object {
