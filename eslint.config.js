@@ -6,14 +6,19 @@ import typescript from 'typescript-eslint';
 // A folder of src/ may import only from the layers below its own.
 const layers = [
   ['cli'],
-  ['webhook', 'report', 'manifest'],
+  ['server', 'repository'],
+  ['webhook', 'controller', 'report', 'manifest'],
+  ['telemetry'],
+  ['kube'],
   ['engine'],
   ['rules', 'mutations'],
-  ['analysis'],
+  ['model'],
+  ['cache'],
+  ['resources'],
   ['policy'],
-  ['cluster'],
+  ['meta'],
   ['dns'],
-  ['text'],
+  ['text', 'collections'],
 ];
 
 const importsPointDown = layers.flatMap((layer, depth) =>
@@ -31,7 +36,7 @@ const importsPointDown = layers.flatMap((layer, depth) =>
 );
 
 export default defineConfig(
-  { ignores: ['dist', '.tools'] },
+  { ignores: ['dist', 'bundle', '.tools'] },
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'always', { null: 'ignore' }] } },

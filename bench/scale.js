@@ -1,4 +1,4 @@
-// Memory, and the latency of reviews while the view is busy, with 150,000 pods from the stand-in.
+// Memory, and the latency of reviews while the cache is busy, with 150,000 pods from the stand-in.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { run, waitFor } from '../test/e2e/support/index.js';
 import { cpuTime, interleave, peakMebibytes, quantile, report, target, timed } from './measure.js';
@@ -68,6 +68,6 @@ export default async function scale(rig) {
     if ((await api.control('/churn?rate=0')).changed - changed < 9500) throw new Error('the stand-in fell behind');
   });
   if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
-    throw new Error('the view lost pods');
+    throw new Error('the cache lost pods');
   target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 300);
 }

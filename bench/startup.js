@@ -15,7 +15,7 @@ async function timeToReady(cluster, dnsguard) {
     async dnsguard(server) {
       const elapsed = await timed(async () => (server = await dnsguard.startServer()));
       if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== PODS)
-        throw new Error('the view lacks pods');
+        throw new Error('the cache lacks pods');
       peaks.push(peakMebibytes(server.pid));
       await server.stop();
       return elapsed;

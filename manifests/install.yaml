@@ -44,38 +44,6 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 data:
   policy.yaml: |
-    builtInGrants: true
-    clusterDomain: cluster.local
-    dnsService:
-      clusterIPs: []
-      nodeLocalIPs:
-      - 169.254.20.10
-    etcd:
-      metricsPorts:
-      - 2381
-      peerCertSANs:
-      - '*.etcd.kube-system.svc.{clusterDomain}'
-      serverCertSANs:
-      - '*.etcd.kube-system.svc.{clusterDomain}'
-    exemptions: []
-    externalDns:
-      ttl: 60
-    grants: []
-    hideOtherTenants: false
-    mode: enforce
-    mutations: {}
-    overrides: []
-    podNetwork:
-      cidrs: []
-      enabled: true
-      nodeCIDRs: true
-    protectedDomains: []
-    quarantine:
-      enabled: false
-    recordGrants: []
-    reservedRanges: []
-    rules: {}
-    serviceAnnotations: []
     version: 1
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -88,7 +56,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: [namespaces, nodes, pods, services, endpoints]
+    resources: [pods, services, nodes, endpoints, namespaces]
     verbs: [list, watch]
   - apiGroups: ["cert-manager.io"]
     resources: [certificates]
@@ -100,7 +68,7 @@ rules:
     resources: [dnsendpoints]
     verbs: [list, watch]
   - apiGroups: ["networking.k8s.io"]
-    resources: [networkpolicies]
+    resources: [servicecidrs, networkpolicies]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -438,15 +406,6 @@ webhooks:
           values: ["true"]
     rules:
       - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - configmaps
-      - apiGroups:
         - controlplane.cluster.x-k8s.io
         apiVersions:
         - v1beta2
@@ -456,6 +415,15 @@ webhooks:
         - UPDATE
         resources:
         - kubeadmcontrolplanes
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - configmaps
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -483,15 +451,6 @@ webhooks:
           values: ["true"]
     rules:
       - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - configmaps
-      - apiGroups:
         - controlplane.cluster.x-k8s.io
         apiVersions:
         - v1beta2
@@ -501,6 +460,15 @@ webhooks:
         - UPDATE
         resources:
         - kubeadmcontrolplanes
+      - apiGroups:
+        - ""
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - configmaps
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -605,14 +573,6 @@ webhooks:
         - v1
         operations:
         - CREATE
-        resources:
-        - namespaces
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
         - UPDATE
         resources:
         - services
@@ -645,14 +605,13 @@ webhooks:
         resources:
         - networkpolicies
       - apiGroups:
-        - cert-manager.io
+        - ""
         apiVersions:
         - v1
         operations:
         - CREATE
-        - UPDATE
         resources:
-        - certificates
+        - namespaces
       - apiGroups:
         - externaldns.k8s.io
         apiVersions:
@@ -662,6 +621,15 @@ webhooks:
         - UPDATE
         resources:
         - dnsendpoints
+      - apiGroups:
+        - cert-manager.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - certificates
     matchConditions:
       - name: not-the-control-plane
         expression: |-

@@ -1,59 +1,103 @@
 # yaml-language-server: $schema=schema.json
 # The built-in policy, with every key spelt out. A policy file needs only `version` and the keys that it changes.
-version: 1
+# Written by `make generate` from src/policy. Do not edit.
 
+# The format of this file.
+# version:
+
+# The newest rules that may deny: 1, 2 or latest. Newer ones only warn, so an upgrade never starts denying by itself.
+ruleset: 1
+
+# The cluster's DNS domain.
 clusterDomain: cluster.local
 
-# strict denies errors and warnings, enforce denies errors, warn shows both to the writer,
-# audit only records them, and off doesn't look.
+# strict denies errors and warnings, enforce denies errors, warn shows both to the writer, audit only records them, and
+# off doesn't look.
 mode: enforce
-# Modes for single rules, by id.
+
+# Modes for single rules, by id. Naming a rule opts into it, whatever the ruleset.
 rules: {}
-# Modes for some namespaces: {namespaces, mode, rules}.
+
+# Modes for some namespaces. The first entry that speaks of a rule wins. Each entry has namespaces, mode?, rules?.
 overrides: []
 
-# Writes that are not judged: {rules, namespaces, kinds, names, users, groups, reason, expires}.
+# Objects or writers whose findings are set aside. Each entry has rules?, namespaces?, kinds?, names?, users?, groups?,
+# reason, expires?.
 exemptions: []
-# Addresses that other namespaces may list: {cidrs or pods, namespaces, users, hostnames, reason, expires}.
-grants: []
-# Lets Knative's controller list its activator pods, without hostnames, in every namespace.
-builtInGrants: true
-# Ranges that only some namespaces may list: {cidrs, namespaces, reason}.
-reservedRanges: []
-
-# The addresses that future pods will get, and that nobody may claim before.
-podNetwork:
-  enabled: true
-  # Turn this off if your network plugin ignores the Nodes' podCIDRs.
-  nodeCIDRs: true
-  cidrs: []
 
 # Keeps the names of other namespaces and their objects out of what a writer is told.
 hideOtherTenants: false
 
-# Turns a claim not-ready once its address has passed to another namespace's pod.
+# Addresses that namespaces may list although they are not theirs. Each entry has cidrs?, pods?, namespaces, users?,
+# hostnames?, reason, expires?.
+grants: []
+
+# Lets Knative's controller list its activator pods, without hostnames, in every namespace.
+builtInGrants: true
+
+# Ranges that only some namespaces may list. Each entry has cidrs, namespaces, reason.
+reservedRanges: []
+
+# The addresses that future pods will get. Nobody may list one before a pod has it.
+podNetwork:
+  # Turn this off to let free addresses be listed.
+  enabled: true
+  # Turn this off if your network plugin ignores the Nodes' podCIDRs.
+  nodeCIDRs: true
+  # Further ranges.
+  cidrs: []
+
+# The addresses that future Services will get. A hostname on one is lost when a Service gets it.
+serviceNetwork:
+  # Needed only before Kubernetes 1.33, which has no ServiceCIDR objects.
+  cidrs: []
+
+# What happens to a listed address once it has passed to another namespace's pod.
 quarantine:
+  # Turn the address not-ready in the object that still lists it.
   enabled: false
 
-# The cluster's resolver is found by itself. Give `namespace` and `name` if yours is unusual.
+# The Service that pods send their queries to. dnsguard finds the usual ones by itself.
 dnsService:
+  # Its namespace, if it is an unusual one.
+  # namespace:
+  # Its name, together with namespace.
+  # name:
+  # The kubelets' clusterDNS. No other Service may take these addresses.
   clusterIPs: []
+  # The addresses of a node-local cache.
   nodeLocalIPs: [169.254.20.10]
-# Domains that no Service may answer for through the search path.
+
+# Cluster DNS's own configuration.
+clusterDns:
+  # The ConfigMaps that hold Corefiles. dnsguard watches these and is sent these, and no others. Each entry has
+  # namespace, names.
+  configMaps:
+    - {namespace: kube-system, names: [coredns, coredns-custom, rke2-coredns-rke2-coredns, node-local-dns]}
+    - {namespace: openshift-dns, names: [dns-default]}
+
+# Domains that no Service may answer for through the search list.
 protectedDomains: []
-# Public names that several namespaces may publish: {names, namespaces, reason, expires}.
+
+# Public names that several namespaces may publish. Each entry has names, namespaces, reason, expires?.
 recordGrants: []
+
+# Settings for external-dns.
+externalDns:
+  # The TTL for a LoadBalancer Service with a hostname and no TTL of its own.
+  ttl: 60
 
 # Set a mutation's id to false to switch it off.
 mutations: {}
-# Annotations for new Services: {match: {namespaces, selector, types, headless}, annotations}.
+
+# Annotations for new Services. Each entry has match?, annotations.
 serviceAnnotations: []
-externalDns:
-  # For a LoadBalancer Service with a hostname and no TTL.
-  ttl: 60
+
+# Settings for the etcd mutations.
 etcd:
   # For kubeadm configurations labelled dnsguard.io/etcd-sans.
   serverCertSANs: ['*.etcd.kube-system.svc.{clusterDomain}']
+  # The same for their peer certificates.
   peerCertSANs: ['*.etcd.kube-system.svc.{clusterDomain}']
   # Ports on which etcd serves metrics without TLS.
   metricsPorts: [2381]

@@ -73,6 +73,7 @@ createServer(
       );
     if (/cert-manager|externaldns/.test(path)) return response.writeHead(404).end();
     if (query.has('watch')) return watch(response, path, Number(query.get('timeoutSeconds')));
+    if (query.get('limit') === '1') return response.end(list([], 'more'));
     const page = Number(query.get('continue') ?? 0);
     if (path === '/api/v1/pods' && page === pages.get(path).length - 1) listsEnded++;
     response.end(pages.get(path)?.[page] ?? list([]));

@@ -1,5 +1,7 @@
 // What the chart sends to the webhook and lets it watch, taken from what the rules and mutations declare.
-import { kinds } from '../../dist/resources/index.js';
+import { resources, watchedResources } from '../../dist/engine/catalog.js';
+import { buildPolicy } from '../../dist/policy/policy.js';
+import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
 import { CONTROL_PLANE_WRITERS } from '../../dist/engine/request.js';
 import { mutations } from '../../dist/mutations/index.js';
 import { rules } from '../../dist/rules/index.js';
@@ -13,13 +15,17 @@ export default function generate() {
   assertDisjoint(optIns.map((group) => group.members));
 
   const watched = {};
-  for (const kind of Object.values(kinds)) if (kind.watched) (watched[kind.group] ??= []).push(kind.resource);
+  for (const { group, plural, scope } of watchedResources(buildPolicy()))
+    if (!scope) (watched[group] ??= []).push(plural);
 
   const admission = {
     controlPlaneWriters: CONTROL_PLANE_WRITERS,
     watched,
     addressRules: addressRules.map(({ id }) => id),
-    validating: { addresses: webhookRules(addressRules), all: webhookRules(rules) },
+    validating: {
+      addresses: webhookRules(addressRules),
+      all: webhookRules(rules.filter(({ id }) => id !== SIZE_LIMIT)),
+    },
     mutating: {
       always: webhookRules(always),
       optIn: optIns.map(({ members, ...group }) => ({
@@ -35,11 +41,13 @@ export default function generate() {
 
 /** What `members` match, less what already reaches the webhook for `covered`. */
 function webhookRules(members, covered = []) {
-  return Object.values(kinds).flatMap(({ kind, group, versions, resource, checkOnly }) => {
-    const anyMatches = (list, operation) => list.some(({ matches }) => matches[kind]?.includes(operation));
+  return resources.flatMap((resource) => {
+    const { group, versions, plural, checkOnly, matchCondition } = resource;
+    const anyMatches = (list, operation) =>
+      list.some((one) => one.subjects.includes(resource) && one.operations.includes(operation));
     const operations = ADMISSION_OPERATIONS.filter((one) => anyMatches(members, one) && !anyMatches(covered, one));
-    return operations.length > 0 && !checkOnly
-      ? { apiGroups: [group], apiVersions: versions, resources: [resource], operations }
+    return operations.length > 0 && !checkOnly && matchCondition !== false
+      ? { apiGroups: [group], apiVersions: versions, resources: [plural], operations }
       : [];
   });
 }

@@ -2,9 +2,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parse } from 'yaml';
-import { knownIds } from '../../dist/engine/policy.js';
-import { policySchema } from '../../dist/policy/schema.js';
 import { projectRoot } from '../tools/find.js';
+import { policyJsonSchema } from './policy-schema.js';
 
 const text = { type: 'string' };
 const flag = { type: 'boolean' };
@@ -21,6 +20,8 @@ export default function generate() {
       .filter((file) => file.endsWith('.yaml'))
       .map((file) => [basename(file, '.yaml'), parse(readFileSync(join(folder, file), 'utf8'))]),
   );
+  // The server fills in the defaults itself.
+  presets.default = { version: 1 };
   const values = mapping({
     image: mapping({
       repository: { ...text, minLength: 1 },
@@ -29,7 +30,7 @@ export default function generate() {
     }),
     imagePullSecrets: list(mapping({ name: text })),
     preset: { enum: Object.keys(presets) },
-    policy: mapping(policySchema(knownIds).properties),
+    policy: mapping(policyJsonSchema().properties),
     webhook: mapping({
       failOpenNamespaces: list({ ...text, pattern: '^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$' }),
       timeoutSeconds: { type: 'integer', minimum: 1, maximum: 30 },

@@ -1,119 +1,100 @@
-import { RangeIndex } from '../dns/ranges.js';
-import { type AnyRecord, type KindName, kinds, type RecordOf } from '../resources/index.js';
-import type { NodeRecord } from '../resources/core/node.js';
-import { MultiMap } from './multimap.js';
-import type { ClusterView, Holder } from './cache.js';
+import type { KubeObject, ObjectRecord } from '../meta/object.js';
+import type { RecordOf, Resource } from '../resources/resource.js';
+import type { Cache, Unknown } from './cache.js';
+import { Indexer } from './indexer.js';
 
-export type ChangeListener = (before: AnyRecord | undefined, after: AnyRecord | undefined) => void;
+export type ChangeListener = (
+  resource: Resource,
+  before: ObjectRecord | undefined,
+  after: ObjectRecord | undefined,
+) => void;
 
-class Shelf {
-  readonly namespaces = new Map<string, Map<string, AnyRecord>>();
-  readonly byKey = new MultiMap<AnyRecord>();
-  readonly departed = new Map<string, AnyRecord>();
-  size = 0;
-}
-
-/** Slim records and their indexes. */
-export class ClusterStore implements ClusterView {
-  /** The kinds that whoever fills the store could not read. */
-  readonly unknownKinds = new Set<KindName>();
-  readonly #shelves = new Map<KindName, Shelf>();
-  readonly #holders = new MultiMap<Holder>();
-  readonly #podRanges = new RangeIndex<NodeRecord>();
+/** A cache that can be written to. */
+export class Store implements Cache {
+  /** Whoever fills the store says here what it could not read. */
+  readonly unknown = new Map<Resource, Unknown>();
+  readonly #indexers = new Map<Resource, Indexer>();
   readonly #listeners: ChangeListener[] = [];
 
-  put(record: AnyRecord): void {
-    const shelf = this.#shelf(record.kind);
-    const names = shelf.namespaces.get(record.namespace) ?? new Map<string, AnyRecord>();
-    const before = names.get(record.name);
-    if (before) this.#index(before, 'remove');
-    else shelf.size++;
-    shelf.namespaces.set(record.namespace, names.set(record.name, record));
-    if (shelf.departed.size > 0) shelf.departed.delete(`${record.namespace}/${record.name}`);
-    this.#index(record, 'add');
-    for (const listener of this.#listeners) listener(before, record);
+  /** The record to store for an object. It lacks the object's contents if its namespace has no room for them. */
+  read<S extends Resource>(resource: S, object: KubeObject): RecordOf<S> {
+    if (!resource.limit) return resource.read(object) as RecordOf<S>;
+    const { namespace = '', name = '' } = (object.metadata ?? {}) as Partial<ObjectRecord>;
+    const used = this.sizeOf(resource, namespace) - heldBy(this.get(resource, namespace, name));
+    return resource.read(object, resource.limit.perNamespace - used) as RecordOf<S>;
   }
 
-  remove(kind: KindName, namespace: string, name: string): void {
-    const shelf = this.#shelf(kind);
-    const names = shelf.namespaces.get(namespace);
-    const before = names?.get(name);
-    if (!names || !before) return;
-    names.delete(name);
-    if (names.size === 0) shelf.namespaces.delete(namespace);
-    shelf.size--;
-    if (kinds[kind].outlivesDeletion?.(before)) shelf.departed.set(`${namespace}/${name}`, before);
-    this.#index(before, 'remove');
-    for (const listener of this.#listeners) listener(before, undefined);
+  put(resource: Resource, record: ObjectRecord): void {
+    const before = this.#indexer(resource).put(record);
+    for (const listener of this.#listeners) listener(resource, before, record);
+  }
+
+  remove(resource: Resource, namespace: string, name: string): void {
+    const before = this.#indexer(resource).remove(namespace, name);
+    if (before) for (const listener of this.#listeners) listener(resource, before, undefined);
   }
 
   onChange(listener: ChangeListener): void {
     this.#listeners.push(listener);
   }
 
-  count(kind: KindName): number {
-    return this.#shelf(kind).size;
+  count(resource: Resource): number {
+    return this.#indexer(resource).count;
   }
 
-  knows(kind: KindName): boolean {
-    return !this.unknownKinds.has(kind);
+  countLeftOut(resource: Resource): number {
+    return this.#indexer(resource).leftOut;
   }
 
-  get<K extends KindName>(kind: K, namespace: string, name: string): RecordOf<K> | undefined {
-    return this.#shelf(kind).namespaces.get(namespace)?.get(name) as RecordOf<K> | undefined;
+  knows(resource: Resource): boolean {
+    return !this.unknown.has(resource);
   }
 
-  *list<K extends KindName>(kind: K, namespace?: string): Iterable<RecordOf<K>> {
-    const { namespaces } = this.#shelf(kind);
-    for (const names of namespace === undefined ? namespaces.values() : [namespaces.get(namespace)]) {
-      if (names) yield* names.values() as Iterable<RecordOf<K>>;
-    }
+  whyUnknown(resource: Resource): Unknown | undefined {
+    return this.unknown.get(resource);
   }
 
-  find<K extends KindName>(kind: K, key: string): readonly RecordOf<K>[] {
-    return this.#shelf(kind).byKey.get(key) as readonly RecordOf<K>[];
+  get<S extends Resource>(resource: S, namespace: string, name: string): RecordOf<S> | undefined {
+    return this.#indexer(resource).get(namespace, name) as RecordOf<S> | undefined;
   }
 
-  departed<K extends KindName>(kind: K): Iterable<RecordOf<K>> {
-    return this.#shelf(kind).departed.values() as Iterable<RecordOf<K>>;
+  list<S extends Resource>(resource: S, namespace?: string): Iterable<RecordOf<S>> {
+    return this.#indexer(resource).list(namespace) as Iterable<RecordOf<S>>;
   }
 
-  holders(address: string): readonly Holder[] {
-    return this.#holders.get(address);
+  byIndex<S extends Resource>(resource: S, index: string, key: string): readonly RecordOf<S>[] {
+    return this.#indexer(resource).index(index).get(key) as readonly RecordOf<S>[];
   }
 
-  nodesAssigning(address: string): readonly NodeRecord[] {
-    return this.#podRanges.around(address);
+  oldestOutside<S extends Resource>(
+    resource: S,
+    index: string,
+    key: string,
+    namespace: string,
+  ): RecordOf<S> | undefined {
+    return this.#indexer(resource).index(index).oldestOutside(key, namespace) as RecordOf<S> | undefined;
   }
 
-  #shelf(kind: KindName): Shelf {
-    let shelf = this.#shelves.get(kind);
-    if (!shelf) this.#shelves.set(kind, (shelf = new Shelf()));
-    return shelf;
+  derive<S extends Resource, T>(resource: S, compute: (records: Iterable<RecordOf<S>>) => T, namespace?: string): T {
+    return this.#indexer(resource).derive(compute as (records: Iterable<ObjectRecord>) => T, namespace);
   }
 
-  #index(record: AnyRecord, action: 'add' | 'remove'): void {
-    for (const key of new Set(kinds[record.kind].keys?.(record))) this.#shelf(record.kind).byKey[action](key, record);
-    if (record.kind === 'Node') for (const range of record.podRanges) this.#podRanges[action](range, record);
-    forEachHolding(record, (address, holder) => {
-      // An address then costs one string, however many objects list it.
-      const [first] = this.#holders.get(address);
-      if (holder.kind === 'Listing' && first) holder.address = sameAddressOf(first, address);
-      this.#holders[action === 'add' && holder.kind !== 'Listing' ? 'addFirst' : action](address, holder);
-    });
+  tombstones<S extends Resource>(resource: S): Iterable<RecordOf<S>> {
+    return this.#indexer(resource).tombstones.values() as Iterable<RecordOf<S>>;
+  }
+
+  sizeOf(resource: Resource, namespace: string): number {
+    return this.#indexer(resource).sizeOf(namespace);
+  }
+
+  #indexer(resource: Resource): Indexer {
+    let indexer = this.#indexers.get(resource);
+    if (!indexer) this.#indexers.set(resource, (indexer = new Indexer(resource)));
+    return indexer;
   }
 }
 
-function sameAddressOf(holder: Holder, address: string): string {
-  if (holder.kind === 'Listing') return holder.address;
-  return (holder.kind === 'Pod' ? holder.addresses.find((own) => own === address) : undefined) ?? address;
-}
-
-/** Visits each address that a record has or lists. */
-export function forEachHolding(record: AnyRecord, visit: (address: string, holder: Holder) => void): void {
-  if (record.kind === 'Node' || (record.kind === 'Pod' && !record.finished)) {
-    for (const address of record.addresses) visit(address, record);
-  }
-  if (record.kind === 'Service') for (const address of record.clusterIPs) visit(address, record);
-  if ('listings' in record) for (const listing of record.listings) visit(listing.address, listing);
+/** What a stored record takes of its namespace's limit. */
+export function heldBy(record: ObjectRecord | undefined): number {
+  return record?.leftOut ? 0 : (record?.size ?? 0);
 }

@@ -1,11 +1,14 @@
 import type { Command } from 'commander';
-import { namesToResolve } from '../model/public-names/public-records.js';
-import { kinds } from '../resources/index.js';
-import { keyOf } from '../meta/object.js';
+import type { Store } from '../cache/store.js';
+import { groupBy } from '../collections/group-by.js';
 import { audit } from '../engine/audit.js';
+import { resources } from '../engine/catalog.js';
 import { bugIn, type Finding } from '../engine/finding.js';
 import { loadPolicy } from '../engine/policy.js';
 import type { Source } from '../manifest/source.js';
+import { keyOf } from '../meta/object.js';
+import { namesToResolve } from '../model/public-names/public-records.js';
+import { qualifiedPlural, sumOf } from '../resources/resource.js';
 import { addCommonOptions, type CommonOptions, outputOption } from './options.js';
 import { printReport, REPORT_FORMATS, type ReportFormat } from './output.js';
 import { loadState } from './state.js';
@@ -29,25 +32,28 @@ async function run(options: AuditOptions): Promise<void> {
   if (options.resolver !== undefined && !options.resolve) throw new Error('--resolver needs --resolve');
   const resolver = options.resolve && new (await import('./resolve.js')).PublicResolver(options.resolver);
   // Whoever can run an audit can read every namespace already.
-  const policy = { ...(await loadPolicy(options.policy)), hideOtherTenants: false };
+  const policy = { ...(await loadPolicy(options.policy, options.ruleset)), hideOtherTenants: false };
   const sources = new Map<string, Source>();
-  const view = await loadState(options, {
+  const cache = await loadState(options, policy, {
     onObject: (record, _object, source) => {
       // Pods are most of a snapshot and hardly ever have a finding, so only the line where each starts is kept.
-      if (source && kinds[record.kind].watched)
+      if (source && record.kind !== 'Secret')
         sources.set(keyOf(record), record.kind === 'Pod' ? source.withoutText() : source);
     },
   });
-  const lookUps = await resolver?.resolveAll(namesToResolve(view));
-  const { findings, skipped, failures } = audit({ view, policy, now: Date.now(), answers: lookUps?.answers });
+  const lookUps = await resolver?.resolveAll(namesToResolve(cache));
+  const { findings, skipped, failures } = audit({ cache, policy, now: Date.now(), answers: lookUps?.answers });
   if (failures[0]) throw bugIn(failures[0]);
 
-  const placed = findings.map((finding) => ({ ...finding, ...sources.get(keyOf(finding))?.locate(finding.field) }));
+  const placed = findings.map((finding) => ({
+    ...finding,
+    ...sources.get(keyOf(finding))?.locate(finding.field, finding.fieldLine),
+  }));
   await printReport(
     {
       command: 'audit',
       version,
-      objects: Object.values(kinds).reduce((sum, { kind }) => sum + view.count(kind), 0),
+      objects: countObjects(cache),
       findings: placed.sort(byAddress),
       mutations: [],
       skipped,
@@ -55,6 +61,12 @@ async function run(options: AuditOptions): Promise<void> {
     },
     options.output,
   );
+}
+
+/** An object that several resources read counts once, as the resource that has the most of its kind. */
+function countObjects(store: Store): number {
+  const kinds = [...groupBy(resources, qualifiedPlural).values()];
+  return sumOf(kinds, (ofKind) => Math.max(...ofKind.map((resource) => store.count(resource))));
 }
 
 /** Findings on one address together and in numeric order, then the rest by object. */

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
-import { DryRun, StoredObjects } from '../engine/dry-run.js';
+import { DryRun } from '../engine/dry-run.js';
 import { loadPolicy } from '../engine/policy.js';
+import { StoredObjects } from '../engine/stored-objects.js';
 import { readManifests } from '../manifest/read.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
@@ -39,7 +40,7 @@ async function check(inputs: string[], options: CheckOptions): Promise<void> {
     throw new Error('standard input can be read only once');
   }
   const user = userOf(options);
-  const policy = await loadPolicy(options.policy);
+  const policy = await loadPolicy(options.policy, options.ruleset);
   const stored = new StoredObjects();
   const onObject = stored.remember.bind(stored);
   const judge = (target: Target): Promise<void> => judgeInputs(inputs, target, stored, policy, user, options.output);
@@ -47,10 +48,10 @@ async function check(inputs: string[], options: CheckOptions): Promise<void> {
   if (options.cluster) {
     // Imported late: most runs need no cluster, and must not pay for its client.
     const { liveTarget, withCluster } = await import('./live-state.js');
-    return withCluster(options, async (client) => judge(await liveTarget(client, stored, options.namespace)));
+    return withCluster(options, async (client) => judge(await liveTarget(client, policy, stored, options.namespace)));
   }
   const namespace = options.namespace ?? 'default';
-  const store = options.state ? await loadSnapshot(options.state, { namespace, onObject }) : noState();
+  const store = options.state ? await loadSnapshot(options.state, policy, { namespace, onObject }) : noState();
   return judge({ store, namespace });
 }
 
@@ -63,12 +64,17 @@ async function judgeInputs(
   format: CheckOptions['output'],
 ): Promise<void> {
   const yaml = format === 'yaml' ? await import('../manifest/write.js') : undefined;
-  const checker = new Checker(new DryRun(target.store, stored, policy, user), target, (object, deniedBy) => {
-    if (!yaml) return;
-    // A denied object is printed too: this output is meant to be committed, and must lose nothing.
-    const comment = deniedBy.length > 0 ? `# dnsguard denies this object: ${deniedBy.join(', ')}\n` : '';
-    process.stdout.write(yaml.toYamlDocument(object).replace('\n', `\n${comment}`));
-  });
+  const checker = new Checker(
+    new DryRun(target.store, stored, { policy, user }),
+    target,
+    policy,
+    (object, deniedBy) => {
+      if (!yaml) return;
+      // A denied object is printed too: this output is meant to be committed, and must lose nothing.
+      const comment = deniedBy.length > 0 ? `# dnsguard denies this object: ${deniedBy.join(', ')}\n` : '';
+      process.stdout.write(yaml.toYamlDocument(object).replace('\n', `\n${comment}`));
+    },
+  );
   const report = await checker.run(readManifests(inputs));
   if (report.objects + report.errors.length === 0)
     warn('the input holds no objects; did the command that made it fail?');

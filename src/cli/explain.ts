@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { canonicalAddress } from '../dns/address.js';
 import { loadPolicy } from '../engine/policy.js';
+import { ADDRESS_INPUTS } from '../model/addresses/holders.js';
 import { mutations } from '../mutations/index.js';
 import { rules } from '../rules/index.js';
 import { toJson } from '../text/escape.js';
@@ -31,8 +32,9 @@ function ofRule(subject: string, { output }: ExplainOptions): string {
   const found = all.find(({ id }) => id === subject);
   if (!found)
     throw new Error(`"${subject}" is neither an IP address nor one of: ${all.map(({ id }) => id).join(', ')}`);
-  const { id, summary, why } = found;
-  const fix = 'fix' in found ? found.fix : undefined;
+  const { id, docs } = found;
+  const { summary, why } = docs;
+  const fix = 'fix' in docs ? docs.fix : undefined;
   return output === 'json'
     ? toJson({ id, summary, why, fix })
     : `${id}: ${summary}\n\n${why}\n${fix ? `\nFix: ${fix}\n` : ''}`;
@@ -40,8 +42,8 @@ function ofRule(subject: string, { output }: ExplainOptions): string {
 
 async function ofAddress(address: string, options: ExplainOptions): Promise<string> {
   const { explainAddress, renderExplanation } = await import('../report/address.js');
-  const policy = { ...(await loadPolicy(options.policy)), hideOtherTenants: false };
-  const view = await loadState(options, { kinds: ['Node', 'Pod', 'Service', 'Endpoints', 'EndpointSlice'] });
-  const explanation = explainAddress(address, { view, policy, now: Date.now() });
+  const policy = { ...(await loadPolicy(options.policy, options.ruleset)), hideOtherTenants: false };
+  const cache = await loadState(options, policy, { resources: ADDRESS_INPUTS });
+  const explanation = explainAddress(address, { cache, policy, now: Date.now() });
   return options.output === 'json' ? toJson(explanation) : renderExplanation(explanation);
 }

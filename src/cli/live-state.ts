@@ -1,19 +1,18 @@
+import { Store } from '../cache/store.js';
+import { essentialResources, resources, resourcesOf, watchedResources } from '../engine/catalog.js';
+import type { StoredObjects } from '../engine/stored-objects.js';
+import { Discovery } from '../kube/discovery.js';
 import { type ApiClient, connect, type ConnectOptions, hasStatus, listInBatches } from '../kube/index.js';
-import {
-  apiRoot,
-  apiVersionOf,
-  collectionPath,
-  type Kind,
-  kinds,
-  objectPath,
-  watchedKinds,
-} from '../resources/index.js';
-import { formatRef, type KubeObject, metadataShape, type ObjectRef } from '../meta/object.js';
-import { conform, ShapeError } from '../meta/schema.js';
-import { ClusterStore } from '../cache/store.js';
-import type { StoredObjects } from '../engine/dry-run.js';
+import { collectionPath, type Listing, listingsOf, objectPath, queryFor } from '../kube/paths.js';
+import { formatRef, type KubeObject, labelsOf, type ObjectRef, withMetadata } from '../meta/object.js';
+import { parse, SchemaError } from '../meta/schema.js';
 import { mutations } from '../mutations/index.js';
-import { labelsOf } from '../mutations/mutation.js';
+import type { Policy } from '../policy/policy.js';
+import { pinnedRuleset } from '../policy/rulesets.js';
+import { namespaces } from '../resources/core/namespace.js';
+import { secrets } from '../resources/core/secret.js';
+import { etcdClusters } from '../resources/etcd-operator/etcd-cluster.js';
+import { qualifiedPlural, type Resource } from '../resources/resource.js';
 import type { Target } from './checker.js';
 import { warn } from './output.js';
 import { Progress } from './progress.js';
@@ -28,106 +27,111 @@ export async function withCluster<T>(options: ConnectOptions, use: (client: ApiC
   }
 }
 
-const resourceName = ({ resource, group }: Kind): string => (group === '' ? resource : `${resource}.${group}`);
-
-/** Lists a live cluster. It goes without a custom resource that it may not read, but not without a built-in one. */
-export async function loadCluster(client: ApiClient, options: LoadOptions = {}): Promise<ClusterStore> {
-  const store = new ClusterStore();
+/** Lists a live cluster. What it may not read is unknown, but it can't go without the address rules' inputs. */
+export async function loadCluster(client: ApiClient, policy: Policy, options: LoadOptions = {}): Promise<Store> {
+  const store = new Store();
   const progress = new Progress();
-  const forbidden: Kind[] = [];
+  const discovery = new Discovery(client);
+  const wanted = options.resources ?? watchedResources(policy);
+  for (const resource of resources) if (!wanted.includes(resource)) store.unknown.set(resource, 'omitted');
+  // Namespaces come first, since they tell a scope that is forbidden from one that doesn't exist.
+  const ordered = wanted.toSorted((a, b) => Number(b === namespaces) - Number(a === namespaces));
   try {
-    for (const kind of Object.values(kinds)) {
-      if (!(options.kinds?.includes(kind.kind) ?? kind.watched)) {
-        store.unknownKinds.add(kind.kind);
-        continue;
-      }
-      try {
-        if (await isServed(client, kind)) await listKind(client, kind, store, progress, options);
-      } catch (error) {
-        if (!hasStatus(error, 403)) throw error;
-        forbidden.push(kind);
-        store.unknownKinds.add(kind.kind);
+    for (const resource of ordered) {
+      const apiVersion = await discovery.servedVersion(resource);
+      const listings = options.onlyNamespace ? [{ namespace: options.namespace ?? '' }] : listingsOf(resource, policy);
+      for (const listing of apiVersion === undefined ? [] : listings) {
+        if (resource.scope && store.knows(namespaces) && !store.get(namespaces, '', listing.namespace)) continue;
+        try {
+          await listInto(store, client, { resource, apiVersion, listing }, progress, options);
+        } catch (error) {
+          if (!hasStatus(error, 403)) throw error;
+          store.unknown.set(resource, 'forbidden');
+        }
       }
     }
   } finally {
     progress.clear();
   }
-  const missing = `missing permission to list, in ${options.onlyNamespace ? `namespace ${options.namespace ?? ''}` : 'all namespaces'}: ${forbidden.map(resourceName).join(', ')}`;
-  if (forbidden.some(({ custom }) => !custom)) throw new Error(missing);
-  if (forbidden.length > 0) warn(missing);
+
+  const forbidden = wanted.filter((resource) => !store.knows(resource));
+  const essential = essentialResources(policy);
+  const where = options.onlyNamespace ? `namespace ${options.namespace ?? ''}` : 'all namespaces';
+  const missing = (lacking: readonly Resource[]): string =>
+    `missing permission to list, in ${where}: ${[...new Set(lacking.map(qualifiedPlural))].join(', ')}`;
+  const pinned = forbidden.filter(({ ruleset }) => ruleset <= pinnedRuleset(policy));
+  if (forbidden.some((resource) => essential.includes(resource))) throw new Error(missing(pinned));
+  if (pinned.length > 0) warn(missing(pinned));
   return store;
 }
 
-// RBAC refuses a list before the server looks for the resource, so ask discovery, which is open to all.
-async function isServed(client: ApiClient, kind: Kind): Promise<boolean> {
-  if (!kind.custom) return true;
-  const group = await client.find<{ resources: { name: string }[] }>(apiRoot(apiVersionOf(kind)));
-  return group?.resources.some(({ name }) => name === kind.resource) ?? false;
-}
-
-async function listKind(
+async function listInto(
+  store: Store,
   client: ApiClient,
-  kind: Kind,
-  store: ClusterStore,
+  { resource, apiVersion, listing }: { resource: Resource; apiVersion: string | undefined; listing: Listing },
   progress: Progress,
-  { onObject, namespace, onlyNamespace }: LoadOptions,
+  { onObject }: LoadOptions,
 ): Promise<void> {
-  const apiVersion = apiVersionOf(kind);
-  progress.show(`Reading ${kind.resource}`);
-  for await (const { items } of listInBatches<KubeObject>(client, collectionPath(kind, onlyNamespace && namespace))) {
+  progress.show(`Reading ${resource.plural}`);
+  const path = collectionPath(resource, listing.namespace, apiVersion);
+  for await (const { items } of listInBatches<KubeObject>(client, path, { query: queryFor(listing) })) {
     for (const item of items) {
-      const object = { apiVersion, kind: kind.kind, ...item };
+      const object = { apiVersion, kind: resource.kind, ...item };
       try {
-        const record = kind.slim(object);
-        store.put(record);
+        const record = store.read(resource, object);
+        store.put(resource, record);
         onObject?.(record, object);
       } catch (error) {
         // A custom resource without a schema can hold anything, and one tenant's must not stop the audit of all.
-        if (!(error instanceof ShapeError)) throw error;
-        const { metadata } = conform(object, { metadata: metadataShape });
-        warn(`left out ${kind.kind} ${metadata?.namespace ?? ''}/${metadata?.name ?? ''}: ${error.message}`);
+        if (!(error instanceof SchemaError)) throw error;
+        const { metadata } = parse(object, withMetadata);
+        warn(`left out ${resource.id} ${metadata?.namespace ?? ''}/${metadata?.name ?? ''}: ${error.message}`);
       }
     }
-    progress.show(`Reading ${kind.resource}: ${store.count(kind.kind)}`);
+    progress.show(`Reading ${resource.plural}: ${store.count(resource)}`);
   }
 }
 
 /** The cluster as `check` needs it. What the webhook doesn't watch is fetched one object at a time. */
 export async function liveTarget(
   client: ApiClient,
+  policy: Policy,
   stored: StoredObjects,
   namespace: string | undefined,
 ): Promise<Target> {
-  const listed = [...watchedKinds.map(({ kind }) => kind), 'EtcdCluster' as const];
-  const store = await loadCluster(client, {
-    kinds: listed,
+  const listed = [...watchedResources(policy), etcdClusters];
+  const store = await loadCluster(client, policy, {
+    resources: listed,
     onObject: (record, object) => stored.remember(record, object),
   });
-  const prepare: Target['prepare'] = async (kind, record, manifest) => {
-    for (const { name } of record.kind === 'EtcdCluster' ? record.secrets : []) {
-      const ref = { kind: 'Secret', namespace: record.namespace, name };
-      const secret = store.get('Secret', ref.namespace, name) ? undefined : await findStored(client, kinds.Secret, ref);
-      if (secret) store.put(kinds.Secret.slim(secret));
+  const prepare: Target['prepare'] = async (resource, manifest) => {
+    const record = resource.read(manifest);
+    for (const { name } of resource === etcdClusters ? etcdClusters.read(manifest).secrets : []) {
+      const ref = { kind: secrets.id, namespace: record.namespace, name };
+      const secret = store.get(secrets, ref.namespace, name) ? undefined : await findStored(client, secrets, ref);
+      if (secret) store.put(secrets, secrets.read(secret));
     }
+    const unlisted = resourcesOf(manifest, policy).filter((one) => !listed.includes(one));
     const optsIn = mutations.some(
-      ({ optIn, matches }) => optIn && kind.kind in matches && optIn.label in labelsOf(manifest),
+      ({ optIn, subjects }) =>
+        optIn && subjects.some((one) => unlisted.includes(one)) && optIn.label in labelsOf(manifest),
     );
-    if (kind.watched || !optsIn || record.name === '' || stored.get(record)) return;
-    const object = await findStored(client, kind, record, String(manifest.apiVersion));
+    if (!optsIn || record.name === '' || stored.get(record)) return;
+    const object = await findStored(client, resource, record, String(manifest.apiVersion));
     if (object) stored.remember(record, object);
   };
   return { store, namespace: namespace ?? client.namespace ?? 'default', prepare };
 }
 
-/** The stored form of an object whose kind is not listed, if there is one and it may be read. */
+/** The stored form of an object whose resource is not listed, if there is one and it may be read. */
 async function findStored(
   client: ApiClient,
-  kind: Kind,
+  resource: Resource,
   ref: ObjectRef,
   apiVersion?: string,
 ): Promise<KubeObject | undefined> {
   try {
-    return await client.find<KubeObject>(objectPath(kind, ref.namespace, ref.name, apiVersion));
+    return await client.find<KubeObject>(objectPath(resource, ref.namespace, ref.name, apiVersion));
   } catch (error) {
     if (!hasStatus(error, 403)) throw error;
     warn(`missing permission to get ${formatRef(ref)}; going on as if there were none`);

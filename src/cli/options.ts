@@ -1,8 +1,11 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isDnsLabel } from '../dns/names.js';
+import type { Policy } from '../policy/policy.js';
+import { RULESETS } from '../policy/rulesets.js';
 
 export interface CommonOptions {
   readonly policy?: string;
+  readonly ruleset?: Policy['ruleset'];
   readonly state?: readonly string[];
   readonly kubeconfig?: string;
   readonly context?: string;
@@ -15,6 +18,11 @@ export function addCommonOptions(command: Command): Command {
   );
   return command
     .option('--policy <file>', 'the policy (default: the built-in one)')
+    .option(
+      '--ruleset <ruleset>',
+      `${RULESET_NAMES}: the newest rules that may deny (default: the policy's)`,
+      parseRuleset,
+    )
     .addOption(state.argParser(repeatable).conflicts(['kubeconfig', 'context']))
     .option('--kubeconfig <file>', 'the kubeconfig (default: as kubectl)')
     .option('--context <name>', "the kubeconfig's context (default: the current one)");
@@ -27,6 +35,14 @@ export function outputOption(formats: readonly string[]): Option {
 
 export function repeatable(value: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), value];
+}
+
+const RULESET_NAMES = `${RULESETS.join(', ')} or latest`;
+
+function parseRuleset(text: string): Policy['ruleset'] {
+  const ruleset = text === 'latest' ? text : RULESETS.find((one) => String(one) === text);
+  if (ruleset === undefined) throw new InvalidArgumentError(`A ruleset is ${RULESET_NAMES}.`);
+  return ruleset;
 }
 
 export function parseNamespace(text: string): string {

@@ -3,7 +3,7 @@ import type { RunningServer, ServerOptions } from '../server/server.js';
 import { addCommonOptions, type CommonOptions, parseNamespace } from './options.js';
 import { loadSnapshot } from './state.js';
 
-type ServeOptions = CommonOptions & Omit<ServerOptions, 'snapshot'>;
+type ServeOptions = CommonOptions & Omit<ServerOptions, 'loadSnapshot'>;
 
 // How long a Service may go on sending calls to a pod that is terminating.
 const LINGER_MS = 5000;
@@ -36,8 +36,8 @@ async function serve(options: ServeOptions): Promise<void> {
   process.on('SIGTERM', stop).on('SIGINT', stop);
 
   const { startServer } = await import('../server/server.js');
-  const snapshot = options.state && (await loadSnapshot(options.state));
-  server = await startServer({ ...options, snapshot });
+  const { state } = options;
+  server = await startServer({ ...options, loadSnapshot: state && ((policy) => loadSnapshot(state, policy)) });
 }
 
 function checkCombination({ state, tlsCert, tlsKey, caOut }: ServeOptions): void {

@@ -1,11 +1,20 @@
-import { type AnyRecord, type KindName, kindOf, kinds } from '../resources/index.js';
-import type { KubeObject } from '../meta/object.js';
-import { ShapeError } from '../meta/schema.js';
-import { ClusterStore } from '../cache/store.js';
+import { Store } from '../cache/store.js';
 import { inNamespace } from '../engine/apply.js';
+import { resources, resourcesOf, resourcesOfKind } from '../engine/catalog.js';
 import { ManifestError } from '../manifest/error.js';
 import { readManifests } from '../manifest/read.js';
 import type { Source } from '../manifest/source.js';
+import type { KubeObject, ObjectRecord } from '../meta/object.js';
+import { SchemaError } from '../meta/schema.js';
+import type { Policy } from '../policy/policy.js';
+import { endpoints } from '../resources/core/endpoints.js';
+import { namespaces } from '../resources/core/namespace.js';
+import { nodes } from '../resources/core/node.js';
+import { pods } from '../resources/core/pod.js';
+import { secrets } from '../resources/core/secret.js';
+import { services } from '../resources/core/service.js';
+import { endpointSlices } from '../resources/discovery/endpoint-slice.js';
+import type { Resource } from '../resources/resource.js';
 import { escapeText } from '../text/escape.js';
 import type { CommonOptions } from './options.js';
 import { Progress } from './progress.js';
@@ -15,44 +24,47 @@ export interface LoadOptions {
   readonly namespace?: string;
   /** Of a live cluster, read `namespace` alone, so that its rights are enough. */
   readonly onlyNamespace?: true;
-  /** The kinds to read from a live cluster. By default, those that the webhook watches. */
-  readonly kinds?: readonly KindName[];
+  /** What to read from a live cluster. By default, what the webhook watches. */
+  readonly resources?: readonly Resource[];
   /** Sees each object whole; the store keeps only its record. */
-  readonly onObject?: (record: AnyRecord, object: KubeObject, source?: Source) => void;
+  readonly onObject?: (record: ObjectRecord, object: KubeObject, source?: Source) => void;
 }
 
 /** Every cluster has some of each group, so a snapshot with none has left the group out. */
-const NEVER_EMPTY: readonly KindName[][] = [
-  ['Namespace'],
-  ['Node'],
-  ['Pod'],
-  ['Service'],
-  ['Endpoints', 'EndpointSlice'],
+const NEVER_EMPTY: readonly (readonly Resource[])[] = [
+  [namespaces],
+  [nodes],
+  [pods],
+  [services],
+  [endpoints, endpointSlices],
+  // Cluster DNS itself is a workload. A snapshot with none of these was taken for an earlier ruleset.
+  resources.filter(({ ruleset, custom }) => ruleset > 1 && !custom),
 ];
 
 const MAX_ERRORS_SHOWN = 20;
 
 /** Reads the `--state` files or, without any, the live cluster. */
-export async function loadState(options: CommonOptions, load: LoadOptions = {}): Promise<ClusterStore> {
-  if (options.state) return loadSnapshot(options.state, load);
+export async function loadState(options: CommonOptions, policy: Policy, load: LoadOptions = {}): Promise<Store> {
+  if (options.state) return loadSnapshot(options.state, policy, load);
   const { loadCluster, withCluster } = await import('./live-state.js');
-  return withCluster(options, (client) => loadCluster(client, load));
+  return withCluster(options, (client) => loadCluster(client, policy, load));
 }
 
 /** A store that knows nothing, so that every check that needs state says so. */
-export function noState(): ClusterStore {
-  const store = new ClusterStore();
-  for (const { kind } of Object.values(kinds)) store.unknownKinds.add(kind);
+export function noState(): Store {
+  const store = new Store();
+  for (const resource of resources) store.unknown.set(resource, 'omitted');
   return store;
 }
 
 /** Throws if any part is broken: a verdict against half a snapshot would mislead. */
 export async function loadSnapshot(
   paths: readonly string[],
+  policy: Policy,
   { namespace = 'default', onObject }: LoadOptions = {},
-): Promise<ClusterStore> {
-  const store = new ClusterStore();
-  store.unknownKinds.add('Secret');
+): Promise<Store> {
+  const store = new Store();
+  store.unknown.set(secrets, 'omitted');
   const errors: ManifestError[] = [];
   const progress = new Progress();
   let count = 0;
@@ -62,23 +74,25 @@ export async function loadSnapshot(
       if (errors.push(result) === MAX_ERRORS_SHOWN) break;
       continue;
     }
-    const kind = kindOf(result.object);
-    if (!kind) continue;
+    const [ofKind] = resourcesOfKind(result.object);
+    if (!ofKind) continue;
     try {
-      const object = inNamespace(result.object, kind, namespace);
-      const record = kind.slim(object);
-      // Objects with only a generateName are all different.
-      store.put(record.name === '' ? { ...record, name: `(unnamed ${count})` } : record);
-      onObject?.(record, object, result.source);
+      const object = inNamespace(result.object, ofKind, namespace);
+      for (const resource of resourcesOf(object, policy)) {
+        const record = store.read(resource, object);
+        // Objects with only a generateName are all different.
+        store.put(resource, record.name === '' ? { ...record, name: `(unnamed ${count})` } : record);
+        onObject?.(record, object, result.source);
+      }
     } catch (error) {
-      if (!(error instanceof ShapeError)) throw error;
+      if (!(error instanceof SchemaError)) throw error;
       if (errors.push(ManifestError.at(result.source.locate(error.field), error.message)) === MAX_ERRORS_SHOWN) break;
     }
   }
   progress.clear();
   if (errors.length > 0) throw new Error(errors.map(({ message }) => escapeText(message)).join('\n'));
   for (const group of NEVER_EMPTY) {
-    if (group.every((kind) => store.count(kind) === 0)) for (const kind of group) store.unknownKinds.add(kind);
+    if (group.every((one) => store.count(one) === 0)) for (const one of group) store.unknown.set(one, 'omitted');
   }
   return store;
 }

@@ -1,56 +1,65 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { Context } from '../model/context.js';
-import type { ApiClient } from '../kube/index.js';
-import { type AnyRecord, watchedKinds } from '../resources/index.js';
-import { formatRef, keyOf } from '../meta/object.js';
-import { inTurns } from '../collections/for-each-yielding.js';
-import { auditRecord } from '../engine/audit.js';
+import { withReplaced } from '../cache/overlay.js';
+import type { Store } from '../cache/store.js';
+import { forEachYielding } from '../collections/for-each-yielding.js';
+import { auditedResources, auditRecord } from '../engine/audit.js';
+import { resources } from '../engine/catalog.js';
 import { bugIn, type Finding } from '../engine/finding.js';
-import { collectionsBehind } from '../engine/recheck.js';
+import { type APIReader, distinct } from '../kube/api-reader.js';
+import type { ApiClient } from '../kube/index.js';
+import { formatRef, type ObjectRecord } from '../meta/object.js';
+import type { Context } from '../model/context.js';
 import type { Policy } from '../policy/policy.js';
-import { messageOf } from '../text/error.js';
-import type { LiveKnowledge } from '../server/live-cluster.js';
+import { pods } from '../resources/core/pod.js';
+import type { Resource } from '../resources/resource.js';
 import type { Metrics } from '../telemetry/metrics.js';
-import { Backlog, type RecordRef } from './work-queue.js';
-import { identityOf, postEvent, reasonFor } from './events.js';
+import { messageOf } from '../text/error.js';
+import { deservesEvent, identityOf, postEvent, reasonFor } from './events.js';
 import { callsForQuarantine, quarantine } from './quarantine.js';
+import { type Item, WorkQueue } from './work-queue.js';
 
 const TICK_MS = 250;
 /** Controllers and watches each lag a little, so a finding counts only once it has lasted this long. */
 const SETTLE_MS = 1500;
 const RETRY_MS = 5000;
-/** For what no address leads to: an expired grant, a Node's pod range, or a rule that compares several objects. */
-const SWEEP_MS = 60_000;
+/** For what no address or name leads to: an expired grant, a Node's pod range, or a rule that compares several objects. */
+const RESYNC_MS = 60_000;
 const CONCURRENT = 32;
+/** One namespace's objects must not take every worker. */
+const CONCURRENT_IN_NAMESPACE = 4;
 const MAX_EVENTS_AT_ONCE = 5;
 
-/** An object with findings. */
-interface Case {
-  readonly ref: RecordRef;
+/** The running cluster. */
+export interface AuditedCluster {
+  cache(): Store;
+  staleness(): string | undefined;
+  readonly reader: APIReader;
+}
+
+/** An object with findings. Only their states are kept: one object can have thousands. */
+interface Flagged extends Item {
   readonly uid: string;
-  /** Those that have lasted, and that a fresh read bore out. */
-  confirmed: readonly Finding[];
-  /** The states of those that have been logged, and have their Event. */
-  announced: ReadonlySet<string>;
-  /** When to look into its other findings, by `performance.now`. Undefined if it has none. */
+  /** Those that have lasted, that a fresh read bore out, and that have been reported. */
+  confirmed: ReadonlySet<string>;
+  /** When to reconcile its other findings, by `performance.now`. Undefined if it has none. */
   dueAt: number | undefined;
 }
 
-/** Audits the view as it changes, since a claim can go bad without any write reaching the webhook. */
-export class Monitor {
-  readonly #cases = new Map<string, Case>();
-  readonly #inquiries = new Set<Case>();
+/** Audits the cache as it changes, since an object can go bad without any write reaching the webhook. */
+export class AuditController {
+  readonly #flagged = new Map<string, Flagged>();
+  readonly #reconciling = new Set<Flagged>();
   readonly #stopping = new AbortController();
 
   constructor(
     private readonly api: ApiClient,
-    private readonly cluster: LiveKnowledge,
+    private readonly cluster: AuditedCluster,
     private readonly policy: () => Policy,
     private readonly metrics: Metrics,
     private readonly log: Logger,
   ) {
-    metrics.observeAudit(() => [...this.#cases.values()].flatMap(({ confirmed }) => confirmed));
+    metrics.observeAudit(() => this.#confirmed());
     void this.#run();
   }
 
@@ -58,111 +67,144 @@ export class Monitor {
     this.#stopping.abort();
   }
 
+  *#confirmed(): Iterable<{ rule: string; severity: string }> {
+    for (const { confirmed } of this.#flagged.values()) {
+      for (const state of confirmed) {
+        const [severity = '', rule = ''] = state.split(' ', 2);
+        yield { rule, severity };
+      }
+    }
+  }
+
   async #run(): Promise<void> {
     const { signal } = this.#stopping;
-    let backlog: Backlog | undefined;
-    let swept: { policy: Policy; at: number } | undefined;
+    let queue: WorkQueue | undefined;
+    let resynced: { policy: Policy; unknown: number; at: number } | undefined;
+    const reconciling = setInterval(() => this.#reconcileDue(), TICK_MS);
     while (await sleep(TICK_MS, true, { signal }).catch(() => false)) {
       if (this.cluster.staleness()) continue;
+      const store = this.cluster.cache();
       // Made only now, so that the first lists don't fill it.
-      backlog ??= new Backlog(this.cluster.view);
-      const policy = this.policy();
+      queue ??= new WorkQueue(store);
       const context = this.#context();
-      const examine = (ref: RecordRef): void => this.#examine(ref, context);
-      await inTurns(backlog.take(), examine);
-      if (swept?.policy !== policy || performance.now() - swept.at > SWEEP_MS) {
-        // A pod's verdict rests only on its address.
-        const kinds = watchedKinds.map(({ kind }) => kind).filter((kind) => kind !== 'Pod' || swept?.policy !== policy);
-        for (const kind of kinds) await inTurns(this.cluster.view.list(kind), examine);
-        swept = { policy, at: performance.now() };
+      const { policy } = context;
+      await forEachYielding(queue.take(), (item) => this.#examine(item, context));
+
+      const isNew = resynced?.policy !== policy;
+      if (resynced && !isNew && resynced.unknown === store.unknown.size && performance.now() - resynced.at < RESYNC_MS)
+        continue;
+      resynced = { policy, unknown: store.unknown.size, at: Infinity };
+      // A pod's verdict rests only on its address.
+      for (const resource of auditedResources.filter((one) => isNew || one !== pods)) {
+        await forEachYielding(store.list(resource), ({ namespace, name }) =>
+          this.#examine({ resource, namespace, name }, context),
+        );
+        await forEachYielding(queue.take(), (item) => this.#examine(item, this.#context()));
       }
-      this.#startInquiries();
+      resynced.at = performance.now();
     }
+    clearInterval(reconciling);
   }
 
-  #examine({ kind, namespace, name }: RecordRef, context: Context): void {
-    const record = this.cluster.view.get(kind, namespace, name);
-    const findings = record ? this.#audit(record, context) : [];
-    if (findings.length === 0 && this.#cases.size === 0) return;
-    const ref = { kind, namespace, name };
-    if (!record || findings.length === 0) return void this.#cases.delete(keyOf(ref));
+  #examine(item: Item, context: Context): void {
+    const { resource, namespace, name } = item;
+    const record = context.cache.get(resource, namespace, name);
+    const findings = record ? this.#audit(resource, record, context) : [];
+    if (findings.length === 0 && this.#flagged.size === 0) return;
+    const key = `${resources.indexOf(resource)}/${namespace}/${name}`;
+    if (!record || findings.length === 0) return void this.#flagged.delete(key);
 
-    const known = this.#cases.get(keyOf(ref));
-    const open: Case =
-      known?.uid === record.uid
-        ? known
-        : { ref, uid: record.uid, confirmed: [], announced: new Set(), dueAt: undefined };
-    const seen = new Set(open.confirmed.map(stateOf));
-    open.confirmed = findings.filter((finding) => seen.has(stateOf(finding)));
+    const known = this.#flagged.get(key);
+    const flagged: Flagged =
+      known?.uid === record.uid ? known : { ...item, uid: record.uid, confirmed: new Set(), dueAt: undefined };
+    const states = findings.map(stateOf);
+    const confirmed = new Set(states.filter((state) => flagged.confirmed.has(state)));
     const isSettled =
-      open.confirmed.length === findings.length &&
-      findings.every((one) => open.announced.has(stateOf(one)) && !callsForQuarantine(one, context));
-    open.dueAt = isSettled ? undefined : (open.dueAt ?? performance.now() + SETTLE_MS);
-    this.#cases.set(keyOf(ref), open);
+      states.every((state) => confirmed.has(state)) && !findings.some((one) => callsForQuarantine(one, context));
+    flagged.confirmed = confirmed;
+    flagged.dueAt = isSettled ? undefined : (flagged.dueAt ?? performance.now() + SETTLE_MS);
+    this.#flagged.set(key, flagged);
   }
 
-  #startInquiries(): void {
+  #reconcileDue(): void {
+    if (this.cluster.staleness()) return;
     const now = performance.now();
-    for (const open of this.#cases.values()) {
-      if (this.#inquiries.size >= CONCURRENT) return;
-      if (open.dueAt === undefined || open.dueAt > now || this.#inquiries.has(open)) continue;
-      open.dueAt = undefined;
-      this.#inquiries.add(open);
-      void this.#inquire(open)
+    for (const flagged of this.#flagged.values()) {
+      if (this.#reconciling.size >= CONCURRENT) return;
+      if (flagged.dueAt === undefined || flagged.dueAt > now || this.#reconciling.has(flagged)) continue;
+      const neighbours = [...this.#reconciling].filter(({ namespace }) => namespace === flagged.namespace);
+      if (neighbours.length >= CONCURRENT_IN_NAMESPACE) continue;
+      flagged.dueAt = undefined;
+      this.#reconciling.add(flagged);
+      void this.#reconcile(flagged)
         .catch((error: unknown) => {
-          open.dueAt = performance.now() + RETRY_MS;
+          flagged.dueAt = performance.now() + RETRY_MS;
           this.metrics.countError('monitor');
-          this.log.warn({ object: formatRef(open.ref), error: messageOf(error) }, 'cannot act on a violation');
+          const object = formatRef({ ...flagged, kind: flagged.resource.id });
+          this.log.warn({ object, error: messageOf(error) }, 'cannot act on a violation');
         })
-        .finally(() => this.#inquiries.delete(open));
+        .finally(() => this.#reconciling.delete(flagged));
     }
   }
 
-  async #inquire(open: Case): Promise<void> {
-    const record = this.cluster.view.get(open.ref.kind, open.ref.namespace, open.ref.name);
+  async #reconcile(flagged: Flagged): Promise<void> {
+    const { resource, namespace, name } = flagged;
+    const record = this.cluster.cache().get(resource, namespace, name);
     if (!record) return;
-    const findings = await this.#auditAfresh(record);
-    open.confirmed = findings;
-    const errors = findings.filter((finding) => finding.severity === 'error' && !open.announced.has(stateOf(finding)));
+    const findings = await this.#auditAfresh(resource, record);
+    const errors = findings.filter((finding) => deservesEvent(finding) && !flagged.confirmed.has(stateOf(finding)));
     const events = errors.slice(0, MAX_EVENTS_AT_ONCE).map((finding) => {
       this.log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message }, 'violation');
-      return postEvent(this.api, record, reasonFor(finding.rule), identityOf(finding), finding.message);
+      return postEvent(this.api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
     });
     // Neither waits for the other: a quota on Events must not hold off the quarantine.
-    await Promise.all([...events, this.#quarantine(record, findings)]);
-    open.announced = new Set(findings.map(stateOf));
-    // Where the view and the fresh read disagreed, this makes the case due again.
-    this.#examine(open.ref, this.#context());
+    await Promise.all([...events, this.#quarantine(resource, record, findings)]);
+    flagged.confirmed = new Set(findings.map(stateOf));
+    // Where the cache and the fresh read disagreed, this makes it due again.
+    this.#examine(flagged, this.#context());
   }
 
-  async #quarantine(record: AnyRecord, findings: readonly Finding[]): Promise<void> {
-    const applies = (finding: Finding): boolean => callsForQuarantine(finding, this.#context());
+  async #quarantine(resource: Resource, record: ObjectRecord, findings: readonly Finding[]): Promise<void> {
+    const applies = (finding: Finding): boolean => callsForQuarantine(finding, { policy: this.policy() });
     if (!findings.some(applies)) return;
-    const withdrawn = await quarantine(this.api, record, async (stored) =>
-      (await this.#auditAfresh(stored)).filter(applies),
+    const object = formatRef(record);
+    const { withdrawn, conflicts } = await quarantine(this.api, resource, record, async (stored) =>
+      (await this.#auditAfresh(resource, stored)).filter(applies),
     );
+    if (conflicts > 0) {
+      this.metrics.quarantineConflicts.inc(conflicts);
+      this.log.warn({ object, conflicts }, 'the object kept changing while it was being quarantined');
+    }
     const [first] = withdrawn;
     if (!first) return;
-    const addresses = withdrawn.map(({ address }) => address);
     this.metrics.quarantined.inc(withdrawn.length);
-    this.log.warn({ object: formatRef(record), addresses: addresses.slice(0, 20) }, 'quarantined');
-    await postEvent(this.api, record, 'Quarantined', identityOf(first), `dnsguard: turned not-ready: ${first.harm}`);
+    this.log.warn({ object, addresses: withdrawn.slice(0, 20).map(({ address }) => address) }, 'quarantined');
+    const message = `dnsguard: turned not-ready: ${first.description}`;
+    await postEvent(this.api, resource, record, 'Quarantined', identityOf(first), message);
   }
 
   /** Judges against what the API server holds now for both parties, since one watch may lag behind another. */
-  async #auditAfresh(record: AnyRecord): Promise<readonly Finding[]> {
+  async #auditAfresh(resource: Resource, record: ObjectRecord): Promise<readonly Finding[]> {
     const context = this.#context();
-    const findings = this.#audit(record, context);
-    const owners = findings.flatMap(({ other }) =>
-      other?.kind === 'Pod' ? ({ kind: 'Pod', namespace: other.namespace } as const) : [],
+    const findings = this.#audit(resource, record, context);
+    // Whole namespaces, since every finding counts here, and thousands may rest on one pod each.
+    const selections = distinct(
+      findings
+        .flatMap(({ restsOn }) => restsOn ?? [])
+        .flatMap(({ resource: input, namespace, name }) =>
+          [namespace, ...(name === undefined ? [] : [record.namespace])].map((one) => ({
+            resource: input,
+            namespace: one,
+          })),
+        ),
     );
-    const collections = [...collectionsBehind(findings, undefined, context), ...owners];
-    if (collections.length === 0) return findings;
-    return this.#audit(record, { ...context, view: await this.cluster.freshReads.view(collections) });
+    if (selections.length === 0) return findings;
+    const cache = withReplaced(context.cache, await this.cluster.reader.read(selections));
+    return this.#audit(resource, record, { ...context, cache });
   }
 
-  #audit(record: AnyRecord, context: Context): readonly Finding[] {
-    const { findings, failures } = auditRecord(record, context);
+  #audit(resource: Resource, record: ObjectRecord, context: Context): readonly Finding[] {
+    const { findings, failures } = auditRecord(resource, record, context);
     for (const failure of failures) {
       this.metrics.countError('monitor');
       this.log.error({ object: formatRef(record), err: bugIn(failure) }, 'audit failed');
@@ -171,7 +213,7 @@ export class Monitor {
   }
 
   #context(): Context {
-    return { view: this.cluster.view, policy: this.policy(), now: Date.now() };
+    return { cache: this.cluster.cache(), policy: this.policy(), now: Date.now() };
   }
 }
 

@@ -1,21 +1,29 @@
-import type { Context } from '../model/context.js';
-import { type ApiClient, hasStatus } from '../kube/index.js';
-import { type AnyRecord, kinds, objectPath } from '../resources/index.js';
-import type { KubeObject } from '../meta/object.js';
-import { fieldOf } from '../resources/endpoint-address.js';
+import { isDeepStrictEqual } from 'node:util';
 import type { Finding } from '../engine/finding.js';
-import { annotationsOf } from '../mutations/mutation.js';
+import { type ApiClient, hasStatus } from '../kube/index.js';
+import { objectPath } from '../kube/paths.js';
+import { annotationsOf, type KubeObject, type ObjectRecord, type ObjectRef } from '../meta/object.js';
+import type { Context } from '../model/context.js';
+import { endpoints } from '../resources/core/endpoints.js';
+import { endpointSlices } from '../resources/discovery/endpoint-slice.js';
+import { fieldOf } from '../resources/endpoint-address.js';
+import type { Resource } from '../resources/resource.js';
 import { ptrTakeover } from '../rules/ptr/ptr-takeover.js';
 import { withdraw } from './withdraw.js';
 
 const QUARANTINE_ANNOTATION = 'dnsguard.io/quarantined';
 const KEPT_REASONS = 20;
+/** Patches that are made only if the addresses are still as they were read. The next is made regardless. */
+const CAREFUL_ATTEMPTS = 5;
 
 /**
- * A ready claim on another namespace's pod, where the rule is enforced. Grants and exemptions leave no finding. A free
+ * A ready address of another namespace's pod, where the rule is enforced. Grants and exemptions leave no finding. A free
  * address is left alone, as the policy may be wrong about the pod network, and so is a clash over an outside one.
  */
-export function callsForQuarantine({ rule, action, kind, other }: Finding, { policy }: Context): boolean {
+export function callsForQuarantine(
+  { rule, action, kind, other }: Finding,
+  { policy }: Pick<Context, 'policy'>,
+): boolean {
   return (
     policy.quarantine.enabled &&
     rule === ptrTakeover.id &&
@@ -25,55 +33,69 @@ export function callsForQuarantine({ rule, action, kind, other }: Finding, { pol
   );
 }
 
+export interface Quarantined {
+  readonly withdrawn: readonly Finding[];
+  /** How many patches lost to another write. */
+  readonly conflicts: number;
+}
+
 /**
- * Turns the claims that have gone bad not-ready, and returns their findings. It trusts no watch: it reads the object,
- * has `judge` read the pods after that, and writes only if the object's addresses are still as it read them.
+ * Turns the addresses that have passed to another namespace not-ready. It trusts no watch: it reads the object, and has
+ * `judge` read the pods after that. The patch follows its own read at once, so that other writes can't outrun it.
  */
 export async function quarantine(
   api: ApiClient,
-  { kind, namespace, name }: AnyRecord,
-  judge: (record: AnyRecord) => Promise<readonly Finding[]>,
-): Promise<readonly Finding[]> {
-  if (kind !== 'Endpoints' && kind !== 'EndpointSlice') return [];
-  const path = objectPath(kinds[kind], namespace, name);
-  const object = await api.find<KubeObject>(path);
-  const record = object && kinds[kind].slim(object);
-  if (!object || !record || !('listings' in record)) return [];
-  const findings = await judge(record);
-  if (findings.length === 0) return [];
+  resource: Resource,
+  { namespace, name }: ObjectRef,
+  judge: (record: ObjectRecord) => Promise<readonly Finding[]>,
+): Promise<Quarantined> {
+  const source = [endpoints, endpointSlices].find((one) => one === resource);
+  const path = objectPath(resource, namespace, name);
+  let object = source && (await api.find<KubeObject>(path));
+  if (!source || !object) return { withdrawn: [], conflicts: 0 };
+  const judged = source.read(object);
+  const findings = await judge(judged);
 
   // By hostname too: a grant may cover an address only where it is unnamed.
   const fields = new Set(findings.map(({ field }) => field));
-  const bad = new Set(
-    record.listings
-      .filter((one) => fields.has(fieldOf(one)))
-      .map(({ address, hostname = '' }) => `${address} ${hostname}`),
+  const bad = judged.addresses.filter((entry) => fields.has(fieldOf(entry)));
+  // Mirroring can give an entry of Endpoints the hostname of another, so there a name takes all the address's entries.
+  const keys = new Set(
+    bad.map(({ address, hostname = '' }) =>
+      hostname && judged.kind === 'Endpoints' ? address : `${address} ${hostname}`,
+    ),
   );
-  const { field, value } = withdraw(kind, object, (address, hostname) => bad.has(`${address} ${hostname}`));
-  const change = [
-    { op: 'test', path: `/${field}`, value: object[field] },
-    { op: 'replace', path: `/${field}`, value },
-  ];
-  try {
-    await api.jsonPatch(path, [...change, recordReasons(object, findings, api.now())]);
-  } catch (error) {
-    if (!hasStatus(error, 404, 422)) throw error;
-    // Annotations that are already at their size limit must not save the claim.
-    try {
-      await api.jsonPatch(path, change);
-    } catch (again) {
-      // The object has changed or gone, perhaps by another replica's hand. The watch will tell.
-      if (hasStatus(again, 404, 422)) return [];
-      throw again;
+  const isBad = (address: string, hostname: string): boolean => keys.has(address) || keys.has(`${address} ${hostname}`);
+
+  let conflicts = 0;
+  while (bad.length > 0 && (object = await api.find<KubeObject>(path))) {
+    const { field, value } = withdraw(judged.kind, object, isBad);
+    // Another replica may have been quicker.
+    if (isDeepStrictEqual(value, object[field] ?? [])) break;
+    const isCareful = conflicts < CAREFUL_ATTEMPTS;
+    const patch = [
+      ...(isCareful ? [{ op: 'test', path: `/${field}`, value: object[field] }] : []),
+      { op: 'replace', path: `/${field}`, value },
+    ];
+    // Annotations that are already at their size limit must not save the name.
+    const attempts = isCareful ? [[...patch, recordReasons(object, findings, api.now())], patch] : [patch];
+    for (const attempt of attempts) {
+      try {
+        await api.jsonPatch(path, attempt);
+        return { withdrawn: findings, conflicts };
+      } catch (error) {
+        if (!isCareful || !hasStatus(error, 404, 422)) throw error;
+      }
     }
+    conflicts++;
   }
-  return findings;
+  return { withdrawn: [], conflicts: Math.max(conflicts - 1, 0) };
 }
 
 function recordReasons(object: KubeObject, findings: readonly Finding[], now: number): object {
   const annotations = annotationsOf(object);
   const earlier = annotations[QUARANTINE_ANNOTATION]?.split('\n') ?? [];
-  const reasons = findings.map(({ harm }) => `${new Date(now).toISOString()} ${harm}`);
+  const reasons = findings.map(({ description }) => `${new Date(now).toISOString()} ${description}`);
   const text = [...earlier, ...reasons].slice(-KEPT_REASONS).join('\n');
   return Object.keys(annotations).length > 0
     ? { op: 'add', path: `/metadata/annotations/${QUARANTINE_ANNOTATION.replace('/', '~1')}`, value: text }

@@ -1,11 +1,25 @@
 // Turns some of an object's addresses not-ready, and keeps everything else.
-import { endpointsShape } from '../resources/core/endpoints.js';
-import { sliceShape } from '../resources/discovery/endpoint-slice.js';
-import type { KubeObject } from '../meta/object.js';
-import { conform } from '../meta/schema.js';
 import { canonicalAddress } from '../dns/address.js';
+import type { KubeObject } from '../meta/object.js';
 
 const MAX_ENDPOINTS = 1000;
+
+// As the API server returns them, with further fields that are kept.
+interface Address {
+  readonly ip: string;
+  readonly hostname?: string;
+}
+
+interface Subset {
+  readonly addresses?: readonly Address[];
+  readonly notReadyAddresses?: readonly Address[];
+}
+
+interface Endpoint {
+  readonly addresses?: readonly string[];
+  readonly hostname?: string;
+  readonly conditions?: { readonly ready?: boolean };
+}
 
 export interface Withdrawal {
   readonly field: 'subsets' | 'endpoints';
@@ -21,7 +35,7 @@ export function withdraw(
   const goes = (text: string | null | undefined, hostname: string | null | undefined): boolean =>
     isBad(canonicalAddress(text ?? '') ?? '', hostname ?? '');
   if (kind === 'Endpoints') {
-    const value = (conform(object, endpointsShape).subsets ?? []).map((subset) => {
+    const value = ((object.subsets ?? []) as Subset[]).map((subset) => {
       const withdrawn = subset.addresses?.filter(({ ip, hostname }) => goes(ip, hostname)) ?? [];
       if (withdrawn.length === 0) return subset;
       const addresses = subset.addresses?.filter((entry) => !withdrawn.includes(entry));
@@ -30,9 +44,9 @@ export function withdraw(
     return { field: 'subsets', value };
   }
 
-  const endpoints = conform(object, sliceShape).endpoints ?? [];
-  let room = MAX_ENDPOINTS - endpoints.length;
-  const value = endpoints.flatMap((endpoint) => {
+  const entries = (object.endpoints ?? []) as Endpoint[];
+  let room = MAX_ENDPOINTS - entries.length;
+  const value = entries.flatMap((endpoint) => {
     const withdrawn = endpoint.addresses?.filter((text) => goes(text, endpoint.hostname)) ?? [];
     if (withdrawn.length === 0 || endpoint.conditions?.ready === false) return endpoint;
     const notReady = { ...endpoint, conditions: { ...endpoint.conditions, ready: false, serving: false } };

@@ -1,52 +1,101 @@
-import { isNamed } from '../model/addresses/ownership.js';
-import type { AnyRecord } from '../resources/index.js';
-import { keyOf } from '../meta/object.js';
-import { type ClusterStore, forEachHolding } from '../cache/store.js';
-import type { Holder } from '../cache/cache.js';
+import type { Store } from '../cache/store.js';
+import { auditedResources } from '../engine/audit.js';
+import type { ObjectRecord } from '../meta/object.js';
+import { endpoints } from '../resources/core/endpoints.js';
+import { nodes } from '../resources/core/node.js';
+import { pods } from '../resources/core/pod.js';
+import { services } from '../resources/core/service.js';
+import { endpointSlices } from '../resources/discovery/endpoint-slice.js';
+import type { IndexOf, Resource } from '../resources/resource.js';
 
-export type RecordRef = Pick<AnyRecord, 'kind' | 'namespace' | 'name'>;
+export interface Item {
+  readonly resource: Resource;
+  readonly namespace: string;
+  readonly name: string;
+}
 
-/** The objects whose verdict may have changed. It follows addresses, so its work doesn't grow with the cluster. */
-export class Backlog {
-  readonly #objects = new Map<string, RecordRef>();
-  /** Each address, and whether the change could matter to the unnamed listings of it. */
-  readonly #addresses = new Map<string, boolean>();
-  /** The Services whose Endpoints changed. A slice that mirrors them is judged through them. */
-  readonly #mirrored = new Set<string>();
+type Index = readonly [Resource, string];
 
-  constructor(private readonly store: ClusterStore) {
-    store.onChange((before, after) => {
-      for (const record of [before, after]) {
-        if (!record) continue;
-        this.#add(record);
-        if (record.kind === 'Endpoints') this.#mirrored.add(`${record.namespace}/${record.service}`);
-        forEachHolding(record, (address, holder) => {
-          this.#addresses.set(address, this.#addresses.get(address) === true || !isPlainListing(holder));
-        });
-      }
+function indexes<S extends Resource>(resource: S, ...names: IndexOf<S>[]): Index[] {
+  return names.map((name) => [resource, name]);
+}
+
+/** When a key of one of the `changed` indexes comes or goes, the objects with that key in `affected` are audited again. */
+interface Dependency {
+  readonly changed: readonly Index[];
+  readonly affected: readonly Index[];
+}
+
+const holding = [
+  ...indexes(pods, 'address', 'hostAddress'),
+  ...indexes(nodes, 'address'),
+  ...indexes(services, 'clusterIP'),
+];
+const naming = [
+  ...indexes(endpoints, 'named'),
+  ...indexes(endpointSlices, 'named', 'silenced'),
+  ...indexes(services, 'externalIP'),
+];
+const listing = [...indexes(endpoints, 'unnamed', 'notReady'), ...indexes(endpointSlices, 'unnamed', 'notReady')];
+const publicNames = auditedResources.flatMap((one): Index[] =>
+  'publicName' in one.indexes ? [[one, 'publicName']] : [],
+);
+
+const DEPENDENCIES: readonly Dependency[] = [
+  { changed: [...holding, ...naming], affected: [...indexes(pods, 'address'), ...naming, ...listing] },
+  // Two unnamed entries never bear on each other, which matters where thousands of objects list one address.
+  {
+    changed: listing,
+    affected: [...naming, ...indexes(endpoints, 'notReady'), ...indexes(endpointSlices, 'notReady')],
+  },
+  { changed: publicNames, affected: publicNames },
+];
+
+/** The objects whose verdict may have changed. It follows addresses and names, so its work doesn't grow with the cluster. */
+export class WorkQueue {
+  readonly #items = new Map<Resource, Map<string, Item>>();
+  readonly #keys = DEPENDENCIES.map((dependency) => ({ ...dependency, keys: new Set<string>() }));
+
+  constructor(private readonly store: Store) {
+    store.onChange((resource, before, after) => {
+      for (const record of [before, after]) if (record) this.#note(resource, record);
     });
   }
 
-  /** Empties the backlog. */
-  take(): RecordRef[] {
-    for (const [address, concernsAll] of this.#addresses) {
-      for (const holder of this.store.holders(address)) {
-        const record = holder.kind === 'Listing' ? holder.source : holder;
-        const mirrors = record.kind === 'EndpointSlice' && this.#mirrored.has(`${record.namespace}/${record.service}`);
-        if (concernsAll || mirrors || !isPlainListing(holder)) this.#add(record);
+  /** Empties the queue. */
+  take(): Item[] {
+    const found = new Set<ObjectRecord>();
+    for (const { affected, keys } of this.#keys) {
+      for (const [resource, index] of keys.size > 0 ? affected : []) {
+        for (const key of keys) {
+          for (const record of this.store.byIndex(resource, index, key)) {
+            if (!found.has(record)) this.#add(resource, record);
+            found.add(record);
+          }
+        }
+      }
+      keys.clear();
+    }
+    const items = [...this.#items.values()].flatMap((ofResource) => [...ofResource.values()]);
+    this.#items.clear();
+    return items;
+  }
+
+  #note(resource: Resource, record: ObjectRecord): void {
+    if (auditedResources.includes(resource)) this.#add(resource, record);
+    for (const { changed, keys } of this.#keys) {
+      for (const [one, index] of changed) {
+        if (one === resource) for (const key of resource.indexes[index]?.(record) ?? []) keys.add(key);
       }
     }
-    const refs = [...this.#objects.values()];
-    for (const taken of [this.#objects, this.#addresses, this.#mirrored]) taken.clear();
-    return refs;
+    // A slice that mirrors Endpoints is judged through them.
+    if (resource !== endpoints) return;
+    for (const slice of this.store.byIndex(endpointSlices, 'service', `${record.namespace}/${record.name}`))
+      if (slice.mirrored) this.#add(endpointSlices, slice);
   }
 
-  #add(ref: RecordRef): void {
-    this.#objects.set(keyOf(ref), ref);
+  #add(resource: Resource, { namespace, name }: ObjectRecord): void {
+    const ofResource = this.#items.get(resource) ?? new Map<string, Item>();
+    this.#items.set(resource, ofResource.set(`${namespace}/${name}`, { resource, namespace, name }));
   }
-}
-
-/** Two of these never bear on each other, which matters where thousands of objects list one address. */
-function isPlainListing(holder: Holder): boolean {
-  return holder.kind === 'Listing' && !isNamed(holder);
 }

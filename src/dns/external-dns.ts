@@ -51,9 +51,6 @@ export function typeFor(target: string): string {
   return address === undefined ? 'CNAME' : isIPv6(address) ? 'AAAA' : 'A';
 }
 
-/** The key under which the view finds the objects that publish a name. */
-export const publicNameKey = (name: string): string => `public ${name}`;
-
-export function publicNameKeys(sets: readonly RecordSet[]): string[] {
-  return sets.flatMap(({ names }) => names.map(({ name }) => publicNameKey(name)));
+export function publicNamesIn(sets: readonly RecordSet[]): string[] {
+  return sets.flatMap(({ names }) => names.map(({ name }) => name));
 }

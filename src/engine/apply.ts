@@ -1,9 +1,7 @@
 // What `kubectl apply` and the API server make of a manifest before a webhook sees it.
-import type { Kind } from '../resources/index.js';
-import type { KubeObject } from '../meta/object.js';
+import { type KubeObject, LAST_APPLIED } from '../meta/object.js';
 import { isMapping } from '../meta/schema.js';
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+import type { Resource } from '../resources/resource.js';
 
 export interface Stored {
   readonly object: KubeObject;
@@ -17,10 +15,10 @@ function without(mapping: KubeObject, ...keys: string[]): KubeObject {
   return Object.fromEntries(Object.entries(mapping).filter(([key]) => !keys.includes(key)));
 }
 
-export function inNamespace(object: KubeObject, kind: Kind, namespace: string): KubeObject {
+export function inNamespace(object: KubeObject, resource: Resource, namespace: string): KubeObject {
   const metadata = object.metadata ?? {};
-  // A field of the wrong type is for the kind's shape to report.
-  if (!isMapping(metadata) || !kind.namespaced || (metadata.namespace ?? '') !== '') return object;
+  // A field of the wrong type is for the resource's schema to report.
+  if (!isMapping(metadata) || !resource.namespaced || (metadata.namespace ?? '') !== '') return object;
   return { ...object, metadata: { ...metadata, namespace } };
 }
 

@@ -1,29 +1,42 @@
-import type { Change, Context } from '../model/context.js';
-import { type AnyRecord, kinds } from '../resources/index.js';
-import { rules as allRules } from '../rules/index.js';
-import type { Rule } from '../rules/rule.js';
+import type { ObjectRecord } from '../meta/object.js';
+import type { Context } from '../model/context.js';
+import { rulesetFor } from '../policy/modes.js';
+import type { Resource } from '../resources/resource.js';
+import { activeRules, resources, rulesOn } from './catalog.js';
 import { mergeSkipped, type Skipped } from './finding.js';
-import { validate, type Validation } from './validate.js';
+import { shortfallOf } from './unknown-inputs.js';
+import { emptyValidation, validate, type Validation } from './validate.js';
 
 /** Judges one stored object as it stands, whoever wrote it. */
-export function auditRecord(record: AnyRecord, context: Context, rules: readonly Rule[] = allRules): Validation {
-  const change = { kind: record.kind, operation: 'AUDIT', record, previous: undefined, user: undefined } as Change;
-  return validate(change, context, rules);
+export function auditRecord(resource: Resource, record: ObjectRecord, context: Context): Validation {
+  const change = {
+    kind: record.kind,
+    resource,
+    operation: 'AUDIT',
+    record,
+    previous: undefined,
+    user: undefined,
+  } as const;
+  return validate([change], context);
 }
 
-/** Judges everything in the view. */
-export function audit(context: Context): Validation {
-  const total: Validation = { findings: [], exempted: [], skipped: [], failures: [] };
+export const auditedResources: readonly Resource[] = resources.filter(
+  (resource) => !resource.checkOnly && rulesOn(resource).some(({ operations }) => operations.includes('AUDIT')),
+);
+
+/** Judges everything in the cache, or in one namespace. */
+export function audit(context: Context, namespace?: string): Validation {
+  const { cache, policy } = context;
+  const total = emptyValidation();
   const skipped = new Map<string, Skipped>();
-  for (const { kind } of Object.values(kinds)) {
-    const rules = allRules.filter((rule) => rule.matches[kind]?.includes('AUDIT'));
-    if (!context.view.knows(kind))
-      mergeSkipped(
-        skipped,
-        rules.map(({ id }) => ({ id, missing: [kind] })),
-      );
-    for (const record of rules.length > 0 ? context.view.list(kind) : []) {
-      const result = auditRecord(record, context, rules);
+  for (const rule of activeRules(policy).filter(({ operations }) => operations.includes('AUDIT'))) {
+    const subjects = rule.subjects.filter(({ checkOnly }) => !checkOnly);
+    const unseen = shortfallOf(rule, subjects, cache, rulesetFor(policy, rule)).skipped;
+    if (unseen) mergeSkipped(skipped, [unseen]);
+  }
+  for (const resource of auditedResources) {
+    for (const record of cache.list(resource, namespace)) {
+      const result = auditRecord(resource, record, context);
       for (const finding of result.findings) total.findings.push(finding);
       mergeSkipped(skipped, result.skipped);
       total.exempted.push(...result.exempted);

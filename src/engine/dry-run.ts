@@ -1,83 +1,157 @@
-import type { AnyRecord, Kind } from '../resources/index.js';
-import { keyOf, type KubeObject, type ObjectRef } from '../meta/object.js';
-import type { ClusterStore } from '../cache/store.js';
+import type { Store } from '../cache/store.js';
+import { keyOf, type KubeObject, type ObjectRecord, type ObjectRef, refOf } from '../meta/object.js';
+import type { Change, Context } from '../model/context.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
-import { applyManifest, type Stored, storedFrom, withDefaults } from './apply.js';
-import { bugIn, type Finding, type Skipped } from './finding.js';
+import type { Resource } from '../resources/resource.js';
+import { applyManifest, withDefaults } from './apply.js';
+import { resourcesOf } from './catalog.js';
+import { bugIn, type Failure, type Finding, isDenial, type Skipped } from './finding.js';
 import { mutate } from './mutate.js';
-import { changeOf, type Request } from './request.js';
-import { validate } from './validate.js';
+import { changesOf, type Request } from './request.js';
+import type { StoredObjects } from './stored-objects.js';
+import { validate, type ValidateOptions } from './validate.js';
 
+/** One write of a dry run. */
 export interface Applied {
-  readonly record: AnyRecord;
+  readonly ref: ObjectRef;
   /** As it would be stored. */
   readonly object: KubeObject;
-  readonly findings: readonly Finding[];
+  /** Errors and denials, as the webhook would give them now. `conclude` adds the warnings. */
+  readonly findings: Finding[];
   readonly mutations: readonly string[];
   /** What the mutations have to tell the writer. */
   readonly notes: readonly string[];
-  readonly skipped: readonly Skipped[];
+  readonly skipped: Skipped[];
 }
 
-/** The whole objects that a later manifest may update. They are kept as text, which is far smaller. */
-export class StoredObjects {
-  readonly #texts = new Map<string, string>();
-
-  get(ref: ObjectRef): Stored | undefined {
-    const text = this.#texts.get(keyOf(ref));
-    return text === undefined ? undefined : (JSON.parse(text) as Stored);
-  }
-
-  set(ref: ObjectRef, stored: Stored): void {
-    // A Secret is replaced whole, so that no stored key can reach the output.
-    if (ref.kind === 'Secret') return;
-    // Pods are most of a cluster, and only their status outlasts an apply in a way that rules can see.
-    const kept = ref.kind === 'Pod' ? { object: { status: stored.object.status }, applied: {} } : stored;
-    this.#texts.set(keyOf(ref), JSON.stringify(kept));
-  }
-
-  /** For an object of a snapshot or a cluster. */
-  remember(ref: ObjectRef, object: KubeObject): void {
-    this.set(ref, storedFrom(object));
-  }
+export interface DryRunOptions {
+  readonly policy: Policy;
+  readonly user?: User | undefined;
+  /** A finding that fails this is dropped, before the object counts as denied. */
+  readonly holds?: (finding: Finding) => boolean;
 }
+
+/** Later than any real object, yet before one that is still being judged. */
+const FIRST_CREATED = 2 ** 40;
 
 /** Applies manifests to a store as kubectl and the API server would: merged, mutated, judged, and kept unless denied. */
 export class DryRun {
+  readonly #writes: { applied: Applied; changes: readonly Change[]; warnings: readonly Finding[] }[] = [];
+  /** The position in `#writes` of each object's last write that was admitted. */
+  readonly #lastWrite = new Map<string, number>();
+
   constructor(
-    private readonly store: ClusterStore,
+    private readonly store: Store,
     private readonly stored: StoredObjects,
-    private readonly policy: Policy,
-    private readonly user: User | undefined,
+    private readonly options: DryRunOptions,
   ) {}
 
-  /** Throws a ShapeError for a field of the wrong type. */
-  apply(kind: Kind, manifest: KubeObject): Applied {
-    const ref = kind.slim(manifest);
+  /** The manifest has its namespace, and belongs to `resource`. Throws a SchemaError for a field of the wrong type. */
+  apply(resource: Resource, manifest: KubeObject): Applied {
+    const ref = refOf(resource.read(manifest));
     const before = ref.name === '' ? undefined : this.stored.get(ref);
-    const context = { view: this.store, policy: this.policy, now: Date.now() };
     const request: Request = {
       operation: before ? 'UPDATE' : 'CREATE',
       object: applyManifest(manifest, before),
       oldObject: before?.object,
-      user: this.user,
+      user: this.options.user,
     };
-    const mutated = mutate(request, context);
-    const { object } = mutated;
-    const change = changeOf({ ...request, object });
-    const validation = change && validate(change, context);
-    const [failure] = [...mutated.failures, ...(validation?.failures ?? [])];
-    if (failure) throw bugIn(failure);
+    const { object, applied: mutations, warnings: notes, skipped, failures } = mutate(request, this.#context());
+    throwFirst(failures);
+    const applied = { ref, object, findings: [], mutations, notes, skipped };
+    if (!this.#admit(applied, { ...request, object })) return applied;
 
-    const record = change?.record ?? kind.slim(object);
-    const findings = validation?.findings ?? [];
-    if (!findings.some(({ action }) => action === 'deny')) {
+    const order = this.#writes.length;
+    for (const one of resourcesOf(object, this.options.policy)) {
+      const record = this.store.read(one, object);
+      const created = Math.min(
+        record.created,
+        this.store.get(one, ref.namespace, ref.name)?.created ?? FIRST_CREATED + order,
+      );
       // Objects with only a generateName are all different.
-      this.store.put(ref.name === '' ? { ...record, name: `(generated ${this.store.count(kind.kind)})` } : record);
-      this.stored.set(ref, { object: withDefaults(object), applied: manifest });
+      this.store.put(one, { ...record, created, name: ref.name || `(generated ${order})` });
     }
-    const skipped = [...mutated.skipped, ...(validation?.skipped ?? [])];
-    return { record, object, findings, mutations: mutated.applied, notes: mutated.warnings, skipped };
+    this.stored.set(ref, { object: withDefaults(object), applied: manifest });
+    return applied;
   }
+
+  /** Judges the deletion of a stored object, and makes it unless it is denied. */
+  delete(resource: Resource, object: KubeObject): Applied {
+    const ref = refOf(resource.read(object));
+    const applied = { ref, object, findings: [], mutations: [], notes: [], skipped: [] };
+    if (!this.#admit(applied, { operation: 'DELETE', object, user: this.options.user })) return applied;
+    for (const one of resourcesOf(object, this.options.policy)) this.store.remove(one, ref.namespace, ref.name);
+    this.stored.delete(ref);
+    return applied;
+  }
+
+  /**
+   * Adds each write's warnings, which are about the state after the last one: a later object may have supplied what an
+   * earlier one lacked. Call it once, when every manifest has been applied.
+   */
+  conclude(): void {
+    const context = this.#context();
+    // What a later write's warning says about an earlier object needn't be said there again.
+    const covered = new Set(
+      this.#writes.flatMap(({ warnings }) =>
+        warnings.flatMap(({ rule, other }) => (other ? `${rule} ${keyOf(other)}` : [])),
+      ),
+    );
+    this.#writes.forEach(({ applied, changes, warnings }, position) => {
+      // A denied object is not part of that state, and one without a name can't be found in it.
+      if (applied.findings.some(isDenial) || applied.ref.name === '') return append(applied.findings, warnings);
+      if (this.#lastWrite.get(keyOf(applied.ref)) !== position) return;
+      const precedes = (_record: ObjectRecord, other: ObjectRecord): boolean =>
+        (this.#lastWrite.get(keyOf(other)) ?? -1) > position;
+      const reported = new Set(applied.findings.map(identityOf));
+      const earlier = new Set(warnings.map(identityOf));
+      const isRepeat = (finding: Finding): boolean =>
+        reported.has(identityOf(finding)) ||
+        (!finding.errorIfFinal &&
+          !earlier.has(identityOf(finding)) &&
+          covered.has(`${finding.rule} ${keyOf(finding)}`));
+      const final = this.#judge(applied, changes, context, { precedes, isFinal: true })
+        .filter((finding) => !isRepeat(finding))
+        .map((finding) => (finding.errorIfFinal ? finding : asWarning(finding)));
+      append(applied.findings, final);
+    });
+  }
+
+  #admit(applied: Applied, request: Request): boolean {
+    const changes = changesOf(request, this.options.policy);
+    const findings = this.#judge(applied, changes, this.#context());
+    const isError = (finding: Finding): boolean => finding.isNewError || isDenial(finding);
+    append(applied.findings, findings.filter(isError));
+    const isAdmitted = !findings.some(isDenial);
+    if (isAdmitted) this.#lastWrite.set(keyOf(applied.ref), this.#writes.length);
+    this.#writes.push({ applied, changes, warnings: findings.filter((finding) => !isError(finding)) });
+    return isAdmitted;
+  }
+
+  #judge(applied: Applied, changes: readonly Change[], context: Context, options?: ValidateOptions): Finding[] {
+    const { findings, skipped, failures } = validate(changes, context, options);
+    throwFirst(failures);
+    append(applied.skipped, skipped);
+    return findings.filter((finding) => this.options.holds?.(finding) ?? true);
+  }
+
+  #context(): Context {
+    return { cache: this.store, policy: this.options.policy, now: Date.now() };
+  }
+}
+
+const identityOf = ({ rule, key, field }: Finding): string => `${rule} ${key} ${field}`;
+
+/** The webhook would have admitted the write, so what only the later ones show can't deny it. */
+function asWarning(finding: Finding): Finding {
+  return { ...finding, severity: 'warning', action: isDenial(finding) ? 'warn' : finding.action };
+}
+
+function append<T>(list: T[], more: readonly T[]): void {
+  for (const item of more) list.push(item);
+}
+
+function throwFirst([failure]: readonly Failure[]): void {
+  if (failure) throw bugIn(failure);
 }

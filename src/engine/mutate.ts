@@ -1,11 +1,12 @@
+import { type KubeObject, labelsOf } from '../meta/object.js';
+import { SchemaError } from '../meta/schema.js';
 import type { Change, Context } from '../model/context.js';
-import type { KubeObject } from '../meta/object.js';
-import { ShapeError } from '../meta/schema.js';
-import { mutations as allMutations } from '../mutations/index.js';
-import { labelsOf, type Mutation } from '../mutations/mutation.js';
+import type { Mutation } from '../mutations/mutation.js';
+import { resourcesOf } from './catalog.js';
 import type { Failure, Skipped } from './finding.js';
 import { applyEdit, type PatchOperation } from './patch.js';
-import { changeOf, type Request } from './request.js';
+import { changeOf, isControlPlane, type Request } from './request.js';
+import { mutations as allMutations } from '../mutations/index.js';
 
 export interface Mutated {
   /** The object with the patch applied. The request's own is left as it was. */
@@ -18,29 +19,35 @@ export interface Mutated {
   readonly failures: Failure[];
 }
 
-/** Runs every mutation that matches the request, each on the result of the last. Throws a ShapeError. */
+/** Runs every mutation that matches the request, each on the result of the last. Throws a SchemaError. */
 export function mutate(request: Request, context: Context, mutations: readonly Mutation[] = allMutations): Mutated {
   const result: Mutated = { object: request.object, patch: [], applied: [], warnings: [], skipped: [], failures: [] };
-  let change = changeOf(request);
+  const candidates = isControlPlane(request.user) ? [] : resourcesOf(request.object, context.policy);
+  let change: Change | undefined;
   for (const mutation of mutations) {
-    if (!change || context.policy.mutations[mutation.id] === false || !matches(mutation, change, result.object))
+    const resource = mutation.subjects.find((subject) => candidates.includes(subject));
+    if (!resource || context.policy.mutations[mutation.id] === false || !matches(mutation, request, result.object))
       continue;
     try {
+      if (change?.resource !== resource) change = changeOf({ ...request, object: result.object }, resource);
+      // Validation refuses it.
+      if (change.record.leftOut) continue;
       const edits = mutation.edits({ ...change, object: result.object, oldObject: request.oldObject }, context);
       if (edits.length === 0) continue;
-      const missing = mutation.needs.filter((kind) => !context.view.knows(kind));
-      if (missing.length > 0) result.skipped.push({ id: mutation.id, missing });
+      const missing = mutation.inputs.required.filter((input) => !context.cache.knows(input));
+      const reason = missing[0] && context.cache.whyUnknown(missing[0]);
+      if (reason) result.skipped.push({ id: mutation.id, missing: missing.map(({ id }) => id), reason });
       // Through JSON, so that parts which a file shares by a YAML alias are edited apart.
       const object = JSON.parse(JSON.stringify(result.object)) as Record<string, unknown>;
       const patch = edits.flatMap((edit) => ('warn' in edit ? [] : applyEdit(object, edit)));
       for (const edit of edits) if ('warn' in edit) result.warnings.push(`dnsguard: [${mutation.id}] ${edit.warn}`);
       if (patch.length === 0) continue;
-      change = changeOf({ ...request, object });
+      change = undefined;
       result.object = object;
       result.patch.push(...patch);
       result.applied.push(mutation.id);
     } catch (error) {
-      if (error instanceof ShapeError) throw error;
+      if (error instanceof SchemaError) throw error;
       const failClosed = mutation.failClosed === true && request.operation === 'UPDATE';
       result.failures.push({ id: mutation.id, error, failClosed });
     }
@@ -48,8 +55,8 @@ export function mutate(request: Request, context: Context, mutations: readonly M
   return result;
 }
 
-function matches({ matches, optIn }: Mutation, { kind, operation }: Change, object: KubeObject): boolean {
-  if (!matches[kind]?.some((matched) => matched === operation)) return false;
+function matches({ operations, optIn }: Mutation, { operation }: Request, object: KubeObject): boolean {
+  if (!operations.some((matched) => matched === operation)) return false;
   if (!optIn) return true;
   const value = labelsOf(object)[optIn.label];
   return value !== undefined && value === (optIn.value ?? value);

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isMapping, ShapeError } from '../meta/schema.js';
+import { isMapping, SchemaError } from '../meta/schema.js';
 import type { Edit } from '../mutations/mutation.js';
 
 /** RFC 6902. `add` also replaces a mapping's value, so no other operation is needed. */
@@ -20,9 +20,10 @@ export function applyEdit(object: Mapping, edit: Exclude<Edit, { warn: string }>
   const list = valueAt(object, edit.include);
   const wanted = [...new Set(edit.values)];
   if (list == null) return wanted.length > 0 ? [set(object, edit.include, wanted)] : [];
-  if (!Array.isArray(list)) throw new ShapeError(edit.include.join('.'), 'must be a list');
-  const missing = wanted.filter((value) => !list.includes(value));
-  list.push(...missing);
+  if (!Array.isArray(list)) throw new SchemaError(edit.include.join('.'), 'must be a list');
+  const present = new Set(list);
+  const missing = wanted.filter((value) => !present.has(value));
+  for (const value of missing) list.push(value);
   return missing.map((value) => ({ op: 'add', path: `${pointer(edit.include)}/-`, value }));
 }
 
@@ -38,7 +39,7 @@ function set(object: Mapping, path: readonly string[], value: unknown): PatchOpe
   const key = path.at(-1) ?? '';
   const parent = valueAt(object, parentPath);
   if (parent == null) return set(object, parentPath, { [key]: value });
-  if (!isMapping(parent)) throw new ShapeError(parentPath.join('.'), 'must be a mapping');
+  if (!isMapping(parent)) throw new SchemaError(parentPath.join('.'), 'must be a mapping');
   // A copy, so that later edits don't reach into this operation's value.
   parent[key] = structuredClone(value);
   return { op: 'add', path: pointer(path), value };

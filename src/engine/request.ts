@@ -1,7 +1,9 @@
-import type { Change } from '../model/context.js';
-import { kindOf } from '../resources/index.js';
 import type { KubeObject } from '../meta/object.js';
+import type { Change } from '../model/context.js';
 import type { User } from '../policy/matching.js';
+import type { Settings } from '../policy/schema.js';
+import type { Resource } from '../resources/resource.js';
+import { resourcesOf, rulesOn } from './catalog.js';
 
 /** One write, from an AdmissionReview or a file. The object's metadata holds its namespace. */
 export interface Request {
@@ -23,10 +25,24 @@ export const CONTROL_PLANE_WRITERS: readonly string[] = [
   'system:serviceaccount:kube-system:endpointslicemirroring-controller',
 ];
 
-/** Undefined where there is nothing to judge: an unknown kind, or the control plane's write. Throws a ShapeError. */
-export function changeOf({ operation, object, oldObject, user }: Request): Change | undefined {
-  const kind = kindOf(object);
-  if (!kind || (user && CONTROL_PLANE_WRITERS.includes(user.username))) return undefined;
-  const previous = operation === 'UPDATE' && oldObject ? kind.slim(oldObject) : undefined;
-  return { kind: kind.kind, operation, record: kind.slim(object), previous, user } as Change;
+export function isControlPlane(user: User | undefined): boolean {
+  return user !== undefined && CONTROL_PLANE_WRITERS.includes(user.username);
+}
+
+/** What the write means to one resource. Throws a SchemaError. */
+export function changeOf({ operation, object, oldObject, user }: Request, resource: Resource): Change {
+  const previous = operation === 'UPDATE' && oldObject ? resource.read(oldObject) : undefined;
+  return { kind: resource.id, resource, operation, record: resource.read(object), previous, user };
+}
+
+/** One change for each resource that a rule judges the object as. None for the control plane's writes. */
+export function changesOf(
+  request: Request,
+  policy: Settings,
+  isJudged: (resource: Resource) => boolean = () => true,
+): Change[] {
+  if (isControlPlane(request.user)) return [];
+  return resourcesOf(request.object, policy)
+    .filter((resource) => rulesOn(resource).length > 0 && isJudged(resource))
+    .map((resource) => changeOf(request, resource));
 }

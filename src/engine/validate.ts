@@ -1,9 +1,15 @@
+import { isOlder, type ObjectRecord } from '../meta/object.js';
 import type { Change, Context } from '../model/context.js';
-import { findExemption, scopeOf } from '../policy/exemptions.js';
-import { isEnforcing, modeOf } from '../policy/modes.js';
-import { rules as allRules } from '../rules/index.js';
-import type { Rule } from '../rules/rule.js';
-import { type Failure, type Finding, findingOf, type Skipped } from './finding.js';
+import { withTrackedReads } from '../model/memoize.js';
+import { findExemption, namespaceFor } from '../policy/exemptions.js';
+import { isEnforcing, modeOf, rulesetFor } from '../policy/modes.js';
+import type { Mode } from '../policy/schema.js';
+import type { Rule, Violation } from '../rules/rule.js';
+import { SIZE_LIMIT } from '../rules/size-limit.js';
+import { rulesOn } from './catalog.js';
+import { type Failure, type Finding, findingOf, type Leniency, type Skipped } from './finding.js';
+import { ratchetAgainst } from './ratchet.js';
+import { shortfallOf } from './unknown-inputs.js';
 
 export interface Validation {
   readonly findings: Finding[];
@@ -13,42 +19,110 @@ export interface Validation {
   readonly failures: Failure[];
 }
 
-/** Runs every rule that matches the change, under the policy's modes and exemptions. */
-export function validate(change: Change, context: Context, rules: readonly Rule[] = allRules): Validation {
-  const result: Validation = { findings: [], exempted: [], skipped: [], failures: [] };
-  const { view, policy, now } = context;
-  for (const rule of rules) {
-    if (!rule.matches[change.kind]?.includes(change.operation)) continue;
-    const mode = modeOf(policy, rule.id, scopeOf(change.record));
-    if (mode === 'off') continue;
-    try {
-      const needs = rule.needs(change, context);
-      if (!needs.every((kind) => view.knows(kind))) {
-        result.skipped.push({ id: rule.id, missing: needs.filter((kind) => !view.knows(kind)) });
+export interface ValidateOptions {
+  /** In place of the registered ones. */
+  readonly rules?: readonly Rule[];
+  /** Whether a stored object comes before one that it conflicts with. By default only an audit asks, and goes by age. */
+  readonly precedes?: (record: ObjectRecord, other: ObjectRecord) => boolean;
+  /** No further write will follow, so what one could have mended is an error. */
+  readonly isFinal?: boolean;
+}
+
+export const emptyValidation = (): Validation => ({ findings: [], exempted: [], skipped: [], failures: [] });
+
+/** Runs every rule that matches the changes of one write, under the policy's ruleset, modes and exemptions. */
+export function validate(changes: readonly Change[], context: Context, options: ValidateOptions = {}): Validation {
+  const result = emptyValidation();
+  for (const change of changes) {
+    for (const rule of options.rules ?? rulesOn(change.resource)) {
+      if (!matches(rule, change)) continue;
+      // An object that no rule can read must not get past the address rules.
+      const isForced =
+        change.record.leftOut !== undefined && change.operation !== 'AUDIT' && failsClosed(change, context);
+      const mode = isForced ? 'enforce' : modeOf(context.policy, rule.id, namespaceFor(change.record));
+      if (mode === 'off') continue;
+      try {
+        evaluate({ rule, change, mode, isForced }, context, options, result);
+      } catch (error) {
+        result.failures.push({ id: rule.id, error, failClosed: canRefuse(rule, change, context) });
       }
-      const problems = rule.check(change, context);
-      if (problems.length === 0) continue;
-      const exemption = findExemption(policy, rule.id, change.record, change.user, now);
-      if (exemption) result.exempted.push({ rule: rule.id, reason: exemption.reason });
-      else for (const problem of problems) result.findings.push(findingOf(rule.id, mode, change.record, problem));
-    } catch (error) {
-      result.failures.push({ id: rule.id, error, failClosed: canRefuse(rule, change, context) });
     }
   }
   return result;
 }
 
+function matches(rule: Rule, { operation, record }: Change): boolean {
+  const isReadable = record.leftOut === undefined || operation === 'DELETE' || rule.id === SIZE_LIMIT;
+  return isReadable && rule.operations.includes(operation);
+}
+
+interface Evaluation {
+  readonly rule: Rule;
+  readonly change: Change;
+  readonly mode: Exclude<Mode, 'off'>;
+  readonly isForced: boolean;
+}
+
+function evaluate(evaluation: Evaluation, context: Context, options: ValidateOptions, result: Validation): void {
+  const { rule, change, mode, isForced } = evaluation;
+  const { cache, policy, now } = context;
+  const { record, previous } = change;
+  const { required } = rule.inputs;
+  // Nearly always every input is known, and there is nothing to track.
+  const tracked = required.every((input) => cache.knows(input)) ? undefined : withTrackedReads(context);
+  const found = rule.check(change, tracked ?? context);
+  if (found.length === 0 && !tracked) return;
+
+  const ruleset = rulesetFor(policy, rule, namespaceFor(record));
+  const read = required.filter((input) => tracked?.cache.read.has(input));
+  const { skipped, mayWarn, mayDeny } = shortfallOf(rule, read, cache, ruleset, change.resource);
+  if (skipped) result.skipped.push(skipped);
+  const violations = mayWarn ? found.flatMap((violation) => blame(violation, change, options)) : [];
+  if (violations.length === 0) return;
+
+  const exemption = isForced ? undefined : findExemption(policy, rule.id, record, change.user, now);
+  if (exemption) return void result.exempted.push({ rule: rule.id, reason: exemption.reason });
+
+  const isRatcheted = previous && violations.some(({ preExisting }) => preExisting === undefined);
+  const wasThere = ratchetAgainst(
+    isRatcheted ? rule.check({ ...change, operation: 'CREATE', record: previous, previous: undefined }, context) : [],
+  );
+  // Limits hold for every kind, since they keep the server alive.
+  const introduced = rule.id === SIZE_LIMIT ? rule.ruleset : Math.max(rule.ruleset, change.resource.ruleset);
+  const leniencyFor = (violation: Violation): Leniency | undefined => {
+    if (violation.latent) return 'latent';
+    if (violation.preExisting ?? wasThere(violation)) return 'pre-existing';
+    if (!mayDeny) return 'unknown-input';
+    return Math.max(introduced, violation.ruleset ?? 1) > ruleset ? 'ruleset' : undefined;
+  };
+
+  const circumstances = { rule: rule.id, mode, object: record, isAudit: change.operation === 'AUDIT' };
+  const isFinal = options.isFinal ?? circumstances.isAudit;
+  for (const violation of violations) {
+    const settled: Violation = violation.errorIfFinal && isFinal ? { ...violation, severity: 'error' } : violation;
+    result.findings.push(findingOf(settled, leniencyFor(violation), circumstances));
+  }
+}
+
+/** Where both objects of a conflict are stored, it is reported once: on the later one. */
+function blame(violation: Violation, { record, operation }: Change, options: ValidateOptions): Violation | [] {
+  const { conflictsWith, ifOlder } = violation;
+  const precedes = options.precedes ?? (operation === 'AUDIT' ? isOlder : undefined);
+  if (!conflictsWith || !precedes?.(record, conflictsWith)) return violation;
+  return ifOlder && !violation.latent ? { ...violation, ...ifOlder, severity: 'warning', latent: true } : [];
+}
+
 /** Whether an address rule is enforced on this change, so that it must not pass unjudged. */
 export function failsClosed(change: Change, context: Context): boolean {
-  return allRules.some(
-    (rule) => rule.matches[change.kind]?.includes(change.operation) && canRefuse(rule, change, context),
+  return rulesOn(change.resource).some(
+    (rule) => rule.operations.includes(change.operation) && canRefuse(rule, change, context),
   );
 }
 
 function canRefuse(rule: Rule, { record, user }: Change, { policy, now }: Context): boolean {
   return (
     rule.failClosed === true &&
-    isEnforcing(modeOf(policy, rule.id, scopeOf(record))) &&
+    isEnforcing(modeOf(policy, rule.id, namespaceFor(record))) &&
     !findExemption(policy, rule.id, record, user, now)
   );
 }

@@ -1,41 +1,68 @@
-import { type ApiClient, listInBatches } from './index.js';
-import { SharedReads } from './shared-reads.js';
-import { collectionPath, type KindName, kinds } from '../resources/index.js';
+import type { Replacement, Selection } from '../cache/overlay.js';
+import { Store } from '../cache/store.js';
 import type { KubeObject } from '../meta/object.js';
-import { type Replacement, withReplaced } from '../cache/overlay.js';
-import type { ClusterView } from '../cache/cache.js';
+import { qualifiedPlural, type Resource } from '../resources/resource.js';
+import type { ApiClient } from './client.js';
+import { Discovery } from './discovery.js';
+import { listInBatches } from './list.js';
+import { collectionPath, queryFor } from './paths.js';
+import { SharedReads } from './shared-reads.js';
 
-const LIMITS = { concurrent: 4, waiting: 1000, spacingMs: 100 };
+const LIST_LIMITS = { concurrent: 4, waiting: 1000, spacingMs: 100 };
+// Reads of one object have their own queue, so that they never wait behind another namespace's long list.
+const OBJECT_LIMITS = { concurrent: 16, waiting: 1000, spacingMs: 20 };
 const PAGE_TIMEOUT_MS = 7000;
 
-/** One kind's objects in one namespace. */
-export type Collection = Pick<Replacement, 'kind' | 'namespace'>;
-
 /**
- * Reads from the API server itself, for when a watch may not have delivered an object yet. It lists whole namespaces:
- * the `status.podIP` selector misses a pod's second address, and across the cluster it scans every pod.
+ * Reads from the API server itself, for when a watch may not have delivered an object yet. To find a pod it lists a
+ * namespace: the `status.podIP` selector misses a pod's second address, and across the cluster it scans every pod.
  */
-export class FreshReads {
-  readonly #reads: SharedReads<Replacement>;
+export class APIReader {
+  readonly #resources: Resource[] = [];
+  readonly #discovery: Discovery;
+  readonly #lists = new SharedReads((key) => this.#load(key), LIST_LIMITS);
+  readonly #objects = new SharedReads((key) => this.#load(key), OBJECT_LIMITS);
 
-  constructor(
-    client: ApiClient,
-    private readonly watched: ClusterView,
-  ) {
-    this.#reads = new SharedReads(async (key) => {
-      const [kind, namespace] = key.split('/') as [KindName, string];
-      const records = [];
-      const batches = listInBatches<KubeObject>(client, collectionPath(kinds[kind], namespace), {
-        timeoutMs: PAGE_TIMEOUT_MS,
-      });
-      for await (const { items } of batches) records.push(...items.map((item) => kinds[kind].slim(item)));
-      return { kind, namespace, records };
-    }, LIMITS);
+  constructor(private readonly client: ApiClient) {
+    this.#discovery = new Discovery(client);
   }
 
-  /** The watched view, with these collections as they are at some moment after this call. */
-  async view(collections: readonly Collection[]): Promise<ClusterView> {
-    const keys = new Set(collections.map(({ kind, namespace }) => `${kind}/${namespace}`));
-    return withReplaced(this.watched, await Promise.all([...keys].map((key) => this.#reads.read(key))));
+  /** The selections as they are at some moment after this call. */
+  read(selections: readonly Selection[]): Promise<Replacement[]> {
+    return Promise.all(
+      selections.map(({ resource, namespace, name }) => {
+        if (!this.#resources.includes(resource)) this.#resources.push(resource);
+        const key = JSON.stringify([this.#resources.indexOf(resource), namespace, name]);
+        return (name === undefined ? this.#lists : this.#objects).read(key);
+      }),
+    );
   }
+
+  async #load(key: string): Promise<Replacement> {
+    const [index, namespace, name] = JSON.parse(key) as [number, string, string | null];
+    const resource = this.#resources[index];
+    const apiVersion = resource && (await this.#discovery.servedVersion(resource));
+    if (!resource) throw new Error(`there is no resource ${key}`);
+    const replacement = { resource, namespace, name: name ?? undefined, store: new Store() };
+    if (apiVersion === undefined) return replacement;
+    // One object is listed too, by its name, since dnsguard has no right to get.
+    const options = { query: queryFor(replacement), timeoutMs: PAGE_TIMEOUT_MS };
+    const path = collectionPath(resource, namespace, apiVersion);
+    for await (const { items } of listInBatches<KubeObject>(this.client, path, options)) {
+      for (const item of items) replacement.store.put(resource, replacement.store.read(resource, item));
+    }
+    return replacement;
+  }
+}
+
+/** The selections without repeats, and without single objects whose whole namespace is among them. */
+export function distinct(selections: readonly Selection[], except: readonly Selection[] = []): Selection[] {
+  const keyOf = ({ resource, namespace, name = '' }: Selection): string =>
+    `${qualifiedPlural(resource)}/${resource.scope ?? ''}/${namespace}/${name}`;
+  const wanted = new Map(selections.map((one) => [keyOf(one), one]));
+  const done = new Set(except.map(keyOf));
+  return [...wanted].flatMap(([key, one]) => {
+    const whole = keyOf({ ...one, name: undefined });
+    return done.has(key) || done.has(whole) || (key !== whole && wanted.has(whole)) ? [] : one;
+  });
 }

@@ -1,116 +1,98 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { ApiClient } from './index.js';
-import { type Mirror, Reflector } from './reflector.js';
-import type { ApiObject } from './watch.js';
-import { type AnyRecord, collectionPath, type Kind, type KindName, watchedKinds } from '../resources/index.js';
-import { ClusterStore } from '../cache/store.js';
-import { inTurns } from '../collections/for-each-yielding.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Store } from '../cache/store.js';
+import { essentialResources, resources, watchedResources } from '../engine/catalog.js';
+import type { Settings } from '../policy/schema.js';
+import { namespaces } from '../resources/core/namespace.js';
+import type { Resource } from '../resources/resource.js';
+import type { ApiClient } from './client.js';
+import { Discovery } from './discovery.js';
+import { Informer, type InformerOptions } from './informer.js';
+import { listingsOf } from './paths.js';
 
-/** An older view judges nothing. Reservations are timed to outlast it: see HOLD_SECONDS. */
-const MAX_VIEW_AGE_SECONDS = 30;
+/** An older cache judges nothing. Reservations are timed to outlast it: see HOLD_SECONDS. */
+const MAX_AGE_SECONDS = 30;
+const REFRESH_MS = 50;
 
-export interface LiveOptions {
-  /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */
-  readonly onError: (error: unknown, kind: KindName) => void;
-}
+/** The informers that a policy's rules need, and what their store can be relied on for. */
+export class Informers {
+  readonly store = new Store();
+  readonly #options: InformerOptions;
+  #running = new Map<string, Informer>();
+  #essential: readonly Informer[] = [];
+  #policy: Settings | undefined;
+  #refreshedAt = -Infinity;
 
-/** A store that follows a cluster. */
-export class LiveCluster {
-  readonly store = new ClusterStore();
-  /** Resolves when every kind has been listed. */
-  readonly synced: Promise<void>;
-  // Custom kinds don't count towards the age: a broken add-on must not make the address rules refuse writes.
-  readonly #builtIn: Reflector[] = [];
-  readonly #stopping = new AbortController();
-  #isSynced = false;
-
-  /** Starts listing at once. */
-  constructor(client: ApiClient, { onError }: LiveOptions) {
-    const reflectors = watchedKinds.map((kind) => {
-      const report = (error: unknown): void => onError(error, kind.kind);
-      const reflector = new Reflector(client, {
-        path: collectionPath(kind),
-        optional: kind.custom === true,
-        mirror: new StoreMirror(this.store, kind, report),
-        onError: report,
-      });
-      if (!kind.custom) this.#builtIn.push(reflector);
-      void reflector.run(this.#stopping.signal);
-      return reflector;
-    });
-    this.synced = Promise.all(reflectors.map((reflector) => reflector.synced)).then(() => {
-      this.#isSynced = true;
-    });
+  constructor(client: ApiClient, onError: InformerOptions['onError']) {
+    const lacksNamespace = (name: string): Promise<boolean> => this.#lacksNamespace(name);
+    this.#options = { client, discovery: new Discovery(client), store: this.store, lacksNamespace, onError };
   }
 
-  /** No change older than this is missing. Until the first lists are in, it is the age of the process. */
+  /** The resources that are being watched. */
+  get watched(): Resource[] {
+    return [...new Set([...this.#running.values()].map(({ resource }) => resource))];
+  }
+
+  /** Starts and stops informers to suit the policy, and marks in the store what is unknown. Call it before reading that. */
+  refresh(policy: Settings): void {
+    const now = performance.now();
+    if (policy !== this.#policy) this.#reconcile(policy);
+    else if (now - this.#refreshedAt < REFRESH_MS) return;
+    this.#refreshedAt = now;
+    const { unknown } = this.store;
+    for (const resource of resources) unknown.set(resource, 'omitted');
+    for (const { resource } of this.#running.values()) unknown.delete(resource);
+    for (const informer of this.#running.values()) {
+      if (now - informer.currentAsOf > MAX_AGE_SECONDS * 1000)
+        unknown.set(informer.resource, informer.isForbidden ? 'forbidden' : 'stale');
+    }
+  }
+
+  /** No older change to the address rules' inputs is missing. Until their first lists are in, it is the age of the process. */
   ageSeconds(): number {
-    let oldest = Infinity;
-    for (const { currentAsOf } of this.#builtIn) oldest = Math.min(oldest, currentAsOf);
+    const oldest = Math.min(performance.now(), ...this.#essential.map(({ currentAsOf }) => currentAsOf));
     return (performance.now() - Math.max(oldest, 0)) / 1000;
   }
 
-  /** Why the store can't be relied on, or undefined while it can. */
+  /** Why the address rules can't judge, or undefined while they can. */
   staleness(): string | undefined {
-    if (!this.#isSynced) return 'the view of the cluster is still loading';
     const age = this.ageSeconds();
-    if (age <= MAX_VIEW_AGE_SECONDS) return undefined;
-    return `the view of the cluster is ${Math.ceil(age)} s old, past the limit of ${MAX_VIEW_AGE_SECONDS} s`;
+    const isLoaded = this.#essential.every(({ currentAsOf }) => currentAsOf > -Infinity);
+    if (isLoaded && age <= MAX_AGE_SECONDS) return undefined;
+    const forbidden = this.#essential.filter(({ isForbidden }) => isForbidden).map(({ resource }) => resource.plural);
+    if (forbidden.length > 0) return `dnsguard may not list and watch ${forbidden.join(', ')}`;
+    if (!isLoaded) return 'the cache is still loading';
+    return `the cache is ${Math.ceil(age)} s old, past the limit of ${MAX_AGE_SECONDS} s`;
+  }
+
+  /** Whether every informer has listed its objects, or been refused. */
+  hasStarted(): boolean {
+    return [...this.#running.values()].every(({ currentAsOf, isForbidden }) => isForbidden || currentAsOf > -Infinity);
   }
 
   stop(): void {
-    this.#stopping.abort();
+    for (const informer of this.#running.values()) informer.stop();
   }
-}
 
-/** One kind's part of the store. A relist updates it in place, so there is never a second copy. */
-class StoreMirror implements Mirror {
-  constructor(
-    private readonly store: ClusterStore,
-    private readonly kind: Kind,
-    private readonly onError: (error: unknown) => void,
-  ) {}
-
-  /** Returns the record that the store now holds. */
-  put(object: ApiObject): AnyRecord | undefined {
-    const stored = this.store.get(this.kind.kind, object.metadata.namespace ?? '', object.metadata.name);
-    const version = Number(object.metadata.resourceVersion);
-    // A relist finds nearly everything as it was.
-    if (stored?.version === version) return stored;
-    try {
-      const record = this.kind.slim(object);
-      record.version = version;
-      if (stored) stored.version = version;
-      // Most changes, such as a heartbeat, touch nothing that is kept.
-      if (stored && isDeepStrictEqual(stored, record)) return stored;
-      this.store.put(record);
-      return record;
-    } catch (error) {
-      // One tenant's malformed custom object must not stop the watch for everyone.
-      this.onError(error);
-      this.remove(object);
-      return undefined;
+  #reconcile(policy: Settings): void {
+    this.#policy = policy;
+    const wanted = new Map<string, Informer>();
+    for (const resource of watchedResources(policy)) {
+      for (const listing of listingsOf(resource, policy)) {
+        const key = `${resources.indexOf(resource)}/${listing.namespace}/${listing.name ?? ''}`;
+        if (!wanted.has(key)) wanted.set(key, this.#running.get(key) ?? new Informer(resource, listing, this.#options));
+      }
     }
+    for (const [key, informer] of this.#running) if (!wanted.has(key)) void informer.drop();
+    this.#running = wanted;
+    const essential = essentialResources(policy);
+    this.#essential = [...wanted.values()].filter(({ resource }) => essential.includes(resource));
   }
 
-  remove({ metadata }: ApiObject): void {
-    this.store.remove(this.kind.kind, metadata.namespace ?? '', metadata.name);
-  }
-
-  async replace(batches: AsyncIterable<ApiObject[]> | ApiObject[][]): Promise<void> {
-    // An array, and a Set only if something has gone: for the pods of a large cluster, a Set takes several times more.
-    const listed: AnyRecord[] = [];
-    for await (const batch of batches) {
-      await inTurns(batch, (object) => {
-        const record = this.put(object);
-        if (record) listed.push(record);
-      });
-    }
-    if (listed.length === this.store.count(this.kind.kind)) return;
-    const kept = new Set<AnyRecord>();
-    await inTurns(listed, (record) => kept.add(record));
-    await inTurns(this.store.list(this.kind.kind), (record) => {
-      if (!kept.has(record)) this.store.remove(record.kind, record.namespace, record.name);
-    });
+  async #lacksNamespace(name: string): Promise<boolean> {
+    const informer = () => [...this.#running.values()].find(({ resource }) => resource === namespaces);
+    // The informer that asks may have started before that of Namespaces.
+    do await sleep(REFRESH_MS, undefined, { ref: false });
+    while (informer()?.currentAsOf === -Infinity && !informer()?.isForbidden);
+    return informer()?.isForbidden === false && !this.store.get(namespaces, '', name);
   }
 }

@@ -1,27 +1,33 @@
-import type { Shaped } from './schema.js';
+import { fields, parse, type Parsed, text, textMap } from './schema.js';
+import type { Labels } from './selectors.js';
 
-/** An object as JSON. Read its fields through `conform`. */
+/** An object as JSON. Read its fields through a schema. */
 export type KubeObject = Readonly<Record<string, unknown>>;
 
-export const metadataShape = {
-  name: 'string',
-  namespace: 'string',
-  uid: 'string',
-  creationTimestamp: 'string',
-  deletionTimestamp: 'string',
-  labels: 'strings',
-  annotations: 'strings',
-} as const;
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
+
+export const metadata = fields({
+  name: text,
+  namespace: text,
+  uid: text,
+  creationTimestamp: text,
+  deletionTimestamp: text,
+  labels: textMap,
+  annotations: textMap,
+});
+
+export type Metadata = Parsed<typeof metadata> | null | undefined;
 
 export interface ObjectRef {
+  /** With its API group where the bare kind is ambiguous, as in `NetworkPolicy.projectcalico.org`. */
   readonly kind: string;
   /** Empty for a cluster-scoped object. */
   readonly namespace: string;
   readonly name: string;
 }
 
-/** What is kept of every object. */
-export interface BaseRecord<K extends string> extends ObjectRef {
+/** What the cache keeps of every object. */
+export interface ObjectRecord<K extends string = string> extends ObjectRef {
   readonly kind: K;
   readonly uid: string;
   /** Seconds since the epoch; Infinity for an object that is not stored yet. */
@@ -29,46 +35,39 @@ export interface BaseRecord<K extends string> extends ObjectRef {
   readonly deleting: boolean;
   /** The last resourceVersion at which a watch saw it like this; 0 elsewhere. */
   version: number;
+  /** What it counts against its resource's limit, if that has one. */
+  readonly size?: number;
+  /** Set where the object is past a limit, so that the record lacks its contents. It is a digest of them. */
+  readonly leftOut?: string;
 }
 
-export interface KindDefinition<R extends BaseRecord<string>> {
-  readonly kind: R['kind'];
-  readonly group: string;
-  /** The versions whose fields dnsguard understands. It watches the first. */
-  readonly versions: readonly [string, ...string[]];
-  readonly resource: string;
-  readonly namespaced: boolean;
-  /** Whether the view of a live cluster holds this kind. */
-  readonly watched: boolean;
-  /** A custom resource, which a cluster may lack. */
-  readonly custom?: true;
-  /** Judged by `check` alone. The webhook is never sent one, so that it never sees a private key. */
-  readonly checkOnly?: true;
-  /** Cuts an object down to what rules read. Throws a ShapeError on a field of the wrong type. */
-  slim(object: KubeObject): R;
-  /** The keys under which `ClusterView.find` returns the record. */
-  keys?(record: R): readonly string[];
-  /** Whether `ClusterView.departed` keeps the record after its deletion. Say yes to few, and never to a tenant's. */
-  outlivesDeletion?(record: R): boolean;
-}
-
-/** Adds the fields that all records share to a kind's own. */
+/** Adds the fields that all records share to a resource's own. */
 export function record<K extends string, Fields extends object>(
   kind: K,
-  metadata: Shaped<typeof metadataShape> | null | undefined,
-  fields: Fields,
-): BaseRecord<K> & Fields {
-  const created = metadata?.creationTimestamp ? Date.parse(metadata.creationTimestamp) / 1000 : NaN;
+  meta: Metadata,
+  own: Fields,
+): ObjectRecord<K> & Fields {
+  const created = meta?.creationTimestamp ? Date.parse(meta.creationTimestamp) / 1000 : NaN;
   return {
     kind,
-    namespace: metadata?.namespace ?? '',
-    name: metadata?.name ?? '',
-    uid: metadata?.uid ?? '',
+    namespace: meta?.namespace ?? '',
+    name: meta?.name ?? '',
+    uid: meta?.uid ?? '',
     created: Number.isNaN(created) ? Infinity : created,
-    deleting: Boolean(metadata?.deletionTimestamp),
+    deleting: Boolean(meta?.deletionTimestamp),
     version: 0,
-    ...fields,
+    ...own,
   };
+}
+
+export const withMetadata = fields({ metadata });
+
+export function annotationsOf(object: KubeObject | undefined): Labels {
+  return parse(object ?? {}, withMetadata).metadata?.annotations ?? {};
+}
+
+export function labelsOf(object: KubeObject | undefined): Labels {
+  return parse(object ?? {}, withMetadata).metadata?.labels ?? {};
 }
 
 export function refOf({ kind, namespace, name }: ObjectRef): ObjectRef {
@@ -84,10 +83,16 @@ export function isSameObject(a: ObjectRef, b: ObjectRef): boolean {
 }
 
 /** A total order by age. Timestamps have whole seconds, so names break a tie. */
-export function isOlder(a: BaseRecord<string>, b: BaseRecord<string>): boolean {
-  return a.created === b.created
-    ? `${a.namespace}/${a.name}/${a.kind}` < `${b.namespace}/${b.name}/${b.kind}`
-    : a.created < b.created;
+export function isOlder(a: ObjectRecord, b: ObjectRecord): boolean {
+  if (a.created !== b.created) return a.created < b.created;
+  if (a.namespace !== b.namespace) return a.namespace < b.namespace;
+  return a.name === b.name ? a.kind < b.kind : a.name < b.name;
+}
+
+export function oldestOf<R extends ObjectRecord>(records: Iterable<R | undefined>): R | undefined {
+  let oldest: R | undefined;
+  for (const one of records) if (one && (!oldest || isOlder(one, oldest))) oldest = one;
+  return oldest;
 }
 
 export function keyOf({ kind, namespace, name }: ObjectRef): string {

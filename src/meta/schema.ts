@@ -1,26 +1,11 @@
-// A shape lists the fields that dnsguard reads from an object, and gives both their type and their check. It stands in
-// for a schema library, whose import and compilation would take up most of the start-up time of `check`.
+// The pieces of a resource's schema. As in Kubernetes, any field may be absent or null, and unknown fields are ignored.
+import * as v from 'valibot';
 
-/** `'strings'` is a map of strings, such as labels; `'port'` is a number or a name; `[shape]` is a list. */
-export type Shape = keyof Scalars | readonly [Shape] | { readonly [field: string]: Shape };
-
-interface Scalars {
-  string: string;
-  number: number;
-  boolean: boolean;
-  port: number | string;
-  strings: Readonly<Record<string, string>>;
-}
-
-/** Any field may be absent or null, as in Kubernetes. */
-export type Shaped<S> = S extends keyof Scalars
-  ? Scalars[S]
-  : S extends readonly [infer Item]
-    ? readonly Shaped<Item>[]
-    : { readonly [Field in keyof S]?: Shaped<S[Field]> | null };
+export type Schema<T = unknown> = v.GenericSchema<unknown, T>;
+export type Parsed<S extends Schema> = v.InferOutput<S>;
 
 /** A field of the wrong type: the object is at fault, not dnsguard. */
-export class ShapeError extends Error {
+export class SchemaError extends Error {
   constructor(
     readonly field: string,
     readonly problem: string,
@@ -33,58 +18,55 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Types the value, or throws a ShapeError. A null in a list or a map becomes its empty value, as the API server reads it. */
-export function conform<const S extends Shape>(value: unknown, shape: S): Shaped<S> {
-  const mismatch = findMismatch(value, shape);
-  if (mismatch) throw new ShapeError(mismatch.path.replace(/^\./, ''), mismatch.problem);
-  return value as Shaped<S>;
+export const text: Schema<string> = v.string('a string');
+export const number: Schema<number> = v.number('a number');
+export const flag: Schema<boolean> = v.boolean('a boolean');
+export const numberOrText: Schema<number | string> = v.union([number, text], 'a string');
+export const anything: Schema = v.unknown();
+
+// valibot takes a list for an object.
+const mapping = v.custom<Record<string, unknown>>(isMapping, 'a mapping');
+
+/** Labels and the like. valibot's own record would drop the valid key `constructor`. */
+export const textMap = v.pipe(
+  mapping,
+  v.rawCheck(({ dataset, addIssue }) => {
+    if (!dataset.typed) return;
+    const input = dataset.value;
+    for (const key in input) {
+      const value = (input[key] ??= '');
+      if (typeof value === 'string') continue;
+      addIssue({ message: 'a string', input: value, path: [{ type: 'unknown', origin: 'value', input, key, value }] });
+      return;
+    }
+  }),
+) as unknown as Schema<Readonly<Record<string, string>>>;
+
+type Fields<Entries extends Record<string, Schema>> = { readonly [Key in keyof Entries]?: Parsed<Entries[Key]> | null };
+
+export function fields<Entries extends Record<string, Schema>>(entries: Entries): Schema<Fields<Entries>> {
+  const optional = Object.fromEntries(Object.entries(entries).map(([key, schema]) => [key, v.nullish(schema)]));
+  return v.pipe(mapping, v.object(optional)) as unknown as Schema<Fields<Entries>>;
 }
 
-interface Mismatch {
-  path: string;
-  problem: string;
+/** A null item becomes an empty one, as the API server reads it. */
+export function list<T>(item: Schema<T>): Schema<readonly T[]> {
+  const empty = [{}, '', 0, false, []].find((value) => v.is(item, value));
+  return v.array(v.nullish(item, empty), 'a list') as Schema<readonly T[]>;
 }
 
-function findMismatch(value: unknown, shape: Shape): Mismatch | undefined {
-  if (shape === 'strings') return isMapping(value) ? inStrings(value) : wrong(value, 'a mapping');
-  if (shape === 'port') return typeof value === 'number' ? undefined : findMismatch(value, 'string');
-  if (typeof shape === 'string') return typeof value === shape ? undefined : wrong(value, `a ${shape}`);
-  if (isListShape(shape)) return Array.isArray(value) ? inList(value, shape[0]) : wrong(value, 'a list');
-  if (!isMapping(value)) return wrong(value, 'a mapping');
-  for (const field in shape) {
-    const child = value[field];
-    const mismatch = child == null ? undefined : findMismatch(child, shape[field] as Shape);
-    if (mismatch) return under(`.${field}`, mismatch);
-  }
-  return undefined;
+/** The fields that the schema names. Throws a SchemaError for the first of the wrong type. */
+export function parse<T>(value: unknown, schema: Schema<T>): T {
+  const result = v.safeParse(schema, value, FIRST_ISSUE);
+  if (result.success) return result.output;
+  const [{ path = [], message, input }] = result.issues;
+  const steps = path.map(({ type, key }) => (type === 'object' ? `.${key}` : `[${String(key)}]`));
+  throw new SchemaError(steps.join('').replace(/^\./, ''), `must be ${message}, not ${describeType(input)}`);
 }
 
-function inList(list: unknown[], shape: Shape): Mismatch | undefined {
-  for (let i = 0; i < list.length; i++) {
-    const mismatch = findMismatch((list[i] ??= shape === 'string' ? '' : {}), shape);
-    if (mismatch) return under(`[${i}]`, mismatch);
-  }
-  return undefined;
-}
+const FIRST_ISSUE = { abortEarly: true };
 
-function inStrings(map: Record<string, unknown>): Mismatch | undefined {
-  for (const key in map) {
-    const mismatch = findMismatch((map[key] ??= ''), 'string');
-    if (mismatch) return under(`[${key}]`, mismatch);
-  }
-  return undefined;
-}
-
-function isListShape(shape: Shape): shape is readonly [Shape] {
-  return Array.isArray(shape);
-}
-
-function under(step: string, { path, problem }: Mismatch): Mismatch {
-  return { path: step + path, problem };
-}
-
-function wrong(value: unknown, expected: string): Mismatch {
-  const found =
-    value === null ? 'null' : Array.isArray(value) ? 'a list' : isMapping(value) ? 'a mapping' : `a ${typeof value}`;
-  return { path: '', problem: `must be ${expected}, not ${found}` };
+function describeType(value: unknown): string {
+  if (value === null) return 'null';
+  return Array.isArray(value) ? 'a list' : isMapping(value) ? 'a mapping' : `a ${typeof value}`;
 }

@@ -1,13 +1,13 @@
-import type { Shaped } from './schema.js';
+import { fields, list, type Parsed, text, textMap } from './schema.js';
 
 export type Labels = Readonly<Record<string, string>>;
 
-export const selectorShape = {
-  matchLabels: 'strings',
-  matchExpressions: [{ key: 'string', operator: 'string', values: ['string'] }],
-} as const;
+export const labelSelector = fields({
+  matchLabels: textMap,
+  matchExpressions: list(fields({ key: text, operator: text, values: list(text) })),
+});
 
-export type LabelSelector = Shaped<typeof selectorShape>;
+export type LabelSelector = Parsed<typeof labelSelector>;
 
 /** An empty selector selects everything. */
 export function selects(selector: LabelSelector, labels: Labels): boolean {
@@ -23,5 +23,6 @@ export function selects(selector: LabelSelector, labels: Labels): boolean {
 }
 
 export function hasLabels(labels: Labels, wanted: Labels): boolean {
-  return Object.entries(wanted).every(([key, value]) => labels[key] === value);
+  for (const key in wanted) if (labels[key] !== wanted[key]) return false;
+  return true;
 }

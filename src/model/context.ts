@@ -1,33 +1,35 @@
-import type { KindName, RecordOf } from '../resources/index.js';
-import { formatRef, type ObjectRef } from '../meta/object.js';
-import type { ClusterView } from '../cache/cache.js';
+import type { Cache } from '../cache/cache.js';
+import { formatRef, type ObjectRecord, type ObjectRef } from '../meta/object.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
+import type { Resource } from '../resources/resource.js';
 
-/** AUDIT judges an object that is already stored, and so is part of the view. */
+/** AUDIT judges an object that is already stored. */
 export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'AUDIT';
 
-/** What is being judged. Outside an audit the view doesn't show it yet, and may hold the object's former self. */
-export type Change<K extends KindName = KindName> = {
-  [Each in K]: {
-    readonly kind: Each;
-    readonly operation: Operation;
-    /** The object as it will be stored; for a DELETE, the one that goes. */
-    readonly record: RecordOf<Each>;
-    /** The object that an UPDATE replaces. */
-    readonly previous: RecordOf<Each> | undefined;
-    /** Undefined where the writer is unknown. */
-    readonly user: User | undefined;
-  };
-}[K];
+/** What is being judged. The cache may hold the object, an earlier version of it, or neither. */
+export type Change<R extends ObjectRecord = ObjectRecord> = R extends unknown
+  ? {
+      readonly kind: R['kind'];
+      readonly resource: Resource;
+      readonly operation: Operation;
+      /** The object as it will be stored; for a DELETE, the one that goes. */
+      readonly record: R;
+      /** The object that an UPDATE replaces. */
+      readonly previous: R | undefined;
+      /** Undefined where the writer is unknown. */
+      readonly user: User | undefined;
+    }
+  : never;
 
-export interface Context {
-  readonly view: ClusterView;
+/** All that a verdict may rest on. One context serves one review, or one pass of an audit. */
+export interface Context<in Inputs extends Resource = Resource> {
+  readonly cache: Cache<Inputs>;
   readonly policy: Policy;
   /** Milliseconds since the epoch. */
   readonly now: number;
-  /** The addresses that public names resolved to. Only `audit --resolve` has any. */
-  readonly answers?: ReadonlyMap<string, readonly string[]>;
+  /** The addresses that public names resolved to, or null for NXDOMAIN. Only `audit --resolve` has any. */
+  readonly answers?: ReadonlyMap<string, readonly string[] | null>;
 }
 
 /** Names the other party in a message to `reader`, unless the policy keeps tenants from learning of each other. */

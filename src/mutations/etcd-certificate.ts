@@ -1,20 +1,30 @@
-import { listingWarnings, otherServices, sansFor, wildcardFor } from '../model/etcd/sans.js';
-import { type CertificateRecord, ETCD_ROLE_LABEL, ETCD_SERVICE_LABEL } from '../resources/cert-manager/certificate.js';
 import { isDnsLabel } from '../dns/names.js';
-import type { Mutation } from './mutation.js';
+import { listingWarnings, otherServices, sansFor, wildcardFor } from '../model/etcd/sans.js';
+import {
+  type CertificateRecord,
+  certificates,
+  ETCD_ROLE_LABEL,
+  ETCD_SERVICE_LABEL,
+} from '../resources/cert-manager/certificate.js';
+import { pods } from '../resources/core/pod.js';
+import { services } from '../resources/core/service.js';
+import { defineMutation } from './mutation.js';
 
-export const etcdCertificate: Mutation<'Certificate'> = {
+export const etcdCertificate = defineMutation({
   id: 'etcd-certificate',
-  summary: "Adds the SANs that etcd's members need to a cert-manager Certificate.",
-  why:
-    'The label names the peer Service. `dnsguard.io/etcd-role: peer` limits it to the peer SANs; with `server`, or ' +
-    'no role, it gets the server SANs, which include them. An UPDATE keeps them, since `kubectl apply` would ' +
-    'otherwise strip them and have the certificate issued again.',
-  matches: { Certificate: ['CREATE', 'UPDATE'] },
+  docs: {
+    summary: "Adds the SANs that etcd's members need to a cert-manager Certificate.",
+    why:
+      'The label names the peer Service. `dnsguard.io/etcd-role: peer` limits it to the peer SANs; with `server`, or ' +
+      'no role, it gets the server SANs, which include them. An UPDATE keeps them, since `kubectl apply` would ' +
+      'otherwise strip them and have the certificate issued again.',
+  },
+  subjects: [certificates],
+  operations: ['CREATE', 'UPDATE'],
   optIn: { label: ETCD_SERVICE_LABEL },
   failClosed: true,
-  needs: ['Service'],
-  edits({ record: { etcd, etcdServices, namespace }, previous }, { view, policy }) {
+  inputs: { required: [services], optional: [pods] },
+  edits({ record: { etcd, etcdServices, namespace }, previous }, { cache, policy }) {
     if (!etcd) return [];
     const { service: name, role = 'server' } = etcd;
     if (!isDnsLabel(name))
@@ -22,11 +32,11 @@ export const etcdCertificate: Mutation<'Certificate'> = {
     if (role !== 'peer' && role !== 'server')
       return [{ warn: `No SANs were added: ${ETCD_ROLE_LABEL} must be peer or server.` }];
 
-    const peer = view.get('Service', namespace, name);
+    const peer = cache.get(services, namespace, name);
     // A list of the user's own replaces what was kept, which is how a SAN is removed.
     const kept =
       !etcdServices && previous?.etcd?.service === name ? servicesCoveredBy(previous, policy.clusterDomain) : [];
-    const others = [...kept, ...(peer ? otherServices(peer, view) : []), ...(etcdServices?.names ?? [])];
+    const others = [...kept, ...(peer ? otherServices(peer, cache) : []), ...(etcdServices?.names ?? [])];
     const { dnsNames, ipAddresses } = sansFor(role, { namespace, name }, others, policy.clusterDomain);
     return [
       { include: ['spec', 'dnsNames'], values: dnsNames },
@@ -37,7 +47,7 @@ export const etcdCertificate: Mutation<'Certificate'> = {
       ...listingWarnings(etcdServices),
     ];
   },
-};
+});
 
 function servicesCoveredBy({ etcd, namespace }: CertificateRecord, clusterDomain: string): string[] {
   return (etcd?.dnsNames ?? []).flatMap((san) => {

@@ -1,9 +1,11 @@
+import { annotationsOf, type KubeObject, labelsOf } from '../meta/object.js';
+import { fields, list, parse, text } from '../meta/schema.js';
 import { KubeadmConfigError, KubeadmDocument, SAN_FIELDS, type SanField } from '../model/etcd/kubeadm-config.js';
-import type { KubeObject } from '../meta/object.js';
-import { conform } from '../meta/schema.js';
 import { fillPlaceholders } from '../policy/placeholders.js';
 import type { Policy } from '../policy/policy.js';
-import { annotationsOf, type Draft, type Edit, labelsOf, type Mutation } from './mutation.js';
+import { kubeadmControlPlanes } from '../resources/cluster-api/kubeadm-control-plane.js';
+import { kubeadmConfigMaps } from '../resources/core/kubeadm-config-map.js';
+import { defineMutation, type Draft, type Edit } from './mutation.js';
 
 const LABEL = 'dnsguard.io/etcd-sans';
 /** What was injected, so that an UPDATE can keep it even after the policy's list has changed. */
@@ -20,17 +22,20 @@ interface Configuration {
   readonly write: (changed: readonly (readonly [SanField, readonly string[]])[]) => Edit[];
 }
 
-export const etcdKubeadmSans: Mutation<'KubeadmControlPlane' | 'ConfigMap'> = {
+export const etcdKubeadmSans = defineMutation({
   id: 'etcd-kubeadm-sans',
-  summary: "Adds the policy's `etcd.serverCertSANs` and `etcd.peerCertSANs` to a kubeadm configuration.",
-  why:
-    'It covers a KubeadmControlPlane and the kubeadm-config ConfigMap, unless their etcd is external. An UPDATE keeps ' +
-    'what was injected and adds nothing, since a change rolls the control plane. The one exception is the UPDATE ' +
-    'that labels the ConfigMap: kubeadm creates it without the label, and a change to it rolls nothing.',
-  matches: { KubeadmControlPlane: ['CREATE', 'UPDATE'], ConfigMap: ['CREATE', 'UPDATE'] },
+  docs: {
+    summary: "Adds the policy's `etcd.serverCertSANs` and `etcd.peerCertSANs` to a kubeadm configuration.",
+    why:
+      'It covers a KubeadmControlPlane and the kubeadm-config ConfigMap, unless their etcd is external. An UPDATE keeps ' +
+      'what was injected and adds nothing, since a change rolls the control plane. The one exception is the UPDATE ' +
+      'that labels the ConfigMap: kubeadm creates it without the label, and a change to it rolls nothing.',
+  },
+  subjects: [kubeadmControlPlanes, kubeadmConfigMaps],
+  operations: ['CREATE', 'UPDATE'],
   optIn: { label: LABEL, value: 'true' },
   failClosed: true,
-  needs: [],
+  inputs: { required: [] },
   edits(draft, { policy }) {
     if (draft.kind === 'ConfigMap' && draft.record.name !== 'kubeadm-config') {
       return [{ warn: 'No SANs were added: kubeadm reads only the ConfigMap named kubeadm-config.' }];
@@ -42,7 +47,7 @@ export const etcdKubeadmSans: Mutation<'KubeadmControlPlane' | 'ConfigMap'> = {
       return [{ warn: `No SANs were added: data.ClusterConfiguration: ${error.message}.` }];
     }
   },
-};
+});
 
 function editsFor(
   { kind, object, oldObject }: Draft,
@@ -65,7 +70,7 @@ function editsFor(
     const missing = wantedIn(field).filter((san) => !lists[field].includes(san));
     return missing.length > 0 ? [[field, inOldOrder([...lists[field], ...missing], before?.[field])] as const] : [];
   });
-  if (changed.some(([, list]) => list.length > MAX_SANS))
+  if (changed.some(([, sans]) => sans.length > MAX_SANS))
     return [{ warn: `No SANs were added: a list may hold at most ${MAX_SANS}.` }];
   const injected = [...new Set(SAN_FIELDS.flatMap(wantedIn))];
   if (changed.length > 0)
@@ -78,14 +83,21 @@ function editsFor(
 }
 
 /** To Cluster API, the same names in another order are a change. */
-function inOldOrder(list: readonly string[], old: readonly string[] = []): readonly string[] {
-  return old.length === list.length && list.every((san) => old.includes(san)) ? old : list;
+function inOldOrder(sans: readonly string[], old: readonly string[] = []): readonly string[] {
+  return old.length === sans.length && sans.every((san) => old.includes(san)) ? old : sans;
 }
 
-const etcdShape = { external: {}, local: { serverCertSANs: ['string'], peerCertSANs: ['string'] } } as const;
+const etcdSchema = fields({
+  external: fields({}),
+  local: fields({ serverCertSANs: list(text), peerCertSANs: list(text) }),
+});
+const controlPlaneSchema = fields({
+  spec: fields({ kubeadmConfigSpec: fields({ clusterConfiguration: fields({ etcd: etcdSchema }) }) }),
+});
+const configMapSchema = fields({ data: fields({ ClusterConfiguration: text }) });
 
 function ofControlPlane(object: KubeObject): Configuration {
-  const { spec } = conform(object, { spec: { kubeadmConfigSpec: { clusterConfiguration: { etcd: etcdShape } } } });
+  const { spec } = parse(object, controlPlaneSchema);
   const etcd = spec?.kubeadmConfigSpec?.clusterConfiguration?.etcd;
   const path = ['spec', 'kubeadmConfigSpec', 'clusterConfiguration', 'etcd', 'local'];
   return {
@@ -96,14 +108,14 @@ function ofControlPlane(object: KubeObject): Configuration {
 }
 
 function ofConfigMap(object: KubeObject): Configuration {
-  const { data } = conform(object, { data: { ClusterConfiguration: 'string' } });
+  const { data } = parse(object, configMapSchema);
   const documents = KubeadmDocument.parseAll(data?.ClusterConfiguration ?? '');
   const [document] = documents;
   if (!document) throw new KubeadmConfigError('it is missing or empty');
-  const list = (field: SanField): string[] => document.list('etcd', 'local', field);
+  const sansIn = (field: SanField): string[] => document.list('etcd', 'local', field);
   return {
     external: document.has('etcd', 'external'),
-    lists: { serverCertSANs: list('serverCertSANs'), peerCertSANs: list('peerCertSANs') },
+    lists: { serverCertSANs: sansIn('serverCertSANs'), peerCertSANs: sansIn('peerCertSANs') },
     write(changed) {
       for (const [field, value] of changed) document.set(['etcd', 'local', field], value);
       return [{ assign: ['data', 'ClusterConfiguration'], value: KubeadmDocument.print(documents) }];

@@ -1,21 +1,26 @@
+import { annotationsOf } from '../meta/object.js';
 import { CLIENT_PORT, PEER_PORT } from '../model/etcd/sans.js';
-import type { ServicePort } from '../resources/core/service.js';
-import { podsOf, targetPortOn } from '../cache/cache.js';
-import { annotationsOf, defaultAnnotation, type Mutation } from './mutation.js';
+import { podsOf, targetPortOn } from '../model/pods.js';
+import { pods } from '../resources/core/pod.js';
+import { type ServicePort, services } from '../resources/core/service.js';
+import { defaultAnnotation, defineMutation } from './mutation.js';
 
-export const etcdMetrics: Mutation<'Service'> = {
+export const etcdMetrics = defineMutation({
   id: 'etcd-metrics',
-  summary: "Points `prometheus.io/*` annotations at a Service's plain etcd metrics port.",
-  why:
-    "The port is one of the policy's `etcd.metricsPorts`, or else one named `metrics` or `http-metrics`. Such " +
-    "annotations can't supply a client certificate, so they are never pointed at the client or the peer port.",
-  matches: { Service: ['CREATE', 'UPDATE'] },
+  docs: {
+    summary: "Points `prometheus.io/*` annotations at a Service's plain etcd metrics port.",
+    why:
+      "The port is one of the policy's `etcd.metricsPorts`, or else one named `metrics` or `http-metrics`. Such " +
+      "annotations can't supply a client certificate, so they are never pointed at the client or the peer port.",
+  },
+  subjects: [services],
+  operations: ['CREATE', 'UPDATE'],
   optIn: { label: 'dnsguard.io/etcd-metrics', value: 'true' },
-  needs: [],
-  edits({ record, object }, { view, policy }) {
+  inputs: { required: [], optional: [pods] },
+  edits({ record, object }, { cache, policy }) {
     if (annotationsOf(object)['prometheus.io/scrape'] === 'false') return [];
     // Prometheus calls the pods, so it needs their port and not the Service's.
-    const [pod = { namedPorts: [] }] = podsOf(record, view);
+    const [pod = { namedPorts: [] }] = podsOf(record, cache);
     const targetOf = (port: ServicePort): number => targetPortOn(pod, port) ?? port.port;
     const plain = record.ports.filter(
       (port) => port.protocol === 'TCP' && ![CLIENT_PORT, PEER_PORT].includes(targetOf(port)),
@@ -32,4 +37,4 @@ export const etcdMetrics: Mutation<'Service'> = {
     const values = { scrape: 'true', port: String(targetOf(port)), scheme: 'http', path: '/metrics' };
     return Object.entries(values).map(([key, value]) => defaultAnnotation(`prometheus.io/${key}`, value));
   },
-};
+});

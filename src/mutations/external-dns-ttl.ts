@@ -1,14 +1,19 @@
 import { EXTERNAL_DNS_PREFIXES } from '../dns/external-dns.js';
-import { annotationsOf, defaultAnnotation, type Mutation } from './mutation.js';
+import { annotationsOf } from '../meta/object.js';
+import { services } from '../resources/core/service.js';
+import { defaultAnnotation, defineMutation } from './mutation.js';
 
-export const externalDnsTtl: Mutation<'Service'> = {
+export const externalDnsTtl = defineMutation({
   id: 'external-dns-ttl',
-  summary: 'Gives a new LoadBalancer Service with an external-dns hostname and no TTL a short one.',
-  why:
-    "A load balancer's addresses change, and clients keep the old ones for as long as the provider's default TTL. " +
-    'The TTL is `externalDns.ttl` in the policy, and goes under the annotation prefix that the hostname uses.',
-  matches: { Service: ['CREATE'] },
-  needs: [],
+  docs: {
+    summary: 'Gives a new LoadBalancer Service with an external-dns hostname and no TTL a short one.',
+    why:
+      "A load balancer's addresses change, and clients keep the old ones for as long as the provider's default TTL. " +
+      'The TTL is `externalDns.ttl` in the policy, and goes under the annotation prefix that the hostname uses.',
+  },
+  subjects: [services],
+  operations: ['CREATE'],
+  inputs: { required: [] },
   edits({ record, object }, { policy }) {
     if (record.type !== 'LoadBalancer') return [];
     const annotations = annotationsOf(object);
@@ -17,4 +22,4 @@ export const externalDnsTtl: Mutation<'Service'> = {
       defaultAnnotation(`${prefix}ttl`, String(policy.externalDns.ttl)),
     );
   },
-};
+});

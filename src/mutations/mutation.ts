@@ -1,8 +1,6 @@
+import type { KubeObject, ObjectRecord } from '../meta/object.js';
 import type { Change, Context } from '../model/context.js';
-import type { KindName } from '../resources/index.js';
-import { type KubeObject, metadataShape } from '../meta/object.js';
-import type { Labels } from '../meta/selectors.js';
-import { conform } from '../meta/schema.js';
+import type { RecordOf, Resource } from '../resources/resource.js';
 
 type Path = readonly string[];
 
@@ -18,36 +16,51 @@ export type Edit =
   | { readonly warn: string };
 
 /** A change, with the whole objects. `object` and `record` show the edits of the mutations that ran before. */
-export type Draft<K extends KindName = KindName> = Change<K> & {
+export type Draft<R extends ObjectRecord = ObjectRecord> = Change<R> & {
   readonly object: KubeObject;
   readonly oldObject: KubeObject | undefined;
 };
 
-export interface Mutation<K extends KindName = KindName> {
+export interface Mutation {
   readonly id: string;
-  /** One line: what it adds. */
-  readonly summary: string;
-  readonly why: string;
+  readonly docs: {
+    /** One line: what it adds. */
+    readonly summary: string;
+    readonly why: string;
+  };
   /** The one source for what the engine passes to `edits`, and for what the chart sends to the webhook. */
-  readonly matches: { readonly [Kind in K]?: readonly ('CREATE' | 'UPDATE')[] };
+  readonly subjects: readonly Resource[];
+  readonly operations: readonly ('CREATE' | 'UPDATE')[];
   /** Only objects with this label (and value) are matched. */
   readonly optIn?: { readonly label: string; readonly value?: string };
   /** With `optIn`: an UPDATE that can't be mutated is refused, since it would strip the edits. */
   readonly failClosed?: true;
-  /** The kinds without which its edits may be incomplete. */
-  readonly needs: readonly KindName[];
+  /** All that `edits` may read. Without the required ones its edits may be incomplete, so the server reads those again. */
+  readonly inputs: { readonly required: readonly Resource[]; readonly optional?: readonly Resource[] };
   /** Pure: no I/O, no clock, and no change to its arguments. */
-  edits(draft: Draft<K>, context: Context): readonly Edit[];
+  edits(draft: Draft, context: Context): readonly Edit[];
+}
+
+/** Infers the subjects and the inputs, so that reading anything else does not compile. */
+export function defineMutation<
+  Subjects extends readonly Resource[],
+  Required extends readonly Resource[],
+  Optional extends readonly Resource[] = [],
+>(
+  mutation: Omit<Mutation, 'subjects' | 'inputs' | 'edits'> & {
+    readonly subjects: Subjects;
+    readonly inputs: { readonly required: Required; readonly optional?: Optional };
+    readonly edits: NoInfer<
+      (
+        draft: Draft<RecordOf<Subjects[number]>>,
+        context: Context<Required[number] | Optional[number]>,
+      ) => readonly Edit[]
+    >;
+  },
+): Mutation {
+  return mutation as unknown as Mutation;
 }
 
 export function defaultAnnotation(key: string, value: string): Edit {
   return { default: ['metadata', 'annotations', key], value };
-}
-
-export function annotationsOf(object: KubeObject | undefined): Labels {
-  return conform(object ?? {}, { metadata: metadataShape }).metadata?.annotations ?? {};
-}
-
-export function labelsOf(object: KubeObject | undefined): Labels {
-  return conform(object ?? {}, { metadata: metadataShape }).metadata?.labels ?? {};
 }

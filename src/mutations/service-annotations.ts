@@ -1,16 +1,19 @@
-import type { ServiceRecord } from '../resources/core/service.js';
 import { selects } from '../meta/selectors.js';
 import { matchesAny } from '../policy/matching.js';
 import { fillPlaceholders } from '../policy/placeholders.js';
-import type { AnnotationEntry } from '../policy/settings.js';
-import { defaultAnnotation, type Mutation } from './mutation.js';
+import type { AnnotationEntry } from '../policy/sections/mutations.js';
+import { type ServiceRecord, services } from '../resources/core/service.js';
+import { defaultAnnotation, defineMutation } from './mutation.js';
 
-export const serviceAnnotations: Mutation<'Service'> = {
+export const serviceAnnotations = defineMutation({
   id: 'service-annotations',
-  summary: "Adds the annotations of the policy's `serviceAnnotations` to a new Service.",
-  why: 'DNS conventions, such as a record name for each Service, then need not be repeated in every manifest.',
-  matches: { Service: ['CREATE'] },
-  needs: [],
+  docs: {
+    summary: "Adds the annotations of the policy's `serviceAnnotations` to a new Service.",
+    why: 'DNS conventions, such as a record name for each Service, then need not be repeated in every manifest.',
+  },
+  subjects: [services],
+  operations: ['CREATE'],
+  inputs: { required: [] },
   edits({ record }, { policy }) {
     const values = { name: record.name, namespace: record.namespace, clusterDomain: policy.clusterDomain };
     return policy.serviceAnnotations
@@ -22,7 +25,7 @@ export const serviceAnnotations: Mutation<'Service'> = {
           : defaultAnnotation(key, fillPlaceholders(value, values)),
       );
   },
-};
+});
 
 function applies({ match = {} }: AnnotationEntry, service: ServiceRecord): boolean {
   return (

@@ -1,6 +1,6 @@
 import type { ObjectRef } from '../meta/object.js';
 import { isInForce, matchesAny, type User } from './matching.js';
-import type { Exemption, Settings } from './settings.js';
+import type { Exemption, Settings } from './schema.js';
 
 /** An exemption for certain writers doesn't hold where the writer is unknown: it would blind the whole audit. */
 export function findExemption(
@@ -14,7 +14,7 @@ export function findExemption(
     (exemption) =>
       (exemption.rules?.includes(rule) ?? true) &&
       (exemption.kinds?.includes(object.kind) ?? true) &&
-      matchesAny(exemption.namespaces, scopeOf(object)) &&
+      matchesAny(exemption.namespaces, namespaceFor(object)) &&
       matchesAny(exemption.names, object.name) &&
       (!exemption.users || (user !== undefined && matchesAny(exemption.users, user.username))) &&
       (!exemption.groups || (user?.groups ?? []).some((group) => matchesAny(exemption.groups, group))) &&
@@ -23,6 +23,6 @@ export function findExemption(
 }
 
 /** The namespace whose modes and exemptions apply to an object. A Namespace falls under its own. */
-export function scopeOf({ kind, namespace, name }: ObjectRef): string {
+export function namespaceFor({ kind, namespace, name }: ObjectRef): string {
   return kind === 'Namespace' ? name : namespace;
 }

@@ -1,11 +1,16 @@
-import type { PodRecord } from '../resources/core/pod.js';
-import { selects } from '../meta/selectors.js';
+import { type Labels, selects } from '../meta/selectors.js';
 import { canonicalName } from '../dns/names.js';
 import { isInForce, matchesAny, type User } from './matching.js';
 import type { Policy } from './policy.js';
-import type { Grant } from './settings.js';
+import type { Grant } from './sections/addresses.js';
 
-export interface Claimant {
+interface Pod {
+  readonly namespace: string;
+  readonly labels: Labels;
+}
+
+/** Who lists an address. */
+export interface Writer {
   readonly namespace: string;
   /** Where the writer is unknown, a grant's condition on the user counts as met. */
   readonly user: User | undefined;
@@ -14,29 +19,29 @@ export interface Claimant {
 
 export function isGranted(
   policy: Policy,
-  claimant: Claimant,
+  writer: Writer,
   address: string,
   named: boolean,
-  owners: readonly PodRecord[],
+  owners: readonly Pod[],
 ): boolean {
-  const permits = (grant: Grant): boolean => (!named || grant.hostnames === true) && isFor(grant, claimant);
+  const permits = (grant: Grant): boolean => (!named || grant.hostnames === true) && isFor(grant, writer);
   return (
     policy.index.rangeGrants.around(address).some(permits) ||
     owners.some((pod) => policy.index.podGrants.some((grant) => covers(grant, pod) && permits(grant)))
   );
 }
 
-/** The namespaces whose pods can make a claim rightful: the claimant's own, and those that grant to it. */
-export function namespacesVouchingFor(policy: Policy, claimant: Claimant): string[] {
-  const granting = policy.index.podGrants.filter((grant) => isFor(grant, claimant));
-  return [...new Set([claimant.namespace, ...granting.flatMap((grant) => grant.pods?.namespace ?? [])])];
+/** The namespaces whose pods the writer may list: its own, and those that grant to it. */
+export function namespacesOpenTo(policy: Policy, writer: Writer): string[] {
+  const granting = policy.index.podGrants.filter((grant) => isFor(grant, writer));
+  return [...new Set([writer.namespace, ...granting.flatMap((grant) => grant.pods?.namespace ?? [])])];
 }
 
-function covers({ pods }: Grant, pod: PodRecord): boolean {
+function covers({ pods }: Grant, pod: Pod): boolean {
   return pods?.namespace === pod.namespace && selects(pods.selector ?? {}, pod.labels);
 }
 
-function isFor(grant: Grant, { namespace, user, now }: Claimant): boolean {
+function isFor(grant: Grant, { namespace, user, now }: Writer): boolean {
   return (
     matchesAny(grant.namespaces, namespace) &&
     (!user || matchesAny(grant.users, user.username)) &&

@@ -6,7 +6,7 @@ import type { KnownIds } from './schema.js';
 export async function loadPolicyFile(file: string | undefined, ids: KnownIds): Promise<Policy> {
   if (file === undefined) return buildPolicy();
   const text = decodeWhole(await readSmallFile(file, 'policy'));
-  // Imported late: the schema validator is slow to load, and the built-in policy needs none.
+  // Imported late: the YAML library that keeps positions is slow to load, and the built-in policy needs none.
   const { parsePolicy } = await import('./parse.js');
   return parsePolicy(text, file, ids);
 }

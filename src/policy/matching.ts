@@ -1,5 +1,3 @@
-import type { Justified, Patterns } from './settings.js';
-
 const DAY_MS = 24 * 60 * 60 * 1000;
 
 /** The writer of an object, as the API server authenticated it. */
@@ -8,12 +6,12 @@ export interface User {
   readonly groups: readonly string[];
 }
 
-/** A condition that the policy leaves out matches everything. */
-export function matchesAny(patterns: Patterns | undefined, text: string): boolean {
+/** In a pattern, `*` stands for any run of characters. A condition that the policy leaves out matches everything. */
+export function matchesAny(patterns: readonly string[] | undefined, text: string): boolean {
   return patterns === undefined || patterns.some((pattern) => matches(pattern, text));
 }
 
-export function isInForce({ expires }: Justified, now: number): boolean {
+export function isInForce({ expires }: { readonly expires?: string }, now: number): boolean {
   return expires === undefined || now < Date.parse(expires) + DAY_MS;
 }
 

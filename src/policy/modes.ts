@@ -1,5 +1,6 @@
 import { matchesAny } from './matching.js';
-import type { Mode, Settings } from './settings.js';
+import { pinnedRuleset, type Ruleset } from './rulesets.js';
+import type { Mode, Settings } from './schema.js';
 
 /** The first override that speaks of the rule in this namespace wins. A rule that is off comes back only by name. */
 export function modeOf(policy: Settings, rule: string, namespace: string): Mode {
@@ -14,4 +15,26 @@ export function modeOf(policy: Settings, rule: string, namespace: string): Mode 
 
 export function isEnforcing(mode: Mode): boolean {
   return mode === 'enforce' || mode === 'strict';
+}
+
+/** Whether the rule looks at any namespace at all. */
+export function isOnAnywhere(policy: Settings, rule: string): boolean {
+  const general = policy.rules[rule];
+  const overridden = policy.overrides.map((one) => one.rules?.[rule] ?? (general === 'off' ? undefined : one.mode));
+  return [general ?? policy.mode, ...overridden].some((mode) => mode !== undefined && mode !== 'off');
+}
+
+/**
+ * The newest ruleset that a rule may deny by. Naming a new rule opts into it, in the namespaces that the entry covers
+ * (or, with none given, in any). Naming an old one doesn't opt into its new errors: an upgrade would then start denying.
+ */
+export function rulesetFor(policy: Settings, rule: { id: string; ruleset: Ruleset }, namespace?: string): Ruleset {
+  const pinned = pinnedRuleset(policy);
+  if (rule.ruleset <= pinned) return pinned;
+  const isNamed =
+    policy.rules[rule.id] !== undefined ||
+    policy.overrides.some(
+      (one) => one.rules?.[rule.id] !== undefined && (namespace === undefined || matchesAny(one.namespaces, namespace)),
+    );
+  return isNamed ? rule.ruleset : pinned;
 }

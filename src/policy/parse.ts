@@ -1,17 +1,9 @@
-import { Ajv, type ErrorObject } from 'ajv';
+import * as v from 'valibot';
 import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import { isMapping } from '../meta/schema.js';
-import { canonicalAddress } from '../dns/address.js';
-import { parseRange } from '../dns/ranges.js';
 import { messageOf } from '../text/error.js';
-import { buildPolicy, type Policy, type PolicyFile } from './policy.js';
+import { indexPolicy, type Policy } from './policy.js';
 import { type KnownIds, policySchema } from './schema.js';
-
-const formats = {
-  cidr: (text: string) => parseRange(text) !== undefined,
-  address: (text: string) => canonicalAddress(text) !== undefined,
-  date: (text: string) => !Number.isNaN(Date.parse(text)) && new Date(text).toISOString().slice(0, 10) === text,
-};
 
 /** Throws an error with one `file:line:column: field: cause` line for each fault. */
 export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
@@ -35,30 +27,18 @@ export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
   if (second) fail([{ offset: second.range[0], cause: 'a policy is a single YAML document' }]);
   let content: unknown;
   try {
-    content = document.toJS({ reviver: normalise }) ?? {};
+    content = withoutEmptySections(document.toJS() ?? {});
   } catch (error) {
     fail([{ offset: 0, cause: messageOf(error) }]);
   }
 
-  const ajv = new Ajv({ allErrors: true, verbose: true, formats, validateSchema: false, strictTypes: false });
-  const isValid = ajv.compile<PolicyFile>(policySchema(ids));
-  if (isValid(content)) return buildPolicy(content);
-  const errors = (isValid.errors ?? []).filter(
-    ({ keyword, schemaPath }) => keyword !== 'propertyNames' && !/\/(any|one)Of\//.test(schemaPath),
-  );
-  return fail(errors.map((error) => faultOf(error, document)));
+  const result = v.safeParse(policySchema(ids), content);
+  return result.success ? indexPolicy(result.output) : fail(result.issues.map((issue) => faultOf(issue, document)));
 }
 
-/** A section left empty reads as left out, and a mode of `false` as `off`. */
-function normalise(key: unknown, value: unknown): unknown {
-  if (key === 'mode' && value === false) return 'off';
-  if (key === 'rules' && isMapping(value)) {
-    return Object.fromEntries(Object.entries(value).map(([id, mode]) => [id, mode === false ? 'off' : mode]));
-  }
-  // Only at the top: an empty condition inside an exemption or a grant must not widen it.
-  if (key === '' && isMapping(value))
-    return Object.fromEntries(Object.entries(value).filter(([, child]) => child !== null));
-  return value;
+/** Only at the top: an empty condition inside an exemption or a grant must not widen it. */
+function withoutEmptySections(content: unknown): unknown {
+  return isMapping(content) ? Object.fromEntries(Object.entries(content).filter(([, one]) => one !== null)) : content;
 }
 
 interface Fault {
@@ -66,41 +46,12 @@ interface Fault {
   readonly cause: string;
 }
 
-function faultOf(error: ErrorObject, document: Document): Fault {
-  const { additionalProperty } = error.params as { additionalProperty?: string };
-  const path = error.instancePath
-    .split('/')
-    .slice(1)
-    .map((step) => step.replaceAll('~1', '/').replaceAll('~0', '~'))
-    .concat(additionalProperty ?? error.propertyName ?? []);
+function faultOf({ type, message, path: steps }: v.BaseIssue<unknown>, document: Document): Fault {
+  const path = steps?.map(({ key }) => String(key)) ?? [];
+  const missing = type === 'object_with_rest' ? path.pop() : undefined;
+  const cause = missing ? `needs the key "${missing}"` : type === 'never' ? message : `must be ${message}`;
   const field = path.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('');
-  return { offset: offsetOf(document, path), cause: `${field.slice(1) || 'the policy'}: ${causeOf(error)}` };
-}
-
-const TYPE_NAMES: Readonly<Record<string, string>> = {
-  object: 'a mapping',
-  array: 'a list',
-  string: 'a string',
-  integer: 'a whole number',
-  boolean: 'true or false',
-};
-
-function causeOf({ keyword, params, parentSchema, message }: ErrorObject): string {
-  const { title, properties } = parentSchema as { title?: string; properties?: object };
-  const { allowedValues, missingProperty, type } = params as {
-    allowedValues?: unknown[];
-    missingProperty?: string;
-    type?: string;
-  };
-  if (keyword === 'additionalProperties')
-    return `unknown key; expected one of ${Object.keys(properties ?? {}).join(', ')}`;
-  if (missingProperty) return `needs the key "${missingProperty}"`;
-  if (allowedValues?.length === 1 && typeof allowedValues[0] === 'number')
-    return `must be the number ${allowedValues[0]}`;
-  if (allowedValues) return `must be one of ${allowedValues.filter(Boolean).join(', ')}`;
-  if (type) return `must be ${TYPE_NAMES[type] ?? type}`;
-  if (keyword === 'minItems' || keyword === 'minProperties') return 'must not be empty';
-  return title ? `must be ${title}` : (message ?? 'is invalid');
+  return { offset: offsetOf(document, path), cause: `${field.slice(1) || 'the policy'}: ${cause}` };
 }
 
 /** Where the deepest step of the path that the text spells out begins. */

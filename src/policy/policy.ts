@@ -1,12 +1,7 @@
+import * as v from 'valibot';
 import { parseRanges, RangeIndex } from '../dns/ranges.js';
-import { builtInGrants, defaultSettings, type Grant, type ReservedRange, type Settings } from './settings.js';
-
-/** What a policy file may hold: any key may be left out, and so may any key of a section. */
-export type PolicyFile = {
-  readonly [Key in keyof Settings]?: Key extends Section ? Partial<Settings[Key]> : Settings[Key];
-};
-
-type Section = 'podNetwork' | 'quarantine' | 'dnsService' | 'externalDns' | 'etcd';
+import { policySchema, type Settings } from './schema.js';
+import { builtInGrants, type Grant, type ReservedRange } from './sections/addresses.js';
 
 /** The settings, with their ranges indexed for the hot path. */
 export interface Policy extends Settings {
@@ -15,19 +10,16 @@ export interface Policy extends Settings {
     readonly podGrants: readonly Grant[];
     readonly reserved: RangeIndex<ReservedRange>;
     readonly podNetwork: RangeIndex<unknown>;
+    readonly serviceNetwork: RangeIndex<unknown>;
   };
 }
 
-export function buildPolicy(file: PolicyFile = {}): Policy {
-  const settings: Settings = {
-    ...defaultSettings,
-    ...file,
-    podNetwork: { ...defaultSettings.podNetwork, ...file.podNetwork },
-    quarantine: { ...defaultSettings.quarantine, ...file.quarantine },
-    dnsService: { ...defaultSettings.dnsService, ...file.dnsService },
-    externalDns: { ...defaultSettings.externalDns, ...file.externalDns },
-    etcd: { ...defaultSettings.etcd, ...file.etcd },
-  };
+/** The built-in policy, with these keys of a policy file over it. */
+export function buildPolicy(file: object = {}): Policy {
+  return indexPolicy(v.parse(policySchema(), { version: 1, ...file }));
+}
+
+export function indexPolicy(settings: Settings): Policy {
   const grants = [...settings.grants, ...(settings.builtInGrants ? builtInGrants : [])];
   return {
     ...settings,
@@ -36,6 +28,7 @@ export function buildPolicy(file: PolicyFile = {}): Policy {
       podGrants: grants.filter((grant) => grant.pods),
       reserved: byRange(settings.reservedRanges),
       podNetwork: byRange([settings.podNetwork]),
+      serviceNetwork: byRange([settings.serviceNetwork]),
     },
   };
 }

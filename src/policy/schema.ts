@@ -1,144 +1,106 @@
-import { kinds } from '../resources/index.js';
-import { MODES, type Settings } from './settings.js';
+// The one description of the policy. Its type, its defaults, its JSON Schema and its reference all come from here.
+import * as v from 'valibot';
+import type { Parsed, Schema } from '../meta/schema.js';
+import {
+  domain,
+  flag,
+  inJsonSchema,
+  justified,
+  key,
+  list,
+  mapping,
+  namespaces,
+  oneOf,
+  optional,
+  provided,
+  requiring,
+  some,
+  string,
+  text,
+} from './fields.js';
+import { RULESETS } from './rulesets.js';
+import { addressKeys } from './sections/addresses.js';
+import { clusterDnsKeys } from './sections/cluster-dns.js';
+import { mutationKeys } from './sections/mutations.js';
+import { publicNameKeys } from './sections/public-names.js';
 
-type Schema = Readonly<Record<string, unknown>>;
+export const MODES = ['strict', 'enforce', 'warn', 'audit', 'off'] as const;
+export type Mode = (typeof MODES)[number];
 
-/** The ids that a policy may mention. They come from the layers above, which register them. */
+/** The ids that a policy may mention. They come from the layers above, which define them. */
 export interface KnownIds {
   readonly rules: readonly string[];
   readonly mutations: readonly string[];
+  readonly kinds: readonly string[];
 }
 
-const LABEL = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
-
-// In this schema a `title` completes the sentence "must be ...".
-const matching = (title: string, pattern: string): Schema => ({ type: 'string', title, pattern });
-const list = (items: Schema): Schema => ({ type: 'array', items });
-const some = (items: Schema): Schema => ({ ...list(items), minItems: 1 });
-const mapping = (properties: Record<string, Schema>, ...required: string[]): Schema => ({
-  type: 'object',
-  properties,
-  additionalProperties: false,
-  ...(required.length > 0 && { required }),
-});
-const oneFor = (keys: readonly string[], value: Schema): Schema =>
-  mapping(Object.fromEntries(keys.map((key) => [key, value])));
-const requiring = (...keys: string[]): Schema[] => keys.map((key) => ({ required: [key] }));
-
-const flag = { type: 'boolean' };
-const text = matching('some text', '\\S');
-const label = matching('a lower-case DNS label', `^${LABEL}$`);
-const domain = matching('a lower-case domain name without a final dot', `^${LABEL}(\\.${LABEL})*$`);
-const san = matching(
-  'a lower-case name without a final dot, or an IP address',
-  `^((\\*\\.)?(${LABEL}\\.)*(${LABEL}|\\{clusterDomain\\})|[0-9a-f:]+)$`,
-);
-const namespaces = some(matching('a namespace name, in which * matches anything', '^[-a-z0-9*]+$'));
-const cidr = { type: 'string', title: 'an IP address or a CIDR range', format: 'cidr' };
-const address = { type: 'string', title: 'an IP address', format: 'address' };
-const justified = { reason: text, expires: { type: 'string', title: 'a date such as 2030-01-31', format: 'date' } };
 // Helm reads an unquoted `off` as false.
-const mode = { enum: [...MODES, false] };
-
-const selector = mapping({
-  matchLabels: { type: 'object', additionalProperties: { type: 'string' } },
-  matchExpressions: list(
-    mapping(
-      { key: text, operator: { enum: ['In', 'NotIn', 'Exists', 'DoesNotExist'] }, values: list({ type: 'string' }) },
-      'key',
-      'operator',
-    ),
-  ),
-});
-
-const grant = {
-  ...mapping(
-    {
-      cidrs: some(cidr),
-      pods: mapping({ namespace: label, selector }, 'namespace'),
-      namespaces,
-      users: some(text),
-      hostnames: flag,
-      ...justified,
-    },
-    'namespaces',
-    'reason',
-  ),
-  title: 'a grant of either cidrs or pods',
-  oneOf: requiring('cidrs', 'pods'),
-};
-
-const annotationEntry = mapping(
-  {
-    match: mapping({
-      namespaces,
-      selector,
-      types: some({ enum: ['ClusterIP', 'NodePort', 'LoadBalancer', 'ExternalName'] }),
-      headless: flag,
-    }),
-    annotations: {
-      type: 'object',
-      minProperties: 1,
-      // A key that Kubernetes refuses would make it refuse every matching Service.
-      propertyNames: matching(
-        'a valid annotation key',
-        `^(${LABEL}(\\.${LABEL})*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`,
-      ),
-      additionalProperties: { type: 'string' },
-    },
-  },
-  'annotations',
+const mode: Schema<Mode> = v.pipe(
+  v.unknown(),
+  v.transform((value) => (value === false ? 'off' : value)),
+  oneOf(MODES),
+  inJsonSchema({ type: undefined, enum: [...MODES, false] }),
 );
 
-export function policySchema(ids: KnownIds): Schema {
-  const rules = oneFor(ids.rules, mode);
-  const exemption = {
-    ...mapping(
-      {
-        rules: some({ enum: ids.rules }),
-        namespaces,
-        kinds: some({ enum: Object.keys(kinds) }),
-        names: some(text),
-        users: some(text),
-        groups: some(text),
-        ...justified,
-      },
-      'reason',
-    ),
-    title: 'limited to some namespaces, names, users or groups',
-    anyOf: requiring('namespaces', 'names', 'users', 'groups'),
-  };
-  const properties: Record<keyof Settings, Schema> = {
-    version: { enum: [1] },
-    clusterDomain: domain,
-    mode,
-    rules,
-    overrides: list(mapping({ namespaces, mode, rules }, 'namespaces')),
-    exemptions: list(exemption),
-    grants: list(grant),
-    builtInGrants: flag,
-    reservedRanges: list(mapping({ cidrs: some(cidr), namespaces, reason: text }, 'cidrs', 'namespaces', 'reason')),
-    podNetwork: mapping({ enabled: flag, nodeCIDRs: flag, cidrs: list(cidr) }),
-    hideOtherTenants: flag,
-    quarantine: mapping({ enabled: flag }),
-    dnsService: {
-      ...mapping({ namespace: label, name: label, clusterIPs: list(address), nodeLocalIPs: list(address) }),
-      dependencies: { name: ['namespace'], namespace: ['name'] },
-    },
-    protectedDomains: list(domain),
-    recordGrants: list(mapping({ names: some(text), namespaces, ...justified }, 'names', 'namespaces', 'reason')),
-    mutations: oneFor(ids.mutations, flag),
-    serviceAnnotations: list(annotationEntry),
-    externalDns: mapping({ ttl: { type: 'integer', minimum: 1, maximum: 2 ** 31 - 1 } }),
-    etcd: mapping({
-      serverCertSANs: list(san),
-      peerCertSANs: list(san),
-      metricsPorts: list({ type: 'integer', minimum: 1, maximum: 65535 }),
+function byId<T>(ids: readonly string[] | undefined, value: Schema<T>): Schema<Readonly<Partial<Record<string, T>>>> {
+  if (!ids) return v.record(v.string(), value);
+  return mapping(Object.fromEntries(ids.map((id) => [id, optional(value)])));
+}
+
+function describePolicy(ids: KnownIds | undefined) {
+  const rules = byId(ids?.rules, mode);
+  const exemption = provided(
+    mapping({
+      rules: optional(some(ids ? oneOf(ids.rules) : string)),
+      namespaces: optional(namespaces),
+      kinds: optional(some(ids ? oneOf(ids.kinds) : string)),
+      names: optional(some(text)),
+      users: optional(some(text)),
+      groups: optional(some(text)),
+      ...justified,
     }),
-  };
-  return {
-    $schema: 'http://json-schema.org/draft-07/schema#',
-    title: 'a dnsguard policy',
-    ...mapping(properties, 'version'),
-  };
+    'limited to some namespaces, names, users or groups',
+    (one) => Boolean(one.namespaces ?? one.names ?? one.users ?? one.groups),
+    { anyOf: requiring('namespaces', 'names', 'users', 'groups') },
+  );
+  return mapping({
+    version: v.pipe(v.picklist([1], 'the number 1'), v.description('The format of this file.')),
+    ruleset: key(
+      'The newest rules that may deny: 1, 2 or latest. Newer ones only warn, so an upgrade never starts denying by itself.',
+      oneOf([...RULESETS, 'latest']),
+      1,
+    ),
+    clusterDomain: key("The cluster's DNS domain.", domain, 'cluster.local'),
+    mode: key(
+      "strict denies errors and warnings, enforce denies errors, warn shows both to the writer, audit only records them, and off doesn't look.",
+      mode,
+      'enforce',
+    ),
+    rules: key('Modes for single rules, by id. Naming a rule opts into it, whatever the ruleset.', rules, {}),
+    overrides: key(
+      'Modes for some namespaces. The first entry that speaks of a rule wins.',
+      list(mapping({ namespaces, mode: optional(mode), rules: optional(rules) })),
+      [],
+    ),
+    exemptions: key('Objects or writers whose findings are set aside.', list(exemption), []),
+    hideOtherTenants: key(
+      'Keeps the names of other namespaces and their objects out of what a writer is told.',
+      flag,
+      false,
+    ),
+    ...addressKeys,
+    ...clusterDnsKeys,
+    ...publicNameKeys,
+    mutations: key("Set a mutation's id to false to switch it off.", byId(ids?.mutations, flag), {}),
+    ...mutationKeys,
+  });
+}
+
+/** A policy file with every default filled in. */
+export type Settings = Parsed<ReturnType<typeof describePolicy>>;
+export type Exemption = Settings['exemptions'][number];
+
+/** Without `ids`, any id passes. */
+export function policySchema(ids?: KnownIds): Schema<Settings> {
+  return describePolicy(ids);
 }

@@ -1,11 +1,15 @@
 // `explain ADDRESS`.
-import type { Context } from '../model/context.js';
-import { type Answer, reverseLookup } from '../model/addresses/reverse-lookup.js';
-import { formatRef, type ObjectRef, refOf } from '../meta/object.js';
-import { fieldOf } from '../resources/endpoint-address.js';
-import { type Holder, owningPods } from '../cache/cache.js';
 import { auditRecord } from '../engine/audit.js';
 import type { Finding } from '../engine/finding.js';
+import { formatRef, type ObjectRef, refOf } from '../meta/object.js';
+import { ADDRESS_INPUTS, entriesFor, holdersOf, podsOwning } from '../model/addresses/holders.js';
+import { type Answer, reverseLookup } from '../model/addresses/reverse-lookup.js';
+import type { Context } from '../model/context.js';
+import type { NodeRecord } from '../resources/core/node.js';
+import { type PodRecord, pods } from '../resources/core/pod.js';
+import { type ServiceRecord, services } from '../resources/core/service.js';
+import { endpointSlices } from '../resources/discovery/endpoint-slice.js';
+import { type EndpointAddress, fieldOf } from '../resources/endpoint-address.js';
 import { escapeText } from '../text/escape.js';
 
 export interface Explanation {
@@ -18,35 +22,39 @@ export interface Explanation {
 }
 
 export function explainAddress(address: string, context: Context): Explanation {
-  const { view } = context;
-  const holders = view.holders(address);
-  const objectOf = (holder: Holder) => (holder.kind === 'Listing' ? holder.source : holder);
-  const findings = [...new Set(holders.map(objectOf))]
-    .flatMap((record) => auditRecord(record, context).findings)
+  const { cache } = context;
+  const holders = holdersOf(address, cache);
+  const entries = entriesFor(address, cache);
+  const findings = [...new Set([...holders, ...entries.map(({ source }) => source)])]
+    .flatMap((record) =>
+      ADDRESS_INPUTS.filter(({ id }) => id === record.kind).map((resource) => auditRecord(resource, record, context)),
+    )
+    .flatMap((result) => result.findings)
     .filter((finding) => finding.address === address);
   return {
     address,
-    holders: holders.map((holder) => ({ ...refOf(objectOf(holder)), role: roleOf(holder, holders) })),
+    holders: [
+      ...holders.map((holder) => ({ ...refOf(holder), role: roleOf(holder, podsOwning(address, cache)) })),
+      ...entries.map((entry) => ({ ...refOf(entry.source), role: describeEntry(entry) })),
+    ],
     answers: reverseLookup(address, context).map((answer) => ({
       ...answer,
       records: answer.records.map(({ name, source }) => ({ name, source: refOf(source) })),
     })),
     findings: findings.map((finding) => ({ rule: finding.rule, ...refOf(finding), message: finding.message })),
-    missing: (['Pod', 'Service', 'EndpointSlice'] as const).filter((kind) => !view.knows(kind)),
+    missing: [pods, services, endpointSlices].filter((resource) => !cache.knows(resource)).map(({ id }) => id),
   };
 }
 
-function roleOf(holder: Holder, all: readonly Holder[]): string {
+function roleOf(holder: PodRecord | NodeRecord | ServiceRecord, owners: readonly PodRecord[]): string {
   if (holder.kind === 'Node') return 'has it';
   if (holder.kind === 'Service') return 'has it as its cluster IP';
-  if (holder.kind === 'Pod') {
-    return holder.hostNetwork
-      ? 'shares it with its Node'
-      : owningPods(all).includes(holder)
-        ? 'has it'
-        : 'had it, and is being deleted';
-  }
-  const details = [fieldOf(holder), holder.hostname && `hostname ${holder.hostname}`, !holder.ready && 'not ready'];
+  if (holder.hostNetwork) return 'shares it with its Node';
+  return owners.includes(holder) ? 'has it' : 'had it, and is being deleted';
+}
+
+function describeEntry(entry: EndpointAddress): string {
+  const details = [fieldOf(entry), entry.hostname && `hostname ${entry.hostname}`, !entry.at.ready && 'not ready'];
   return `lists it (${details.filter(Boolean).join(', ')})`;
 }
 

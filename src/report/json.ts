@@ -1,5 +1,5 @@
 import { toJson } from '../text/escape.js';
-import { isFailing, type Report } from './report.js';
+import { countIncomplete, isFailing, type Report } from './report.js';
 
 export function renderJson(report: Report): string {
   const failing = report.findings.filter((finding) => isFailing(report, finding)).length;
@@ -11,13 +11,13 @@ export function renderJson(report: Report): string {
       }),
     ),
     mutations: report.mutations,
-    skipped: report.skipped,
+    skipped: report.skipped.map(({ reason, ...skip }) => (reason === 'omitted' ? skip : { ...skip, reason })),
     errors: report.errors,
     summary: {
       objects: report.objects,
       failing,
       other: report.findings.length - failing,
-      complete: report.skipped.length + report.errors.length === 0,
+      complete: countIncomplete(report) + report.errors.length === 0,
     },
   });
 }

@@ -1,10 +1,16 @@
-import { apiVersionOf, type KindName, kinds } from '../resources/index.js';
+import { resources } from '../engine/catalog.js';
+import { apiVersionOf } from '../resources/resource.js';
 import { describeSkip, formatPlace, isFailing, type Report } from './report.js';
 
 type Outcome = 'pass' | 'fail' | 'warn' | 'error' | 'skip';
 type Result = Readonly<Record<string, unknown>> & { readonly result: Outcome };
 
 const SOURCE = 'dnsguard';
+
+function typeOf(id: string): { apiVersion?: string; kind: string } {
+  const resource = resources.find((one) => one.id === id);
+  return resource ? { apiVersion: apiVersionOf(resource), kind: resource.kind } : { kind: id };
+}
 
 /** openreports.io objects: a Report for each namespace with findings, and a ClusterReport for the rest. */
 export function openReportsOf(report: Report): object[] {
@@ -26,7 +32,7 @@ export function openReportsOf(report: Report): object[] {
       result: isFailing(report, finding) ? 'fail' : 'warn',
       severity: finding.severity === 'error' ? 'high' : 'low',
       message,
-      resources: [{ apiVersion: apiVersionOf(kinds[kind as KindName]), kind, ...(namespace && { namespace }), name }],
+      resources: [{ ...typeOf(kind), ...(namespace && { namespace }), name }],
       properties: { field, ...(address && { address }) },
     });
   }

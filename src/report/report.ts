@@ -1,5 +1,5 @@
-import type { ObjectRef } from '../meta/object.js';
 import type { Finding, Skipped } from '../engine/finding.js';
+import type { ObjectRef } from '../meta/object.js';
 
 export interface Place {
   readonly file: string;
@@ -46,6 +46,13 @@ export function formatPlace({ file, line, column }: Partial<Place>): string {
   return [file, line, column].filter((part) => part !== undefined).join(':');
 }
 
-export function describeSkip({ id, missing }: Skipped): string {
-  return `${id} ran without the cluster's ${missing.join(', ')} objects`;
+/** A rule that only a later ruleset needs more for doesn't count. */
+export function countIncomplete({ skipped }: Report): number {
+  return skipped.filter(({ beyondRuleset }) => !beyondRuleset).length;
+}
+
+export function describeSkip({ id, missing, reason, beyondRuleset }: Skipped): string {
+  const objects = `the cluster's ${missing.join(', ')} objects`;
+  const what = reason === 'omitted' ? `${id} ran without ${objects}` : `${id} was skipped: it may not read ${objects}`;
+  return beyondRuleset ? `${what}, which only a later ruleset needs` : what;
 }

@@ -10,7 +10,7 @@ export function renderSarif(report: Report): string {
   const driver = {
     name: 'dnsguard',
     version: report.version,
-    rules: rules.map(({ id, summary, why, fix }) => ({
+    rules: rules.map(({ id, docs: { summary, why, fix } }) => ({
       id,
       shortDescription: { text: summary },
       fullDescription: { text: why },

@@ -1,7 +1,7 @@
 import { formatRef } from '../meta/object.js';
 import { escapeText } from '../text/escape.js';
 import { counted } from '../text/phrases.js';
-import { describeSkip, formatPlace, isFailing, type PlacedFinding, type Report } from './report.js';
+import { countIncomplete, describeSkip, formatPlace, isFailing, type PlacedFinding, type Report } from './report.js';
 
 const COLOURS = { red: 31, green: 32, yellow: 33, bold: 1 };
 type Paint = (colour: keyof typeof COLOURS, text: string) => string;
@@ -45,7 +45,7 @@ function byAddress(report: Report, paint: Paint): string[][] {
       .get(heading)
       ?.push(
         `  ${label(report, finding, paint)} ${escapeText(`[${finding.rule}] ${formatRef(finding)}, ${finding.field}${place}`)}`,
-        `    ${escapeText(finding.harm)}`,
+        `    ${escapeText(finding.description)}`,
         `    Fix: ${escapeText(finding.fix)}`,
       );
   }
@@ -67,14 +67,15 @@ function skips({ skipped, command }: Report, paint: Paint): string[] {
 }
 
 function summary(report: Report, paint: Paint): string {
-  const { command, objects, findings, skipped, errors } = report;
+  const { command, objects, findings, errors } = report;
+  const incomplete = countIncomplete(report);
   const failing = findings.filter((finding) => isFailing(report, finding)).length;
   const counts = [
     counted(failing, command === 'check' ? 'denial' : 'error'),
     counted(findings.length - failing, 'warning'),
-    ...(skipped.length > 0 ? [`${counted(skipped.length, 'check')} incomplete`] : []),
+    ...(incomplete > 0 ? [`${counted(incomplete, 'check')} incomplete`] : []),
     ...(errors.length > 0 ? [`${counted(errors.length, command === 'check' ? 'input' : 'look-up')} failed`] : []),
   ];
-  const colour = failing + errors.length > 0 ? 'red' : findings.length + skipped.length > 0 ? 'yellow' : 'green';
+  const colour = failing + errors.length > 0 ? 'red' : findings.length + incomplete > 0 ? 'yellow' : 'green';
   return paint(colour, `${counted(objects, 'object')}: ${counts.join(', ')}.`);
 }

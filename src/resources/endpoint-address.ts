@@ -1,9 +1,5 @@
 import { canonicalAddress } from '../dns/address.js';
-import type { EndpointsRecord } from './core/endpoints.js';
-import type { SliceRecord } from './discovery/endpoint-slice.js';
-import type { ServiceRecord } from './core/service.js';
-
-export type ListingSource = EndpointsRecord | SliceRecord | ServiceRecord;
+import type { Limit } from './resource.js';
 
 const FIELDS = {
   addresses: (outer: number, inner: number) => `subsets[${outer}].addresses[${inner}]`,
@@ -14,74 +10,67 @@ const FIELDS = {
 };
 
 /** Where and how an object lists an address. The field is kept in parts, since its text is needed only for a finding. */
-interface Slot {
-  readonly place: keyof typeof FIELDS;
+interface Position {
+  readonly list: keyof typeof FIELDS;
   readonly outer: number;
   readonly inner: number;
   readonly ready: boolean;
+  /** False where the object spells the address in another way than the canonical one. */
   readonly canonical: boolean;
 }
 
-/** One address that an object lists. A ready listing is a claim. A view has two for each pod, so it is kept small. */
-export class Listing {
-  constructor(
-    readonly source: ListingSource,
-    /** Not readonly, so that the store can swap it for an equal string that it already holds. */
-    public address: string,
-    readonly hostname: string | undefined,
-    readonly slot: Slot,
-  ) {}
-
-  get kind(): 'Listing' {
-    return 'Listing';
-  }
-
-  get ready(): boolean {
-    return this.slot.ready;
-  }
-
-  get place(): Slot['place'] {
-    return this.slot.place;
-  }
-
-  /** False where the object spells the address in another way than `address`. */
-  get canonical(): boolean {
-    return this.slot.canonical;
-  }
+/** One address that Endpoints, a slice or a Service list. The cache has two for each pod, so it is kept small. */
+export interface EndpointAddress {
+  readonly address: string;
+  readonly hostname: string | undefined;
+  readonly at: Position;
 }
 
-interface Entry extends Omit<Slot, 'canonical'> {
-  readonly text: string | null | undefined;
-  readonly hostname?: string | null;
+// Nearly every address is a ready one in the first subset, or an endpoint's first. Those share their positions.
+const SHARED_POSITIONS = 1000;
+const inFirstSubset: Position[] = [];
+const firstOfEndpoint: Position[] = [];
+
+function shared(at: Position): Position {
+  const { list, outer, inner } = at;
+  if (!at.ready || !at.canonical || outer + inner >= SHARED_POSITIONS) return at;
+  if (list === 'addresses' && outer === 0) return (inFirstSubset[inner] ??= at);
+  return list === 'endpoints' && inner === 0 ? (firstOfEndpoint[outer] ??= at) : at;
 }
 
-// Nearly every listing is a ready one in the first subset, or an endpoint's first address. Those share their slots.
-const SHARED_SLOTS = 1000;
-const firstSubset: Slot[] = [];
-const firstAddress: Slot[] = [];
-
-function slotFor({ place, outer, inner, ready }: Entry, canonical: boolean): Slot {
-  const shared =
-    place === 'addresses' && outer === 0
-      ? firstSubset
-      : place === 'endpoints' && inner === 0
-        ? firstAddress
-        : undefined;
-  if (!shared || !ready || !canonical || outer + inner >= SHARED_SLOTS)
-    return { place, outer, inner, ready, canonical };
-  return (shared[outer + inner] ??= { place, outer, inner, ready, canonical });
-}
-
-/** Adds the entry to its source, unless it is no IP address. */
-export function addListing(source: ListingSource, entry: Entry): void {
-  const { text, hostname } = entry;
+/** Adds an entry to `addresses`, unless its text is no IP address. */
+export function addAddress(
+  addresses: EndpointAddress[],
+  text: string | null | undefined,
+  hostname: string | null | undefined,
+  { list, outer, inner, ready }: Omit<Position, 'canonical'>,
+): void {
   const address = canonicalAddress(text ?? '');
-  if (address !== undefined)
-    source.listings.push(
-      new Listing(source, address, hostname ? hostname : undefined, slotFor(entry, address === text)),
-    );
+  if (address === undefined) return;
+  const at = shared({ list, outer, inner, ready, canonical: address === text });
+  addresses.push({ address, hostname: hostname ? hostname : undefined, at });
 }
 
-export function fieldOf({ slot: { place, outer, inner } }: Listing): string {
-  return FIELDS[place](outer, inner);
+export function fieldOf({ at: { list, outer, inner } }: EndpointAddress): string {
+  return FIELDS[list](outer, inner);
 }
+
+/** Twice what 5,000 dual-stack Nodes need in one object, and more than a cluster's 150,000 pods in one namespace. */
+export const ADDRESS_LIMIT = { unit: 'addresses', perObject: 20_000, perNamespace: 200_000 } satisfies Limit;
+
+interface WithAddresses {
+  readonly addresses: readonly EndpointAddress[];
+  readonly silencing: boolean;
+}
+
+function where(fits: (entry: EndpointAddress, silencing: boolean) => boolean): (record: WithAddresses) => string[] {
+  return ({ addresses, silencing }) => addresses.filter((one) => fits(one, silencing)).map(({ address }) => address);
+}
+
+/** By what each entry does to the address's PTR records, so that finding one object that names it takes one look-up. */
+export const addressIndexes = {
+  named: where(({ at, hostname }, silencing) => at.ready && !silencing && hostname !== undefined),
+  unnamed: where(({ at, hostname }, silencing) => at.ready && !silencing && hostname === undefined),
+  silenced: where(({ at }, silencing) => at.ready && silencing),
+  notReady: where(({ at }) => !at.ready),
+};

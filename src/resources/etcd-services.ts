@@ -1,6 +1,5 @@
 import { isDnsLabel } from '../dns/names.js';
-import type { Shaped } from '../meta/schema.js';
-import type { metadataShape } from '../meta/object.js';
+import type { Metadata } from '../meta/object.js';
 
 export const ETCD_SERVICES_KEY = 'dnsguard.io/etcd-services';
 
@@ -10,8 +9,13 @@ export interface ListedServices {
   readonly invalid: readonly string[];
 }
 
-export function listedServices(metadata: Shaped<typeof metadataShape> | null | undefined): ListedServices | undefined {
+export function listedServices(metadata: Metadata): ListedServices | undefined {
   const text = metadata?.annotations?.[ETCD_SERVICES_KEY] ?? metadata?.labels?.[ETCD_SERVICES_KEY];
   const entries = text?.split(/[\s,]+/).filter(Boolean);
   return entries && { names: entries.filter(isDnsLabel), invalid: entries.filter((entry) => !isDnsLabel(entry)) };
+}
+
+export function countListedServices(metadata: Metadata): number {
+  const listed = listedServices(metadata);
+  return listed ? listed.names.length + listed.invalid.length : 0;
 }

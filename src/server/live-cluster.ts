@@ -1,69 +1,117 @@
 import type { Logger } from 'pino';
+import type { Store } from '../cache/store.js';
+import { activeRules } from '../engine/catalog.js';
+import { APIReader } from '../kube/api-reader.js';
 import { type ApiClient, hasStatus } from '../kube/index.js';
-import { FreshReads } from '../kube/api-reader.js';
-import type { KindName } from '../resources/index.js';
-import { LiveCluster } from '../kube/informers.js';
+import { Informers } from '../kube/informers.js';
 import { Reservations } from '../kube/reservations/index.js';
-import { ShapeError } from '../meta/schema.js';
-import type { ClusterStore } from '../cache/store.js';
-import { messageOf } from '../text/error.js';
-import type { Knowledge } from '../webhook/admission.js';
+import { formatRef } from '../meta/object.js';
+import { SchemaError } from '../meta/schema.js';
+import type { Policy } from '../policy/policy.js';
+import type { Resource } from '../resources/resource.js';
 import type { Metrics } from '../telemetry/metrics.js';
+import { messageOf } from '../text/error.js';
+import type { ClusterState } from '../webhook/admission.js';
 
 const SWEEP_MS = 60_000;
+/** Only the address rules' inputs gate readiness, but a new replica gives the others this long to load first. */
+const START_GRACE_MS = 5000;
 
-/** A running cluster, as admission sees it. */
-export class LiveKnowledge implements Knowledge {
-  readonly view: ClusterStore;
-  readonly freshReads: FreshReads;
+/** A running cluster, as the webhook and the audit see it. */
+export class LiveCluster implements ClusterState {
+  readonly reader: APIReader;
   readonly reservations: Reservations;
-  readonly #cluster: LiveCluster;
+  readonly #informers: Informers;
   readonly #timers: NodeJS.Timeout[];
+  readonly #startedAt = performance.now();
   #wasCurrent = false;
+  #wasSwept = false;
+  #skipped = '';
 
   constructor(
     api: ApiClient,
     ownNamespace: string,
+    private readonly policy: () => Policy,
     private readonly metrics: Metrics,
     private readonly log: Logger,
   ) {
-    this.#cluster = new LiveCluster(api, { onError: (error, kind) => this.#reportWatch(error, kind) });
-    this.view = this.#cluster.store;
-    this.freshReads = new FreshReads(api, this.view);
+    this.#informers = new Informers(api, (error, resource) => this.#reportWatch(error, resource));
+    this.reader = new APIReader(api);
     this.reservations = new Reservations(api, ownNamespace);
-    metrics.observeView(this.view, () => this.#cluster.ageSeconds());
-    void this.#cluster.synced.then(() => {
-      this.#reportFreshness();
-      this.#sweep();
+    this.cache().onChange((resource, before, after) => {
+      if (!after?.leftOut || before?.leftOut) return;
+      log.warn(
+        { object: formatRef(after), size: after.size, unit: resource.limit?.unit },
+        'past a size limit; left out of the cache',
+      );
     });
-    this.#timers = [setInterval(() => this.#reportFreshness(), 1000), setInterval(() => this.#sweep(), SWEEP_MS)];
+    metrics.observeCache(
+      () => this.cache(),
+      () => this.#informers.watched,
+      () => this.#informers.ageSeconds(),
+    );
+    metrics.observeSkippedRules(() => this.#skippedRules());
+    this.#timers = [setInterval(() => this.#reportState(), 250), setInterval(() => this.#sweep(), SWEEP_MS)];
+  }
+
+  cache(): Store {
+    this.#informers.refresh(this.policy());
+    return this.#informers.store;
   }
 
   staleness(): string | undefined {
-    return this.#cluster.staleness();
+    return this.#informers.staleness() ?? (this.#isStarting() ? 'the cache is still loading' : undefined);
   }
 
   stop(): void {
     this.#timers.forEach(clearInterval);
-    this.#cluster.stop();
+    this.#informers.stop();
   }
 
-  #reportWatch(error: unknown, kind: KindName): void {
+  #isStarting(): boolean {
+    return performance.now() - this.#startedAt < START_GRACE_MS && !this.#informers.hasStarted();
+  }
+
+  /** The rules with a required input that is forbidden or stale. */
+  #skippedRules(): string[] {
+    const cache = this.cache();
+    const isUnreadable = (input: Resource): boolean => (cache.whyUnknown(input) ?? 'omitted') !== 'omitted';
+    return activeRules(this.policy()).flatMap(({ id, inputs }) => (inputs.required.some(isUnreadable) ? id : []));
+  }
+
+  #reportWatch(error: unknown, { id: kind }: Resource): void {
     const fields = { kind, error: messageOf(error) };
     if (hasStatus(error, 410)) return this.log.info(fields, 'listing again');
-    if (error instanceof ShapeError) return this.log.warn(fields, 'leaving a malformed object out of the view');
+    if (error instanceof SchemaError) return this.log.warn(fields, 'leaving a malformed object out of the cache');
     this.metrics.countError('watch');
-    this.log.warn(fields, 'watch failed; trying again');
+    // It lasts until someone grants the right, and is logged once, with the rules that it silences.
+    const isKnown = hasStatus(error, 403) && this.#wasCurrent && this.#skipped.includes(`"${kind}":"forbidden"`);
+    this.log[isKnown ? 'debug' : 'warn'](fields, 'watch failed; trying again');
   }
 
-  #reportFreshness(): void {
+  #reportState(): void {
+    const unreadable = [...this.cache().unknown].filter(([, why]) => why !== 'omitted');
     const reason = this.staleness();
-    if (reason && this.#wasCurrent) this.log.error({ reason }, 'view is stale');
-    if (!reason && !this.#wasCurrent) this.log.info('view is current');
+    if (reason && this.#wasCurrent) this.log.error({ reason }, 'cache is stale');
+    if (!reason && !this.#wasCurrent) this.log.info('cache is current');
     this.#wasCurrent = !reason;
+    if (reason) return;
+    if (!this.#wasSwept) this.#sweep();
+
+    const inputs = Object.fromEntries(unreadable.map(([{ id }, why]) => [id, why]));
+    const skipped = unreadable.length > 0 ? JSON.stringify(inputs) : '';
+    if (skipped === this.#skipped) return;
+    this.#skipped = skipped;
+    if (skipped)
+      this.log.warn(
+        { inputs, rules: this.#skippedRules() },
+        'some inputs are unknown; the rules that need them are skipped',
+      );
+    else this.log.info('every input is known again');
   }
 
   #sweep(): void {
+    this.#wasSwept = true;
     this.reservations.sweep().catch((error: unknown) => {
       this.metrics.countError('reservation');
       this.log.warn({ error: messageOf(error) }, 'cannot delete expired reservations');

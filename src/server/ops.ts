@@ -4,7 +4,7 @@ import type { Registry } from 'prom-client';
 /** Probes and metrics, over plain HTTP. `whyNotReady` gives undefined while the server can judge. */
 export function createOpsApp(registry: Registry, whyNotReady: () => string | undefined): Express {
   const app = express().disable('x-powered-by').disable('etag');
-  // A stale view is no reason to restart: that would only add a full list to a struggling API server's load.
+  // A stale cache is no reason to restart: that would only add a full list to a struggling API server's load.
   app.get('/healthz', (_request, response) => {
     response.type('text').send('ok\n');
   });

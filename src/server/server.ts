@@ -1,11 +1,16 @@
 import { X509Certificate } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
+import type { Store } from '../cache/store.js';
+import { AuditController } from '../controller/audit-controller.js';
+import { watchedResources } from '../engine/catalog.js';
 import { type ApiClient, connect, type ConnectOptions } from '../kube/index.js';
-import type { ClusterStore } from '../cache/store.js';
+import type { Policy } from '../policy/policy.js';
+import { createLogger } from '../telemetry/logger.js';
+import { Metrics } from '../telemetry/metrics.js';
 import { messageOf } from '../text/error.js';
-import { Admission, type Knowledge } from '../webhook/admission.js';
+import { Admission, type ClusterState } from '../webhook/admission.js';
 import { createApp } from '../webhook/app.js';
 import {
   type CertificateSource,
@@ -13,19 +18,19 @@ import {
   loopbackCertificate,
   managedCertificate,
 } from '../webhook/certificates/index.js';
-import { keepHeapSmall } from './heap.js';
 import { listen, Listener } from '../webhook/listener.js';
-import { LiveKnowledge } from './live-cluster.js';
-import { Metrics } from '../telemetry/metrics.js';
-import { Monitor } from '../controller/audit-controller.js';
+import { Recorder } from '../webhook/recorder.js';
+import { keepHeapSmall } from './heap.js';
+import { LiveCluster } from './live-cluster.js';
 import { createOpsApp } from './ops.js';
 import { PolicySource } from './policy-source.js';
-import { Recorder } from '../webhook/recorder.js';
 
 export interface ServerOptions extends ConnectOptions {
   /** Judge against this, and use no cluster. */
-  readonly snapshot?: ClusterStore | undefined;
+  readonly loadSnapshot?: ((policy: Policy) => Promise<Store>) | undefined;
   readonly policy?: string;
+  /** Overrides the policy's. */
+  readonly ruleset?: Policy['ruleset'];
   readonly namespace?: string;
   readonly host?: string;
   readonly port: number;
@@ -56,9 +61,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 }
 
 async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown) => void) {
-  const { snapshot } = options;
+  const { loadSnapshot, ruleset } = options;
   // A snapshot's certificate is for loopback, and nobody should be surprised by an open port on a laptop.
-  const host = options.host ?? (snapshot ? '127.0.0.1' : undefined);
+  const host = options.host ?? (loadSnapshot ? '127.0.0.1' : undefined);
   const log = createLogger(options.logLevel);
   const metrics = new Metrics();
   metrics.observeProcess();
@@ -70,26 +75,33 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     Number(policy.valid),
   );
 
-  let knowledge: Knowledge;
+  const currentPolicy = pinned(() => policy.current, ruleset);
+
+  let state: ClusterState;
   let home: { api: ApiClient; namespace: string } | undefined;
-  if (snapshot) {
-    knowledge = { view: snapshot, staleness: () => undefined };
-    metrics.observeView(snapshot, () => 0);
+  if (loadSnapshot) {
+    const snapshot = await loadSnapshot(currentPolicy());
+    state = { cache: () => snapshot, staleness: () => undefined };
+    metrics.observeCache(
+      () => snapshot,
+      () => watchedResources(currentPolicy()),
+      () => 0,
+    );
   } else {
     keepHeapSmall();
     const api = await connect(options);
     onStop(() => api.close());
     home = { api, namespace: options.namespace ?? api.namespace ?? 'dnsguard-system' };
-    const live = new LiveKnowledge(api, home.namespace, metrics, log);
+    const live = new LiveCluster(api, home.namespace, currentPolicy, metrics, log);
     onStop(() => live.stop());
-    const monitor = new Monitor(api, live, () => policy.current, metrics, log);
-    onStop(() => monitor.stop());
-    knowledge = live;
+    const controller = new AuditController(api, live, currentPolicy, metrics, log);
+    onStop(() => controller.stop());
+    state = live;
   }
 
   // Probes are answered from here on, since the certificate may have to wait for the API server.
   let phase: string | undefined = 'waiting for a certificate';
-  const ops = createServer(createOpsApp(metrics.registry, () => phase ?? knowledge.staleness()));
+  const ops = createServer(createOpsApp(metrics.registry, () => phase ?? state.staleness()));
   onStop(() => ops.close().closeAllConnections());
   const opsPort = await listen(ops, options.opsPort, host);
 
@@ -101,7 +113,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     () => certificate.expiresAt().getTime() / 1000,
   );
 
-  const admission = new Admission(knowledge, () => policy.current, home?.namespace ?? options.namespace);
+  const admission = new Admission(state, currentPolicy, home?.namespace ?? options.namespace);
   const listener = new Listener(createApp(admission, new Recorder(metrics, log)), certificate, clientCa);
   const port = await listen(listener.server, options.port, host);
   phase = undefined;
@@ -115,9 +127,14 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   };
 }
 
-function createLogger(level: string): Logger {
-  const formatters = { level: (label: string) => ({ level: label }) };
-  return pino({ level, base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters });
+/** The policy under --ruleset. It stays the same object until the file changes, which is how others notice that. */
+function pinned(current: () => Policy, ruleset: Policy['ruleset'] | undefined): () => Policy {
+  let last: { from: Policy; policy: Policy } | undefined;
+  return () => {
+    const from = current();
+    if (last?.from !== from) last = { from, policy: { ...from, ruleset: ruleset ?? from.ruleset } };
+    return last.policy;
+  };
 }
 
 async function openCertificate(

@@ -1,12 +1,15 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { watchedKinds } from '../resources/index.js';
-import type { ClusterStore } from '../cache/store.js';
-import type { Finding } from '../engine/finding.js';
+import type { Store } from '../cache/store.js';
+import { groupBy } from '../collections/group-by.js';
+import type { Resource } from '../resources/resource.js';
 import { rules } from '../rules/index.js';
-import { RESULTS } from '../webhook/outcome.js';
 
 export const WEBHOOKS = ['validate', 'mutate'] as const;
 export type Webhook = (typeof WEBHOOKS)[number];
+
+/** `refused` and `unjudged` are writes that could not be fully judged, and were turned away or let through. */
+const RESULTS = ['allowed', 'denied', 'refused', 'unjudged'] as const;
+export type Result = (typeof RESULTS)[number];
 
 const ERROR_SOURCES = ['engine', 'fresh-read', 'reservation', 'watch', 'monitor'] as const;
 
@@ -21,6 +24,11 @@ export class Metrics {
     ['rule'],
   );
   readonly quarantined = this.#counter('quarantined_total', 'Addresses that were turned not-ready.', []);
+  readonly quarantineConflicts = this.#counter(
+    'quarantine_conflicts_total',
+    'Patches of the quarantine that lost to another write, and were tried again.',
+    [],
+  );
   readonly duration = new Histogram({
     name: 'dnsguard_review_duration_seconds',
     help: "Time from a review's arrival to its answer.",
@@ -58,32 +66,64 @@ export class Metrics {
       this.registry.removeSingleMetric(`nodejs_active_${name}_total`);
   }
 
-  observeView(store: ClusterStore, ageSeconds: () => number): void {
-    this.gauge(
-      'view_age_seconds',
-      'No change to the cluster that is older than this is missing from the view.',
-      ageSeconds,
+  observeCache(cache: () => Store, watched: () => readonly Resource[], ageSeconds: () => number): void {
+    this.gauge('view_age_seconds', "No older change is missing from the address rules' part of the cache.", ageSeconds);
+    const byKind = (name: string, help: string, count: (store: Store, resource: Resource) => number): void =>
+      this.#labelledGauge(name, help, ['kind'], (gauge) => {
+        // Where several resources read one kind, the widest has all its objects.
+        for (const [kind, ofKind] of groupBy(watched(), ({ id }) => id))
+          gauge.set({ kind }, Math.max(...ofKind.map((resource) => count(cache(), resource))));
+      });
+    byKind('view_objects', 'Objects in the cache.', (store, resource) => store.count(resource));
+    byKind('cache_left_out_objects', 'Objects past a size limit, whose contents no rule sees.', (store, resource) =>
+      store.countLeftOut(resource),
     );
-    new Gauge({
-      name: 'dnsguard_view_objects',
-      help: 'Objects in the view.',
-      labelNames: ['kind'],
-      registers: [this.registry],
-      collect() {
-        for (const { kind } of watchedKinds) this.set({ kind }, store.count(kind));
-      },
+    this.#labelledGauge('input_unknown', '1 while a kind is forbidden or stale.', ['kind', 'reason'], (gauge) => {
+      for (const [kind, ofKind] of groupBy(watched(), ({ id }) => id)) {
+        for (const reason of ['forbidden', 'stale'])
+          gauge.set({ kind, reason }, Number(ofKind.some((resource) => cache().whyUnknown(resource) === reason)));
+      }
     });
   }
 
-  observeAudit(read: () => readonly Finding[]): void {
-    new Gauge({
-      name: 'dnsguard_audit_findings',
-      help: 'Findings on the objects that the cluster holds now.',
-      labelNames: ['rule', 'severity'],
+  observeSkippedRules(read: () => readonly string[]): void {
+    this.#labelledGauge(
+      'rule_skipped',
+      '1 while an input that the rule needs is forbidden or stale.',
+      ['rule'],
+      (gauge) => {
+        const skipped = read();
+        for (const { id } of rules) gauge.set({ rule: id }, Number(skipped.includes(id)));
+      },
+    );
+  }
+
+  observeAudit(read: () => Iterable<{ rule: string; severity: string }>): void {
+    this.#labelledGauge(
+      'audit_findings',
+      'Findings on the objects that the cluster holds now.',
+      ['rule', 'severity'],
+      (gauge) => {
+        for (const { id } of rules) for (const severity of ['error', 'warning']) gauge.set({ rule: id, severity }, 0);
+        for (const labels of read()) gauge.inc(labels);
+      },
+    );
+  }
+
+  #labelledGauge<Label extends string>(
+    name: string,
+    help: string,
+    labelNames: Label[],
+    fill: (gauge: Gauge<Label>) => void,
+  ): void {
+    new Gauge<Label>({
+      name: `dnsguard_${name}`,
+      help,
+      labelNames,
       registers: [this.registry],
       collect() {
-        for (const { id } of rules) for (const severity of ['error', 'warning']) this.set({ rule: id, severity }, 0);
-        for (const { rule, severity } of read()) this.inc({ rule, severity });
+        this.reset();
+        fill(this);
       },
     });
   }

@@ -1,29 +1,30 @@
-import { hasNewClaims, isClaimChange } from '../model/addresses/published.js';
-import type { Change, Context } from '../model/context.js';
-import type { FreshReads } from '../kube/api-reader.js';
-import type { Reservations } from '../kube/reservations/index.js';
-import { ShapeError } from '../meta/schema.js';
-import type { ClusterView } from '../cache/cache.js';
-import type { Finding } from '../engine/finding.js';
+import type { Cache } from '../cache/cache.js';
+import { withReplaced } from '../cache/overlay.js';
+import { isDenial } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
-import { collectionsBehind } from '../engine/recheck.js';
-import { changeOf, type Request } from '../engine/request.js';
-import { failsClosed, validate, type Validation } from '../engine/validate.js';
+import { changesOf, type Request } from '../engine/request.js';
+import { failsClosed, validate } from '../engine/validate.js';
+import type { APIReader } from '../kube/api-reader.js';
+import type { Reservations } from '../kube/reservations/index.js';
+import { SchemaError } from '../meta/schema.js';
+import { type AddressChange, isAddressChange, newEntries } from '../model/addresses/published.js';
+import type { Context } from '../model/context.js';
 import { mutations } from '../mutations/index.js';
-import { scopeOf } from '../policy/exemptions.js';
-import { modeOf } from '../policy/modes.js';
 import type { Policy } from '../policy/policy.js';
-import { rules } from '../rules/index.js';
-import { bug, unread, unreadable, unreserved } from './evaluation-errors.js';
-import { CLEAN, type Lapse, type Outcome } from './outcome.js';
-import { claimsToReserve, judgeConflicts } from './reserved-claims.js';
+import { ptrRules } from '../rules/ptr/index.js';
+import { confirm, type Judged, needsConfirming, withBenefitOfDoubt } from './confirm.js';
+import { Deadline } from './deadline.js';
+import { bug, unjudged, unread, unreadable, unreserved } from './evaluation-errors.js';
+import { CLEAN, type EvaluationError, type Outcome } from './outcome.js';
+import { entriesToReserve, reserve } from './reserve.js';
 
 /** What admission knows of the cluster. A snapshot is never stale, and has nothing to read again or to race with. */
-export interface Knowledge {
-  readonly view: ClusterView;
-  /** Why the view can't be relied on, or undefined while it can. */
+export interface ClusterState {
+  /** The cache, with what is unknown in it as of now. */
+  cache(): Cache;
+  /** Why the address rules can't judge, or undefined while they can. */
   staleness(): string | undefined;
-  readonly freshReads?: Pick<FreshReads, 'view'>;
+  readonly reader?: Pick<APIReader, 'read'>;
   readonly reservations?: Pick<Reservations, 'check' | 'reserve'>;
 }
 
@@ -31,112 +32,90 @@ export interface Call {
   /** It came by a fail-closed route. */
   readonly failClosed: boolean;
   readonly dryRun: boolean;
+  /** How long the API server will wait for the answer, if it said. */
+  readonly timeoutMs?: number | undefined;
 }
 
-/** For all of a review's API calls together. The chart gives a webhook 10 s. */
-const DEADLINE_MS = 8000;
-
-/** Wraps the pure engine in what a live cluster needs: it lags, its writes race, and calls to it fail. */
+/** Wraps the pure engine in what a live cluster needs: its cache lags, its writes race, and calls to it fail. */
 export class Admission {
   constructor(
-    private readonly knowledge: Knowledge,
+    private readonly state: ClusterState,
     private readonly policy: () => Policy,
     private readonly ownNamespace: string | undefined,
   ) {}
 
-  /** Returns a promise only where the API server has to be asked. */
-  mutate(request: Request, call: Call): Outcome | Promise<Outcome> {
+  async mutate(request: Request, call: Call): Promise<Outcome> {
     const closed = this.#isClosed(request, call);
-    const outcome = this.#mutate(request, this.#context(), closed);
-    const needs = mutations.flatMap(({ id, needs }) => (outcome.applied.includes(id) ? needs : []));
-    const { freshReads } = this.knowledge;
-    if (!freshReads || needs.length === 0) return outcome;
-    // The Services that a certificate must cover are often applied a moment before it.
-    const collections = needs.map((kind) => ({ kind, namespace: namespaceOf(request) }));
-    return until(AbortSignal.timeout(DEADLINE_MS), freshReads.view(collections)).then(
-      (view) => this.#mutate(request, { ...this.#context(), view }, closed),
-      // An old view still gives a better patch than none.
-      (error: unknown) => ({ ...outcome, lapses: [...outcome.lapses, unread(error)] }),
-    );
-  }
+    const deadline = new Deadline(call.timeoutMs);
+    const context = this.#context();
+    const outcome = mutateOn(request, context, closed);
 
-  #mutate(request: Request, context: Context, closed: boolean): Outcome {
+    // The Services that a certificate must cover are often applied a moment before it.
+    const inputs = new Set(
+      mutations.flatMap(({ id, inputs }) => (outcome.applied.includes(id) ? inputs.required : [])),
+    );
+    const { reader } = this.state;
+    if (!reader || inputs.size === 0) return outcome;
     try {
-      const { patch, applied, warnings, failures } = mutate(request, context);
-      if (patch.length + warnings.length + failures.length === 0) return CLEAN;
-      return { ...CLEAN, patch, applied, warnings, lapses: failures.map((failure) => bug(failure, closed)) };
+      const selections = [...inputs].map((resource) => ({ resource, namespace: namespaceOf(request) }));
+      const cache = withReplaced(context.cache, await deadline.race(reader.read(selections)));
+      return mutateOn(request, { ...context, cache }, closed);
     } catch (error) {
-      // A field of the wrong type is for the API server's own validation to report, which comes next.
-      return unreadable(error, closed && !(error instanceof ShapeError));
+      // An old cache still gives a better patch than none.
+      return { ...outcome, errors: [...outcome.errors, unread(error)] };
     }
   }
 
-  /** Returns a promise only where the API server has to be asked. */
-  validate(request: Request, call: Call): Outcome | Promise<Outcome> {
+  async validate(request: Request, call: Call): Promise<Outcome> {
+    if (this.#isOwnWrite(request)) return CLEAN;
+    const { reader, reservations } = this.state;
     const closed = this.#isClosed(request, call);
+    const deadline = new Deadline(call.timeoutMs);
+    const errors: EvaluationError[] = [];
     try {
-      const change = changeOf(request);
-      if (!change) return CLEAN;
-      const context = this.#context();
-      const stale = this.knowledge.staleness();
-      if (stale) return withoutView(change, context, stale, closed);
+      // 1. Judge the write on the cache.
+      const cached = this.#context();
+      const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
+      const change = changes.find(isAddressChange);
+      const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
+      let judged: Judged = { context: cached, validation: validate(changes, cached) };
 
-      const validation = validate(change, context);
-      if (!this.#mustAsk(change, context, validation)) {
-        return outcomeOf(validation, validation.failures.length > 0 && mustJudge(change, context, closed));
+      // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
+      if (reader && judged.validation.findings.some(needsConfirming))
+        judged = await confirm(changes, judged, reader, deadline);
+      const { context, validation, unconfirmed } = judged;
+      let { findings, exempted } = validation;
+      if (unconfirmed) errors.push(unread(unconfirmed.error));
+      if (unconfirmed && !mustJudge()) findings = findings.map(withBenefitOfDoubt);
+
+      // 3. Say what could not be judged. Only new addresses are refused for that.
+      const skipped = validation.skipped.filter(({ reason }) => reason !== 'omitted');
+      const isBlind = skipped.some(({ id }) => ptrRules.some((rule) => rule.id === id));
+      errors.push(...unjudged(skipped, isBlind ? this.state.staleness() : undefined, isBlind && mustJudge()));
+      for (const failure of validation.failures) errors.push(bug(failure, mustJudge()));
+
+      // 4. Reserve new names for unowned addresses, so that two namespaces can't both get one.
+      const mayReserve = reservations && change && !isBlind && !findings.some(isDenial);
+      const entries = mayReserve ? entriesToReserve(change, context) : [];
+      if (mayReserve && entries.length > 0) {
+        try {
+          const lost = await reserve({ change, entries, dryRun: call.dryRun }, context, reservations, deadline);
+          findings = [...findings, ...lost.findings];
+          exempted = [...exempted, ...lost.exempted];
+        } catch (error) {
+          errors.push(unreserved(error, mustJudge()));
+        }
       }
-      return this.#ask(change, context, validation, { ...call, failClosed: mustJudge(change, context, closed) }).catch(
-        (error: unknown) => unreadable(error, closed),
-      );
+
+      const isClean = findings.length + exempted.length + skipped.length + errors.length === 0;
+      return isClean ? CLEAN : { ...CLEAN, findings, exempted, skipped, errors };
     } catch (error) {
       return unreadable(error, closed);
     }
   }
 
-  #mustAsk(change: Change, context: Context, { findings }: Validation): boolean {
-    const { freshReads, reservations } = this.knowledge;
-    if (freshReads && findings.some((finding) => finding.restsOn)) return true;
-    return reservations !== undefined && !findings.some(isDenial) && claimsToReserve(change, context).length > 0;
-  }
-
-  async #ask(change: Change, context: Context, validation: Validation, call: Call): Promise<Outcome> {
-    const { freshReads, reservations } = this.knowledge;
-    const { failClosed, dryRun } = call;
-    const deadline = AbortSignal.timeout(DEADLINE_MS);
-    const lapses: Lapse[] = [];
-
-    if (freshReads && validation.findings.some((finding) => finding.restsOn)) {
-      const collections = collectionsBehind(validation.findings, change.user, context);
-      const view = await until(deadline, freshReads.view(collections)).catch((error: unknown) => {
-        lapses.push(unread(error));
-        return this.knowledge.view;
-      });
-      context = { ...context, view };
-      validation = validate(change, context);
-      if (lapses.length > 0 && !failClosed)
-        validation = { ...validation, findings: validation.findings.map(withBenefitOfDoubt) };
-    }
-
-    // Taken from the same moment as the verdict, and kept: while the reservation is under way, the view moves on.
-    const claims = claimsToReserve(change, context);
-    if (reservations && claims.length > 0 && !validation.findings.some(isDenial)) {
-      const [namespace, addresses] = [change.record.namespace, claims.map(({ address }) => address)];
-      try {
-        const attempt = dryRun
-          ? reservations.check(namespace, addresses)
-          : reservations.reserve(namespace, addresses, deadline);
-        const lost = judgeConflicts(change, context, claims, await until(deadline, attempt));
-        validation.findings.push(...lost.findings);
-        validation.exempted.push(...lost.exempted);
-      } catch (error) {
-        lapses.push(unreserved(error, failClosed));
-      }
-    }
-    return outcomeOf(validation, failClosed, lapses);
-  }
-
   #context(): Context {
-    return { view: this.knowledge.view, policy: this.policy(), now: Date.now() };
+    return { cache: this.state.cache(), policy: this.policy(), now: Date.now() };
   }
 
   // However it is registered, dnsguard's own trouble must never block the repair of the cluster, or of itself.
@@ -144,50 +123,30 @@ export class Admission {
     const namespace = namespaceOf(request);
     return failClosed && namespace !== 'kube-system' && namespace !== this.ownNamespace;
   }
+
+  // Quarantine only withdraws addresses. What else is wrong with the object must not hold that up.
+  #isOwnWrite({ user, operation }: Request): boolean {
+    return operation === 'UPDATE' && user?.username === `system:serviceaccount:${this.ownNamespace ?? ''}:dnsguard`;
+  }
 }
 
-const isDenial = (finding: Finding): boolean => finding.action === 'deny';
+function mutateOn(request: Request, context: Context, closed: boolean): Outcome {
+  try {
+    const { patch, applied, warnings, failures } = mutate(request, context);
+    if (patch.length + warnings.length + failures.length === 0) return CLEAN;
+    return { ...CLEAN, patch, applied, warnings, errors: failures.map((failure) => bug(failure, closed)) };
+  } catch (error) {
+    // A field of the wrong type is for the API server's own validation to report, which comes next.
+    return unreadable(error, closed && !(error instanceof SchemaError));
+  }
+}
 
 /** The review's own check has made sure that it is a name, if the kind has one. */
 function namespaceOf({ object }: Request): string {
   return (object.metadata as { namespace?: string } | undefined)?.namespace ?? '';
 }
 
-/** Only a new claim under an enforced address rule is ever refused unjudged. A finalizer can always be removed. */
-function mustJudge(change: Change, context: Context, closed: boolean): boolean {
-  return closed && isClaimChange(change) && hasNewClaims(change) && failsClosed(change, context);
-}
-
-function outcomeOf({ findings, exempted, failures }: Validation, closed: boolean, lapses: Lapse[] = []): Outcome {
-  if (findings.length + exempted.length + failures.length + lapses.length === 0) return CLEAN;
-  return { ...CLEAN, findings, exempted, lapses: [...lapses, ...failures.map((failure) => bug(failure, closed))] };
-}
-
-/** Runs the rules that need no view, and doesn't guess at the others. */
-function withoutView(change: Change, context: Context, stale: string, closed: boolean): Outcome {
-  const refuses = mustJudge(change, context, closed);
-  const matching = rules.filter(
-    ({ id, matches }) =>
-      matches[change.kind]?.includes(change.operation) && modeOf(context.policy, id, scopeOf(change.record)) !== 'off',
-  );
-  const selfContained = matching.filter((rule) => rule.needs(change, context).length === 0);
-  const message = refuses
-    ? `New addresses can't be judged: ${stale}. Try again shortly.`
-    : `This write was not checked against the cluster: ${stale}.`;
-  const lapses: Lapse[] = selfContained.length < matching.length ? [{ cause: 'stale-view', message, refuses }] : [];
-  return outcomeOf(validate(change, context, selfContained), refuses, lapses);
-}
-
-function withBenefitOfDoubt(finding: Finding): Finding {
-  return finding.restsOn && isDenial(finding) ? { ...finding, action: 'warn' } : finding;
-}
-
-/** Stops waiting at the deadline. The work may be shared with others, and goes on. */
-function until<T>(deadline: AbortSignal, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const giveUp = () => reject(new Error(`no answer within ${DEADLINE_MS / 1000} s`));
-    if (deadline.aborted) giveUp();
-    deadline.addEventListener('abort', giveUp);
-    void work.then(resolve, reject).finally(() => deadline.removeEventListener('abort', giveUp));
-  });
+/** Only a new address under an enforced address rule is ever refused unjudged. A finalizer can always be removed. */
+function addsAddresses(change: AddressChange, context: Context): boolean {
+  return newEntries(change).length > 0 && failsClosed(change, context);
 }

@@ -1,15 +1,31 @@
 // What the writer is told when dnsguard itself falls short.
+import type { Failure, Skipped } from '../engine/finding.js';
 import { CapacityError } from '../kube/reservations/index.js';
-import { ShapeError } from '../meta/schema.js';
-import type { Failure } from '../engine/finding.js';
-import { CLEAN, type Lapse, type Outcome } from './outcome.js';
+import { SchemaError } from '../meta/schema.js';
+import { CLEAN, type EvaluationError, type Outcome } from './outcome.js';
 
-export function unread(error: unknown): Lapse {
+export function unread(error: unknown): EvaluationError {
   const message = 'The API server could not be asked again, so a very recent change may have been missed.';
   return { cause: 'fresh-read', message, refuses: false, error };
 }
 
-export function unreserved(error: unknown, refuses: boolean): Lapse {
+/** A forbidden input lasts, and no writer can mend it, so only a stale one is worth a warning. */
+export function unjudged(
+  skipped: readonly Skipped[],
+  staleness: string | undefined,
+  refuses: boolean,
+): EvaluationError[] {
+  const stale = skipped.filter(({ reason, beyondRuleset }) => reason === 'stale' && !beyondRuleset);
+  if (stale.length === 0 && !refuses) return [];
+  const kinds = new Set((refuses ? skipped : stale).flatMap(({ missing }) => missing));
+  const why = staleness ?? `the cache of ${[...kinds].join(', ')} is out of date`;
+  const message = refuses
+    ? `New addresses can't be judged: ${why}. Try again shortly.`
+    : `This write was not checked against the cluster: ${why}.`;
+  return [{ cause: 'stale-view', message, refuses }];
+}
+
+export function unreserved(error: unknown, refuses: boolean): EvaluationError {
   const [cause, why] =
     error instanceof CapacityError
       ? (['reservation-limit', `${error.message}. Add them in smaller steps`] as const)
@@ -18,15 +34,15 @@ export function unreserved(error: unknown, refuses: boolean): Lapse {
   return { cause, message, refuses, error };
 }
 
-export function bug({ id, error, failClosed }: Failure, closed: boolean): Lapse {
+export function bug({ id, error, failClosed }: Failure, closed: boolean): EvaluationError {
   const message = `${id} failed on this object. That is a bug in dnsguard, and its log has the details.`;
   return { cause: 'internal-error', message, refuses: closed && failClosed, error };
 }
 
 export function unreadable(error: unknown, refuses: boolean): Outcome {
-  const lapse: Lapse =
-    error instanceof ShapeError
+  const failure: EvaluationError =
+    error instanceof SchemaError
       ? { cause: 'invalid-object', message: `The object can't be read: ${error.message}.`, refuses }
       : bug({ id: 'The review', error, failClosed: true }, refuses);
-  return { ...CLEAN, lapses: [lapse] };
+  return { ...CLEAN, errors: [failure] };
 }

@@ -1,8 +1,9 @@
-import type { Finding } from '../engine/finding.js';
+import type { Finding, Skipped } from '../engine/finding.js';
 import type { PatchOperation } from '../engine/patch.js';
+import type { Result } from '../telemetry/metrics.js';
 
 /** What dnsguard was unable to do for a write. */
-export interface Lapse {
+export interface EvaluationError {
   readonly cause:
     'stale-view' | 'fresh-read' | 'reservation' | 'reservation-limit' | 'internal-error' | 'invalid-object';
   /** For the writer, in whole sentences. */
@@ -17,7 +18,9 @@ export interface Lapse {
 export interface Outcome {
   readonly findings: readonly Finding[];
   readonly exempted: readonly { readonly rule: string; readonly reason: string }[];
-  readonly lapses: readonly Lapse[];
+  /** The rules that an input which is forbidden or stale kept from judging. */
+  readonly skipped: readonly Skipped[];
+  readonly errors: readonly EvaluationError[];
   readonly patch: readonly PatchOperation[];
   /** The mutations behind the patch, and what they have to tell the writer. */
   readonly applied: readonly string[];
@@ -25,14 +28,18 @@ export interface Outcome {
 }
 
 /** Nothing to say. Most reviews end with this very object, and the code that reports them looks for it. */
-export const CLEAN: Outcome = { findings: [], exempted: [], lapses: [], patch: [], applied: [], warnings: [] };
+export const CLEAN: Outcome = {
+  findings: [],
+  exempted: [],
+  skipped: [],
+  errors: [],
+  patch: [],
+  applied: [],
+  warnings: [],
+};
 
-/** `refused` and `unjudged` are writes that could not be fully judged, and were turned away or let through. */
-export const RESULTS = ['allowed', 'denied', 'refused', 'unjudged'] as const;
-export type Result = (typeof RESULTS)[number];
-
-export function resultOf({ findings, lapses }: Outcome): Result {
+export function resultOf({ findings, errors }: Outcome): Result {
   if (findings.some((finding) => finding.action === 'deny')) return 'denied';
-  if (lapses.length === 0) return 'allowed';
-  return lapses.some((lapse) => lapse.refuses) ? 'refused' : 'unjudged';
+  if (errors.length === 0) return 'allowed';
+  return errors.some((one) => one.refuses) ? 'refused' : 'unjudged';
 }

@@ -24,11 +24,11 @@ export class Recorder {
     metrics.duration.observe(milliseconds / 1000);
     if (outcome === CLEAN && !log.isLevelEnabled('debug')) return;
 
-    const { findings, exempted, lapses, applied } = outcome;
+    const { findings, exempted, skipped, errors, applied } = outcome;
     const { uid } = request;
     for (const { rule, action } of findings) metrics.findings.inc({ rule, action });
     for (const { rule } of exempted) metrics.exemptions.inc({ rule });
-    for (const { cause, message, error } of lapses) {
+    for (const { cause, message, error } of errors) {
       if (cause !== 'internal-error' && cause !== 'fresh-read' && cause !== 'reservation') continue;
       metrics.countError(cause === 'internal-error' ? 'engine' : cause);
       log.error({ uid, cause, detail: message, err: error }, 'review failed');
@@ -54,9 +54,10 @@ export class Recorder {
       })),
       exemptions: exempted,
       mutations: applied,
-      unjudged: lapses.map(({ cause }) => cause),
+      skipped: skipped.map(({ id }) => id),
+      unjudged: errors.map(({ cause }) => cause),
     };
-    log[outcome === CLEAN ? 'debug' : lapses.length > 0 ? 'warn' : 'info'](entry, 'review');
+    log[outcome === CLEAN ? 'debug' : errors.length > 0 ? 'warn' : 'info'](entry, 'review');
   }
 
   /** For what is thrown outside the engine, where there may be no review to name. */

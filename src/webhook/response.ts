@@ -1,6 +1,6 @@
 import type { Finding } from '../engine/finding.js';
 import { escapeText } from '../text/escape.js';
-import { CLEAN, type Lapse, type Outcome, resultOf } from './outcome.js';
+import { CLEAN, type EvaluationError, type Outcome, resultOf } from './outcome.js';
 import { ENVELOPE } from './review.js';
 
 const MAX_LINE = 1024;
@@ -15,10 +15,10 @@ const CLEAN_START = `${JSON.stringify(ENVELOPE).slice(0, -1)},"response":{"allow
 export function renderResponse(uid: string, outcome: Outcome): string {
   if (outcome === CLEAN) return `${CLEAN_START}${JSON.stringify(uid)}}}`;
 
-  const { lapses, patch } = outcome;
+  const { errors, patch } = outcome;
   const findings = sorted(outcome.findings);
   const messages = (action: Finding['action']) => findings.flatMap((one) => (one.action === action ? one.message : []));
-  const notices = (refuses: boolean) => lapses.filter((lapse) => lapse.refuses === refuses).map(describe);
+  const notices = (refuses: boolean) => errors.filter((one) => one.refuses === refuses).map(describe);
   const denials = fit([...notices(true), ...messages('deny')], MAX_MESSAGE);
   const warnings = fit([...notices(false), ...messages('warn'), ...outcome.warnings], MAX_WARNINGS);
   const allowed = denials.length === 0;
@@ -38,23 +38,24 @@ export function renderResponse(uid: string, outcome: Outcome): string {
 // A 503 tells a controller that the same write may succeed later.
 function statusOf(outcome: Outcome): { code: number; reason: string } {
   if (resultOf(outcome) === 'denied') return { code: 403, reason: 'Forbidden' };
-  if (outcome.lapses.some(({ cause }) => cause === 'invalid-object')) return { code: 400, reason: 'BadRequest' };
+  if (outcome.errors.some(({ cause }) => cause === 'invalid-object')) return { code: 400, reason: 'BadRequest' };
   return { code: 503, reason: 'ServiceUnavailable' };
 }
 
 /** The API server puts the webhook's name before each key. */
-function auditAnnotations({ findings, exempted, lapses, applied }: Outcome): Record<string, string> {
+function auditAnnotations({ findings, exempted, skipped, errors, applied }: Outcome): Record<string, string> {
   const lines = {
     findings: findings.map(({ action, message }) => `${action}: ${message}`),
     exemptions: exempted.map(({ rule, reason }) => `${rule}: ${reason}`),
-    unjudged: lapses.map(describe),
+    unjudged: errors.map(describe),
+    skipped: skipped.map(({ id, missing, reason }) => `${id}: ${missing.join(', ')} ${reason}`),
     mutations: applied,
   };
   const used = Object.entries(lines).filter(([, values]) => values.length > 0);
   return Object.fromEntries(used.map(([key, values]) => [key, fit(values, MAX_MESSAGE).join('\n')]));
 }
 
-function describe({ cause, message }: Lapse): string {
+function describe({ cause, message }: EvaluationError): string {
   return `dnsguard: [${cause}] ${message}`;
 }
 

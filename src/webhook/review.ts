@@ -1,8 +1,8 @@
 import { Ajv } from 'ajv';
-import { kindOf } from '../resources/index.js';
-import { isMapping } from '../meta/schema.js';
 import { isDnsLabel } from '../dns/names.js';
+import { resourcesOfKind } from '../engine/catalog.js';
 import type { Request } from '../engine/request.js';
+import { isMapping } from '../meta/schema.js';
 
 /** The parts of an AdmissionReview's request that dnsguard reads. */
 export interface ReviewRequest {
@@ -87,11 +87,11 @@ export function requestOf(review: ReviewRequest): Request | undefined {
   const { group, version } = review.kind;
   object.kind ??= review.kind.kind;
   object.apiVersion ??= group ? `${group}/${version}` : version;
-  const kind = kindOf(object);
-  if (!kind || kind.checkOnly) return undefined;
+  const resource = resourcesOfKind(object).find(({ checkOnly }) => !checkOnly);
+  if (!resource) return undefined;
 
   const metadata = (object.metadata ??= {});
-  if (kind.namespaced && isMapping(metadata)) {
+  if (resource.namespaced && isMapping(metadata)) {
     if (review.namespace) metadata.namespace = review.namespace;
     // It goes into the paths of API calls, and into Leases.
     if (typeof metadata.namespace !== 'string' || !isDnsLabel(metadata.namespace)) {

@@ -230,5 +230,5 @@ test('check loads no package but those that it needs to read a file', async () =
   });
   await dnsguard(['check', '-'], { cwd, nodeArgs: ['--import', './trace.mjs'], input: asDocuments(takeover) });
   const packages = readFileSync(join(cwd, 'loaded'), 'utf8').match(/(?<=node_modules\/)[^/]+/g);
-  expect([...new Set(packages)].sort()).toEqual(['@exodus', 'commander', 'encoding-sniffer', 'js-yaml']);
+  expect([...new Set(packages)].sort()).toEqual(['@exodus', 'commander', 'encoding-sniffer', 'js-yaml', 'valibot']);
 });

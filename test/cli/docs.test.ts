@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { defaultSettings } from '../../src/policy/settings.js';
+import { knownIds } from '../../src/engine/policy.js';
 import { projectRoot, renderChart } from '../e2e/support/index.js';
 import { describeWithTools } from '../e2e/support/suite.js';
 import { CLUSTER, dnsguard, fileWith } from '../support/cli.js';
@@ -53,9 +53,27 @@ describe.each(pages)('%s', (page) => {
   });
 });
 
-test('every policy key, alert and metric is documented', () => {
+test('every policy key, at any depth, stands in its own row of the reference', () => {
+  const rows = read('docs/policy-keys.md')
+    .split('\n')
+    .map((line) => line.split('|').map((cell) => cell.trim()));
+  const rowFor = (path) => rows.find(([, key]) => key === `\`${path}\``);
+  const undocumented = ({ properties = {} }, prefix = '') =>
+    Object.entries(properties).flatMap(([key, schema]) => {
+      if ([...knownIds.rules, ...knownIds.mutations].includes(key)) return [];
+      const description = rowFor(prefix + key)?.[3];
+      if (!description || description === 'undefined') return prefix + key;
+      const ofEntries = Object.keys(schema.items?.properties ?? {}).filter(
+        (one) => !description.includes(`\`${one}\``),
+      );
+      return [...ofEntries, ...undocumented(schema, `${prefix}${key}.`)];
+    });
+  expect(undocumented(JSON.parse(read('policies/schema.json')))).toEqual([]);
+  expect(undocumented({ properties: { mood: {}, etcd: { properties: { mode: {} } } } })).toEqual(['mood', 'etcd.mode']);
+});
+
+test('every alert and metric is documented', () => {
   const undocumented = (names, page) => names.filter((name) => !read(page).includes(name));
-  expect(undocumented(Object.keys(defaultSettings), 'docs/policy.md')).toEqual([]);
   expect(
     undocumented(
       read('manifests/chart/alerts.yaml').match(/Dnsguard\w+|dnsguard_\w+?(?=_bucket|\b)/g),

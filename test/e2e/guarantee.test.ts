@@ -2,11 +2,16 @@
 import { Resolver } from 'node:dns/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
-import { endpointPtrs } from '../../src/model/addresses/reverse-lookup.js';
 import { loadCluster } from '../../src/cli/live-state.js';
 import { connect } from '../../src/kube/index.js';
+import { entriesFor } from '../../src/model/addresses/holders.js';
+import { endpointPtrs } from '../../src/model/addresses/reverse-lookup.js';
 import { buildPolicy } from '../../src/policy/policy.js';
 import { explainAddress } from '../../src/report/address.js';
+import { endpoints } from '../../src/resources/core/endpoints.js';
+import { pods } from '../../src/resources/core/pod.js';
+import { services } from '../../src/resources/core/service.js';
+import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
 import { endpointsObject, installDnsguard, reverseName, runCli, serviceObject, waitFor } from './support/index.js';
 import { sampleSequences, SELECTING, Stage } from './support/sequences.js';
 import { describeCluster } from './support/suite.js';
@@ -56,8 +61,9 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
   /** Waits until explain's prediction is CoreDNS's answer, and gives those answers and the state behind them. */
   function observe(stage) {
     return waitFor('explain to predict CoreDNS', async () => {
-      const view = await loadCluster(client, { kinds: ['Pod', 'Service', 'Endpoints', 'EndpointSlice'] });
-      const context = { view, policy: buildPolicy(), now: Date.now() };
+      const policy = buildPolicy();
+      const cache = await loadCluster(client, policy, { resources: [pods, services, endpoints, endpointSlices] });
+      const context = { cache, policy, now: Date.now() };
       const answers = new Map(await Promise.all(stage.addresses.map(async (address) => [address, await ask(address)])));
       for (const [address, actual] of answers) {
         const explanation = explainAddress(address, context);
@@ -102,11 +108,9 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
         const stored = endpointPtrs(address, seen.context, () => true).flatMap(({ name, ready }) =>
           ready ? name : [],
         );
-        const external = seen.context.view
-          .holders(address)
-          .flatMap(({ source }) =>
-            source?.kind === 'Service' ? `external.${source.namespace}.svc.cluster.local` : [],
-          );
+        const external = entriesFor(address, seen.context.cache).flatMap(({ source }) =>
+          source?.kind === 'Service' ? `external.${source.namespace}.svc.cluster.local` : [],
+        );
         inherited.set(address, [...stored, ...external]);
       }
       const response = await stage.take(step);

@@ -3,7 +3,7 @@ import { startApiProxy } from './support/api-proxy.js';
 import { endpointsObject, installDnsguard, NAMESPACE, sliceObject } from './support/index.js';
 import { describeCluster } from './support/suite.js';
 
-describeCluster('the view', { cases: true, controllers: false, dns: false }, (cluster) => {
+describeCluster('the cache', { cases: true, controllers: false, dns: false }, (cluster) => {
   let proxy;
   let server;
   let made = 0;
@@ -11,7 +11,7 @@ describeCluster('the view', { cases: true, controllers: false, dns: false }, (cl
   const isSlices = ({ path }) => path.endsWith('/endpointslices');
   const answer = (response, code, headers = {}) =>
     response.writeHead(code, headers).end(JSON.stringify({ kind: 'Status', code, message: 'injected' }));
-  // An unnamed claim is warned beside a name. No fresh read or reservation has a part in that, only the view.
+  // An unnamed claim is warned beside a name. No fresh read or reservation has a part in that, only the cache.
   const isSeen = async ({ endpoints }) => {
     const probe = endpointsObject('tenant', 'probe', [{ ip: endpoints[0].addresses[0] }]);
     const { ok, message, warnings } = await cluster.api.create(probe, { dryRun: true, check: false });
@@ -21,7 +21,7 @@ describeCluster('the view', { cases: true, controllers: false, dns: false }, (cl
   const name = () =>
     cluster.api.create(sliceObject('kube-system', `named-${++made}`, [{ ip: `203.0.113.${made}`, hostname: 'a' }]));
 
-  /** One object is deleted and one created between `fault` and `repair`. The view must end up with both changes. */
+  /** One object is deleted and one created between `fault` and `repair`. The cache must end up with both changes. */
   async function recoversFrom(fault, repair = () => {}) {
     const deleted = await name();
     await expect.poll(() => isSeen(deleted)).toBe(true);

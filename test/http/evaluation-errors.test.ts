@@ -1,6 +1,7 @@
 // Faults that a real cluster can't be made to produce on cue.
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { kinds } from '../../src/resources/index.js';
+import { Store } from '../../src/cache/store.js';
+import { resources } from '../../src/engine/catalog.js';
 import { etcdCertificate } from '../../src/mutations/etcd-certificate.js';
 import { ptrSquatting } from '../../src/rules/ptr/ptr-squatting.js';
 import { patchOf } from '../e2e/support/reviews.js';
@@ -18,6 +19,18 @@ const warned = (cause) => ({
 const fail = () => {
   throw new Error('on purpose');
 };
+
+/** Reads as the API server would, if it held these objects. */
+const readerOf =
+  ({ cache }) =>
+  async (selections) =>
+    selections.map((selection) => {
+      const { resource, namespace, name } = selection;
+      const store = new Store();
+      for (const record of cache.list(resource, namespace))
+        if (record.name === (name ?? record.name)) store.put(resource, record);
+      return { ...selection, store };
+    });
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -40,11 +53,13 @@ describe('a bug', () => {
   });
 });
 
-describe('a stale view', () => {
-  const knowledge = { staleness: () => 'the view is old' };
+describe('a stale cache', () => {
+  const { cache } = world();
+  for (const resource of resources) cache.unknown.set(resource, 'stale');
+  const state = { cache: () => cache, staleness: () => 'the cache is old' };
 
   test('refuses new claims, and nothing else', async () => {
-    const { review } = await webhook({ knowledge });
+    const { review } = await webhook({ state });
     expect(await review('/validate', own)).toMatchObject(refused('stale-view'));
     expect(await review('/validate', own, { oldObject: own })).toMatchObject(warned('stale-view'));
     expect(await review('/validate/fail-open', own)).toMatchObject(warned('stale-view'));
@@ -57,13 +72,13 @@ describe('a stale view', () => {
   });
 
   test('denies nothing in audit mode', async () => {
-    expect(await (await webhook({ knowledge, policy: { mode: 'audit' } })).review('/validate', own)).toMatchObject({
+    expect(await (await webhook({ state, policy: { mode: 'audit' } })).review('/validate', own)).toMatchObject({
       allowed: true,
     });
   });
 
-  test('still applies the rules that need no view', async () => {
-    const { review } = await webhook({ knowledge });
+  test('still applies the rules that read nothing', async () => {
+    const { review } = await webhook({ state });
     const { status } = await review('/validate/fail-open', {
       apiVersion: 'v1',
       kind: 'Namespace',
@@ -81,22 +96,33 @@ describe('a fresh read', () => {
     ['Pod', justAssigned, pod('tenant/new', '10.244.2.77')],
     ['NetworkPolicy', metricsOnly, networkPolicy('kube-system/allow', { ingress: [{}] })],
   ])('finds the %s that the watch has yet to deliver', async (kind, object, unseen) => {
-    const view = vi.fn(async () => world().put(unseen).view);
-    const { review } = await webhook({ knowledge: { freshReads: { view } } });
+    const read = vi.fn(readerOf(world().put(unseen)));
+    const { review } = await webhook({ state: { reader: { read } } });
     expect(await review('/validate', object)).toEqual({ uid: expect.any(String), allowed: true });
-    expect(view.mock.calls).toEqual([[[{ kind, namespace: object.metadata.namespace }]]]);
+    expect(read.mock.calls).toMatchObject([[[{ resource: { kind }, namespace: object.metadata.namespace }]]]);
+  });
+
+  test("of a foreign pod is of that one pod, and of the writer's namespace only once it has gone", async () => {
+    const takeover = endpoints('tenant/x', ['10.244.1.20']);
+    const readsOn = async (truth) => {
+      const read = vi.fn(readerOf(truth));
+      const { allowed } = await (await webhook({ state: { reader: { read } } })).review('/validate', takeover);
+      return [allowed, ...read.mock.calls.flat(2).map(({ namespace, name }) => `${namespace}/${name ?? '*'}`)];
+    };
+    expect(await readsOn(world())).toEqual([false, 'shop/web-a']);
+    expect(await readsOn(world([pod('tenant/new', '10.244.1.20')]))).toEqual([true, 'shop/web-a', 'tenant/*']);
   });
 
   test('finds the Services that were applied a moment before their Certificate', async () => {
-    const view = async () => world([peerService('tenant/etcd'), clientService('tenant/api')]).view;
-    const { review } = await webhook({ knowledge: { freshReads: { view } } });
+    const read = readerOf(world([peerService('tenant/etcd'), clientService('tenant/api')]));
+    const { review } = await webhook({ state: { reader: { read } } });
     expect(patchOf(await review('/mutate', certificate('tenant/x')))[0].value).toContain(
       '*.api.tenant.svc.cluster.local',
     );
   });
 
   test('that fails still lets a mutation add what it can', async () => {
-    const { review } = await webhook({ knowledge: { freshReads: { view: async () => fail() } } });
+    const { review } = await webhook({ state: { reader: { read: async () => fail() } } });
     expect(await review('/mutate', certificate('tenant/x'))).toMatchObject({
       ...warned('fresh-read'),
       patchType: 'JSONPatch',
@@ -104,14 +130,14 @@ describe('a fresh read', () => {
   });
 
   test('that fails leaves the denial only on the fail-closed path', async () => {
-    const { review } = await webhook({ knowledge: { freshReads: { view: async () => fail() } } });
+    const { review } = await webhook({ state: { reader: { read: async () => fail() } } });
     expect(await review('/validate', justAssigned)).toMatchObject({ allowed: false });
     expect(await review('/validate/fail-open', justAssigned)).toMatchObject(warned('ptr-squatting'));
   });
 });
 
 test('a reservation that cannot be made refuses the write, unless it fails open', async () => {
-  const { review } = await webhook({ knowledge: { reservations: { reserve: async () => fail() } } });
+  const { review } = await webhook({ state: { reservations: { reserve: async () => fail() } } });
   expect(await review('/validate', outside)).toMatchObject(refused('reservation'));
   expect(await review('/validate/fail-open', outside)).toMatchObject(warned('reservation'));
   expect(await review('/validate', own)).toMatchObject({ allowed: true });
@@ -119,10 +145,10 @@ test('a reservation that cannot be made refuses the write, unless it fails open'
 
 test("the loser of a race is denied, though the winner's object and other reviews arrive while it waits", async () => {
   const reserve = async () => {
-    server.view.put(kinds.Endpoints.slim(endpoints('shop/winner', ['203.0.113.9=host'])));
+    server.put(endpoints('shop/winner', ['203.0.113.9=host']));
     await server.review('/validate', own);
     return [{ address: '203.0.113.9', namespace: 'shop', secondsLeft: 90 }];
   };
-  const server = await webhook({ knowledge: { reservations: { reserve } } });
+  const server = await webhook({ state: { reservations: { reserve } } });
   expect((await server.review('/validate', outside)).status.message).toContain('has just been named by namespace shop');
 });

@@ -10,14 +10,14 @@ import { Recorder } from '../../src/webhook/recorder.js';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { caseCluster, world } from '../support/engine.js';
 
-/** The real routes over the cases' cluster. `knowledge` adds what a live cluster would: staleness, reads, reservations. */
-export async function webhook({ policy = {}, knowledge = {}, objects = caseCluster() } = {}) {
-  const { view, context } = world(objects, policy);
+/** The real routes over the cases' cluster. `state` adds what a live cluster would: staleness, reads, reservations. */
+export async function webhook({ policy = {}, state = {}, objects = caseCluster() } = {}) {
+  const { cache, context, put } = world(objects, policy);
   const logs = [];
   const metrics = new Metrics();
   const recorder = new Recorder(metrics, pino({}, { write: (line) => logs.push(JSON.parse(line)) }));
   const admission = new Admission(
-    { view, staleness: () => undefined, ...knowledge },
+    { cache: () => cache, staleness: () => undefined, ...state },
     () => context.policy,
     'dnsguard-system',
   );
@@ -27,7 +27,8 @@ export async function webhook({ policy = {}, knowledge = {}, objects = caseClust
   const http = supertest(server);
   return {
     http,
-    view,
+    cache,
+    put,
     logs,
     metrics: () => metrics.registry.metrics(),
     /** Resolves to the review's `response`. */

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { kindOf } from '../../src/resources/index.js';
-import { ClusterStore } from '../../src/cache/store.js';
+import { Store } from '../../src/cache/store.js';
 import { audit } from '../../src/engine/audit.js';
+import { resourcesOf } from '../../src/engine/catalog.js';
 import { mutate } from '../../src/engine/mutate.js';
-import { changeOf } from '../../src/engine/request.js';
+import { changesOf } from '../../src/engine/request.js';
 import { validate } from '../../src/engine/validate.js';
 import { buildPolicy } from '../../src/policy/policy.js';
 import { parseObjects } from '../e2e/support/objects.js';
@@ -34,8 +34,8 @@ export const cases = ['deny', 'warn', 'allow'].flatMap((verdict) =>
 
 /** A cluster in memory, driven through the engine as the API server would drive it. A bug in a rule throws. */
 export function world(objects = caseCluster(), policyFile = {}) {
-  const view = new ClusterStore();
-  const context = { view, policy: buildPolicy(policyFile), now: NOW };
+  const cache = new Store();
+  const context = { cache, policy: buildPolicy(policyFile), now: NOW };
   const stored = new Map();
   const keyOf = ({ kind, metadata }) => `${kind}/${metadata.namespace ?? ''}/${metadata.name}`;
   const sound = (result) => {
@@ -43,8 +43,7 @@ export function world(objects = caseCluster(), policyFile = {}) {
     return result;
   };
   const judge = (request) => {
-    const change = changeOf(request);
-    return change ? sound(validate(change, context)).findings : [];
+    return sound(validate(changesOf(request, context.policy), { ...context })).findings;
   };
   const requestFor = (object, username) => {
     const oldObject = stored.get(keyOf(object));
@@ -57,7 +56,7 @@ export function world(objects = caseCluster(), policyFile = {}) {
   };
 
   const self = {
-    view,
+    cache,
     context,
     /** Stores objects unjudged, each one second younger than the last. */
     put(...added) {
@@ -66,16 +65,16 @@ export function world(objects = caseCluster(), policyFile = {}) {
           stored.get(keyOf(object))?.metadata.creationTimestamp ?? new Date(NOW + stored.size * 1000).toISOString();
         const stamped = { ...object, metadata: { creationTimestamp, ...object.metadata } };
         stored.set(keyOf(object), stamped);
-        if (kindOf(object)) view.put(kindOf(object).slim(stamped));
+        for (const resource of resourcesOf(stamped, context.policy)) cache.put(resource, cache.read(resource, stamped));
       }
       return self;
     },
     /** The result of the mutations. Stores nothing. */
-    mutate: (object, username = 'user') => sound(mutate(requestFor(object, username), context)),
+    mutate: (object, username = 'user') => sound(mutate(requestFor(object, username), { ...context })),
     /** Mutates and validates a write, stores it unless it is denied, and returns the findings. */
     apply(object, username = 'user') {
       const request = requestFor(object, username);
-      const mutated = sound(mutate(request, context)).object;
+      const mutated = sound(mutate(request, { ...context })).object;
       const findings = judge({ ...request, object: mutated });
       if (verdictOf(findings) !== 'deny') self.put(mutated);
       return findings;
@@ -84,7 +83,8 @@ export function world(objects = caseCluster(), policyFile = {}) {
       const findings = judge({ ...requestFor(object, username), operation: 'DELETE', oldObject: undefined });
       if (verdictOf(findings) !== 'deny') {
         stored.delete(keyOf(object));
-        view.remove(object.kind, object.metadata.namespace ?? '', object.metadata.name);
+        for (const resource of resourcesOf(object, context.policy))
+          cache.remove(resource, object.metadata.namespace ?? '', object.metadata.name);
       }
       return findings;
     },

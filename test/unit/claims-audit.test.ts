@@ -49,15 +49,18 @@ test.each([
   );
 });
 
-test('of two namespaces that name one outside address, the younger object is blamed', () => {
+test('of two namespaces that name one outside address, the younger is blamed, and the older warned', () => {
   expect(
     auditOf(endpoints('monitoring/x', ['10.10.10.10=bar']), mirror('shop/m', ['10.10.10.10=foo'], 'manual-1')),
-  ).toEqual(['error ptr-takeover Endpoints monitoring/x']);
+  ).toEqual(['error ptr-takeover Endpoints monitoring/x', 'warning ptr-takeover Endpoints shop/manual-1']);
 });
 
 test('of two objects made in the same second, exactly one is blamed', () => {
   const twin = (path) => endpoints(path, ['203.0.113.1=a'], { creationTimestamp: '2030-01-01T00:00:00Z' });
-  expect(auditOf(twin('tenant/x'), twin('shop/x'))).toEqual(['error ptr-takeover Endpoints tenant/x']);
+  expect(auditOf(twin('tenant/x'), twin('shop/x'))).toEqual([
+    'error ptr-takeover Endpoints tenant/x',
+    'warning ptr-takeover Endpoints shop/x',
+  ]);
 });
 
 test('Endpoints and slices that outlived their pod are each reported', () => {

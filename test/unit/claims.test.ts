@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { contestableClaims } from '../../src/model/addresses/published.js';
-import { changeOf, CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
+import { changesOf, CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
+import { contestableEntries } from '../../src/model/addresses/verdicts.js';
+import { buildPolicy } from '../../src/policy/policy.js';
+import { pods } from '../../src/resources/core/pod.js';
 import { caseCluster, outcomes, world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';
 
@@ -25,9 +27,9 @@ describe('the verdict table', () => {
   describe.each([
     // address, named, unnamed, as an externalIP, in a slice without a service label
     ['its own pod', '10.244.1.40', [], [], [], UNLABELLED],
-    ['its own cluster IP', '10.96.0.40', [], [], [], UNLABELLED],
+    ['its own cluster IP', '10.96.0.40', [], [], [], []],
     ["another's pod", '10.244.1.10', TAKEOVER, TAKEOVER, TAKEOVER, TAKEOVER],
-    ["another's cluster IP", '10.96.0.20', TAKEOVER, [], TAKEOVER, TAKEOVER],
+    ["another's cluster IP", '10.96.0.20', TAKEOVER, [], TAKEOVER, []],
     ['reserved for another', '172.16.0.9', TAKEOVER, TAKEOVER, TAKEOVER, TAKEOVER],
     ["a Node's that another names", '192.168.10.1', TAKEOVER, [], [], TAKEOVER],
     ["a Node's that another lists", '192.168.10.2', [], [], [], TAKEOVER],
@@ -56,7 +58,10 @@ describe('the verdict table', () => {
       'dnsguard: [ptr-takeover] subsets[0].addresses[1]: 10.244.1.10 belongs to Pod shop/db-0; its reverse look-up ' +
         "would return evil.x.tenant.svc.cluster.local. Remove it, or point an ExternalName Service at the owner's Service.",
     );
-    expect(finding).toMatchObject({ restsOn: 'Pod', other: { kind: 'Pod', namespace: 'shop', name: 'db-0' } });
+    expect(finding).toMatchObject({
+      restsOn: [{ resource: pods, name: 'db-0' }],
+      other: { kind: 'Pod', namespace: 'shop', name: 'db-0' },
+    });
   });
 
   test.each(['10.244.1.10', '10.96.0.20=a', '10.10.10.10=a', '10.10.10.10', '198.51.100.5=a'])(
@@ -92,9 +97,9 @@ describe('the verdict table', () => {
     expect(cluster({ podNetwork }).apply(endpoints('tenant/x', ['10.244.2.77']))).toEqual([]);
   });
 
-  test('without pods in the view, no address counts as free', () => {
+  test('without pods in the cache, no address counts as free', () => {
     const partial = cluster();
-    partial.view.unknownKinds.add('Pod');
+    partial.cache.unknown.set(pods, 'omitted');
     expect(partial.apply(endpoints('tenant/x', ['10.244.2.77']))).toEqual([]);
   });
 
@@ -177,7 +182,7 @@ describe('writers', () => {
 
 test('only new, ready names for unowned addresses need a reservation', () => {
   const contestable = (object, oldObject) =>
-    contestableClaims(changeOf({ operation: 'UPDATE', object, oldObject }), cluster().context).map(
+    contestableEntries(changesOf({ operation: 'UPDATE', object, oldObject }, buildPolicy())[0], cluster().context).map(
       ({ address }) => address,
     );
   const needed = ['203.0.113.4', '192.168.10.2', '198.51.100.5', '203.0.113.1'];

@@ -84,6 +84,8 @@ describe('external-dns-ttl', () => {
 describe('patches', () => {
   const key = fc.constantFrom('a', 'b/c', '~1', 'toString', `${OLD}hostname`, `${OLD}ttl`, `${NEW}hostname`);
   const annotations = fc.dictionary(key, fc.string(), { noNullPrototype: true });
+  // A policy can hold only valid keys.
+  const valid = annotations.map((all) => Object.fromEntries(Object.entries(all).filter(([one]) => one !== '~1')));
 
   test('a patch applies, overwrites nothing, and is empty the second time', () => {
     const spec = fc.record({
@@ -92,8 +94,10 @@ describe('patches', () => {
       ports: fc.subarray([{ port: 80 }, { port: 2380 }, { port: 2381 }]),
     });
     fc.assert(
-      fc.property(fc.option(annotations), annotations, spec, (own, added, chosen) => {
-        const cluster = world([], { serviceAnnotations: [{ annotations: added }] });
+      fc.property(fc.option(annotations), valid, spec, (own, added, chosen) => {
+        const cluster = world([], {
+          serviceAnnotations: Object.keys(added).length > 0 ? [{ annotations: added }] : [],
+        });
         const written = JSON.parse(JSON.stringify(service('shop/web', chosen, { annotations: own })));
         const untouched = structuredClone(written);
         const { object, patch } = cluster.mutate(written);

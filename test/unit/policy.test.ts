@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { knownIds, loadPolicy } from '../../src/engine/policy.js';
-import { changeOf } from '../../src/engine/request.js';
+import { changesOf } from '../../src/engine/request.js';
 import { failsClosed, validate } from '../../src/engine/validate.js';
-import { namespacesVouchingFor } from '../../src/policy/grants.js';
+import { namespacesOpenTo } from '../../src/policy/grants.js';
 import { matchesAny } from '../../src/policy/matching.js';
 import { modeOf } from '../../src/policy/modes.js';
 import { parsePolicy } from '../../src/policy/parse.js';
@@ -37,7 +37,7 @@ describe('reading a policy', () => {
   });
 
   test.each([
-    ['mood: warn', 'p.yaml:2:1: mood: unknown key; expected one of version, clusterDomain, mode,'],
+    ['mood: warn', 'p.yaml:2:1: mood: unknown key; expected one of version, ruleset, clusterDomain, mode,'],
     ['mode: loud', 'p.yaml:2:1: mode: must be one of strict, enforce, warn, audit, off'],
     ['rules:\n  ptr-takover: warn', 'p.yaml:3:3: rules.ptr-takover: unknown key; expected one of ptr-takeover,'],
     ['mutations: {ttl: false}', 'p.yaml:2:13: mutations.ttl: unknown key'],
@@ -58,7 +58,7 @@ describe('reading a policy', () => {
       'podNetwork:\n  cidrs:\n  - 10.0.0.0/8\n  - 10.0/8',
       'p.yaml:5:5: podNetwork.cidrs[1]: must be an IP address or a CIDR',
     ],
-    ['dnsService: {name: dns}', 'p.yaml:2:1: dnsService: needs the key "namespace"'],
+    ['dnsService: {name: dns}', 'p.yaml:2:1: dnsService: must be given both a namespace and a name'],
     ['etcd: {peerCertSANs: [Etcd.Example.]}', 'etcd.peerCertSANs[0]: must be a lower-case name'],
     [
       'serviceAnnotations:\n- annotations: {a b: c}',
@@ -157,8 +157,11 @@ describe('exemptions', () => {
 
   test('one for a group holds for its members, and its use is reported', () => {
     const { context } = world(caseCluster(), { exemptions: [{ groups: ['restorers'], reason }] });
-    const change = changeOf({ operation: 'CREATE', object: takeover, user: { username: 'a', groups: ['restorers'] } });
-    expect(validate(change, context)).toMatchObject({ findings: [], exempted: [{ rule: 'ptr-takeover', reason }] });
+    const [change] = changesOf(
+      { operation: 'CREATE', object: takeover, user: { username: 'a', groups: ['restorers'] } },
+      context.policy,
+    );
+    expect(validate([change], context)).toMatchObject({ findings: [], exempted: [{ rule: 'ptr-takeover', reason }] });
     expect(failsClosed(change, context)).toBe(false);
   });
 
@@ -200,7 +203,7 @@ describe('grants', () => {
 
   test('a fresh read covers the namespaces that grant to the writer', () => {
     const claimant = { namespace: 'tenant', user: { username: 'alice', groups: [] }, now: NOW };
-    expect(namespacesVouchingFor(buildPolicy({ grants: [pods] }), claimant)).toEqual(['tenant', 'shop']);
+    expect(namespacesOpenTo(buildPolicy({ grants: [pods] }), claimant)).toEqual(['tenant', 'shop']);
   });
 });
 
@@ -213,7 +216,9 @@ test.each([
   const check = () => {
     throw error;
   };
-  const change = changeOf({ operation: 'CREATE', object: takeover });
-  const { failures } = validate(change, world([], { mode }).context, [{ ...ptrTakeover, failClosed, check }]);
+  const changes = changesOf({ operation: 'CREATE', object: takeover }, buildPolicy());
+  const { failures } = validate(changes, world([], { mode }).context, {
+    rules: [{ ...ptrTakeover, failClosed, check }],
+  });
   expect(failures).toEqual([{ id: 'ptr-takeover', error, failClosed: refuses }]);
 });

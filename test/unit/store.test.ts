@@ -1,11 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { kindOf, kinds } from '../../src/resources/index.js';
-import { formatRef } from '../../src/meta/object.js';
-import { fieldOf } from '../../src/resources/endpoint-address.js';
-import { selects } from '../../src/meta/selectors.js';
-import { ClusterStore } from '../../src/cache/store.js';
 import { withReplaced } from '../../src/cache/overlay.js';
+import { Store } from '../../src/cache/store.js';
+import { resourcesOf } from '../../src/engine/catalog.js';
+import { formatRef } from '../../src/meta/object.js';
+import { selects } from '../../src/meta/selectors.js';
+import { ADDRESS_INPUTS } from '../../src/model/addresses/holders.js';
+import { buildPolicy } from '../../src/policy/policy.js';
+import { pods } from '../../src/resources/core/pod.js';
+import { services } from '../../src/resources/core/service.js';
 import { world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';
 
@@ -27,32 +30,42 @@ const anyObject = fc.oneof(
   })),
 );
 
-const slim = (object) => kindOf(object).slim(object);
-const label = (holder) =>
-  holder.kind === 'Listing' ? `${formatRef(holder.source)} ${fieldOf(holder)}` : formatRef(holder);
-const contents = (store) => ({
-  records: Object.keys(kinds).map((kind) => [store.count(kind), [...store.list(kind)].map(label).sort()]),
-  holders: ADDRESSES.map((ip) => store.holders(ip).map(label).sort()),
-  ranges: ADDRESSES.map((ip) => store.nodesAssigning(ip).map(label).sort()),
-});
+const policy = buildPolicy();
+const resourceOf = (object) => resourcesOf(object, policy)[0];
+const read = (object) => resourceOf(object).read(object);
+const contents = (store) =>
+  ADDRESS_INPUTS.map((resource) => ({
+    count: store.count(resource),
+    sizes: ['a', 'b'].map((namespace) => store.sizeOf(resource, namespace)),
+    records: store.derive(resource, sortedRefs),
+    indexes: Object.keys(resource.indexes).flatMap((index) =>
+      ADDRESSES.map((ip) => [
+        store.byIndex(resource, index, ip).map(formatRef),
+        ['a', 'b'].map((namespace) => store.oldestOutside(resource, index, ip, namespace)?.name),
+      ]),
+    ),
+  }));
+const sortedRefs = (records) => [...records].map(formatRef).sort();
 
 test('after any puts and removals, the indexes equal a rebuild from scratch', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(anyObject, fc.nat(3)), { maxLength: 40, size: 'max' }), (steps) => {
-      const store = new ClusterStore();
+      const store = new Store();
       const surviving = new Map();
       for (const [object, roll] of steps) {
-        const record = slim(object);
+        const record = read(object);
+        // Reading fills what the store remembers between changes.
+        contents(store);
         if (roll === 0) {
-          store.remove(record.kind, record.namespace, record.name);
+          store.remove(resourceOf(object), record.namespace, record.name);
           surviving.delete(formatRef(record));
         } else {
-          store.put(record);
+          store.put(resourceOf(object), record);
           surviving.set(formatRef(record), object);
         }
       }
-      const rebuilt = new ClusterStore();
-      for (const object of surviving.values()) rebuilt.put(slim(object));
+      const rebuilt = new Store();
+      for (const object of surviving.values()) rebuilt.put(resourceOf(object), read(object));
       expect(contents(store)).toEqual(contents(rebuilt));
     }),
     { numRuns: 300 },
@@ -60,17 +73,17 @@ test('after any puts and removals, the indexes equal a rebuild from scratch', ()
 });
 
 test('freshly read pods replace those of their namespace, and no others', () => {
-  const { view } = world([pod('a/gone', '10.0.0.1'), pod('b/kept', '10.0.0.1')]);
-  const fresh = [pod('a/new', '10.0.0.1'), pod('a/done', '10.0.0.1', { phase: 'Succeeded' })].map(slim);
-  const merged = withReplaced(view, [{ kind: 'Pod', namespace: 'a', records: fresh }]);
-  expect(merged.holders('10.0.0.1').map(label)).toEqual(['Pod a/new', 'Pod b/kept']);
-  expect([...merged.list('Pod', 'a')]).toEqual(fresh);
+  const { cache } = world([pod('a/gone', '10.0.0.1'), pod('b/kept', '10.0.0.1')]);
+  const { cache: store } = world([pod('a/new', '10.0.0.1'), pod('a/done', '10.0.0.1', { phase: 'Succeeded' })]);
+  const merged = withReplaced(cache, [{ resource: pods, namespace: 'a', store }]);
+  expect(merged.byIndex(pods, 'address', '10.0.0.1').map(formatRef)).toEqual(['Pod a/new', 'Pod b/kept']);
+  expect([...merged.list(pods, 'a')]).toEqual([...store.list(pods)]);
 });
 
 test('a kind is known by its group as well as its name', () => {
-  expect(kindOf({ apiVersion: 'v1', kind: 'Service' }).resource).toBe('services');
-  expect(kindOf({ apiVersion: 'serving.knative.dev/v1', kind: 'Service' })).toBeUndefined();
-  expect(kindOf({ apiVersion: 'v1', kind: 'constructor' })).toBeUndefined();
+  expect(resourceOf({ apiVersion: 'v1', kind: 'Service' }).plural).toBe('services');
+  expect(resourceOf({ apiVersion: 'serving.knative.dev/v1', kind: 'Service' })).toBeUndefined();
+  expect(resourceOf({ apiVersion: 'v1', kind: 'constructor' })).toBeUndefined();
 });
 
 test.each([
@@ -79,12 +92,14 @@ test.each([
   [{ metadata: { labels: { 'a/b': true } } }, 'metadata.labels[a/b] must be a string, not a boolean'],
   [{ metadata: [] }, 'metadata must be a mapping, not a list'],
 ])('a field of the wrong type is named: %j', (object, message) => {
-  expect(() => kinds.Endpoints.slim(object)).toThrow(message);
+  expect(() => read({ apiVersion: 'v1', kind: 'Endpoints', ...object })).toThrow(message);
 });
 
 test('nulls read as the API server reads them', () => {
-  expect(kinds.Endpoints.slim({ metadata: null, subsets: [null, { addresses: null }] }).listings).toEqual([]);
-  expect(kinds.Service.slim({ spec: { selector: { app: null } } }).selector).toEqual({ app: '' });
+  expect(
+    read({ apiVersion: 'v1', kind: 'Endpoints', metadata: null, subsets: [null, { addresses: null }] }).addresses,
+  ).toEqual([]);
+  expect(services.read({ spec: { selector: { app: null } } }).selector).toEqual({ app: '' });
 });
 
 test.each([

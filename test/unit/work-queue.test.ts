@@ -1,13 +1,14 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { WorkQueue } from '../../src/controller/work-queue.js';
 import { keyOf } from '../../src/meta/object.js';
-import { Backlog } from '../../src/controller/work-queue.js';
 import { world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';
 
+const keyOfItem = (item) => keyOf({ ...item, kind: item.resource.id });
 const MIRRORED = { 'endpointslice.kubernetes.io/managed-by': 'endpointslicemirroring-controller.k8s.io' };
 
-test('whatever changes, the backlog has every object whose findings changed', () => {
+test('whatever changes, the queue has every object whose findings changed', () => {
   const path = fc.constantFrom('a/x', 'a/y', 'b/x');
   const address = fc.constantFrom('10.0.0.1', '10.0.0.2');
   const entries = fc.array(
@@ -27,12 +28,12 @@ test('whatever changes, the backlog has every object whose findings changed', ()
       const cluster = world(objects);
       const lines = () =>
         cluster.audit().map((finding) => `${keyOf(finding)} ${finding.rule} ${finding.field} ${finding.severity}`);
-      const backlog = new Backlog(cluster.view);
+      const queue = new WorkQueue(cluster.cache);
       const before = lines();
       cluster.put(changed);
       const after = lines();
       const differing = [...before, ...after].filter((line) => before.includes(line) !== after.includes(line));
-      expect(backlog.take().map(keyOf)).toEqual(expect.arrayContaining(differing.map((line) => line.split(' ')[0])));
+      expect(queue.take().map(keyOfItem)).toEqual(expect.arrayContaining(differing.map((line) => line.split(' ')[0])));
     }),
     { numRuns: 2000, seed: 5 },
   );
@@ -40,7 +41,7 @@ test('whatever changes, the backlog has every object whose findings changed', ()
 
 test("one more unnamed listing of a shared address doesn't bring up all the others", () => {
   const cluster = world(Array.from({ length: 100 }, (_, index) => endpoints(`n${index}/x`, ['10.0.0.1'])));
-  const backlog = new Backlog(cluster.view);
+  const queue = new WorkQueue(cluster.cache);
   cluster.put(endpoints('new/x', ['10.0.0.1']));
-  expect(backlog.take().map(keyOf)).toEqual(['Endpoints/new/x']);
+  expect(queue.take().map(keyOfItem)).toEqual(['Endpoints/new/x']);
 });

@@ -1,11 +1,12 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { configFor } from '../../model/etcd/host-config.js';
-import { type Host, hostObjects, hostOf, requireDistinct, scrapeConfig } from '../../model/etcd/hosts.js';
-import { KubeadmConfigError } from '../../model/etcd/kubeadm-config.js';
 import { canonicalAddress } from '../../dns/address.js';
 import { loadPolicy } from '../../engine/policy.js';
 import { toYaml, toYamlDocument } from '../../manifest/write.js';
+import { configFor } from '../../model/etcd/host-config.js';
+import { type Host, hostObjects, hostOf, requireDistinct, scrapeConfig } from '../../model/etcd/hosts.js';
+import { KubeadmConfigError } from '../../model/etcd/kubeadm-config.js';
+import { nodes } from '../../resources/core/node.js';
 import { escapeText } from '../../text/escape.js';
 import { decodeWhole, readSmallFile } from '../../text/files.js';
 import type { CommonOptions } from '../options.js';
@@ -56,14 +57,16 @@ export async function writeHosts(options: HostsOptions): Promise<void> {
 }
 
 async function findHosts(options: HostsOptions): Promise<Host[]> {
-  const { clusterDomain } = await loadPolicy(options.policy);
+  const policy = await loadPolicy(options.policy, options.ruleset);
   const toHost = (names: readonly string[], addresses: readonly string[]): Host =>
-    hostOf(names, addresses, options.domain, clusterDomain);
+    hostOf(names, addresses, options.domain, policy.clusterDomain);
   if (options.host) return options.host.map((flag) => toHost(...parseHostFlag(flag)));
-  const nodes = [...(await loadState(options, { kinds: ['Node'] })).list('Node')].filter((node) => node.controlPlane);
-  if (nodes.length === 0)
+  const found = [...(await loadState(options, policy, { resources: [nodes] })).list(nodes)].filter(
+    (node) => node.controlPlane,
+  );
+  if (found.length === 0)
     throw new Error('no Node is labelled node-role.kubernetes.io/control-plane; name the hosts with --host');
-  return nodes.map((node) => toHost([node.name, ...node.hostNames], node.internalAddresses));
+  return found.map((node) => toHost([node.name, ...node.hostNames], node.internalAddresses));
 }
 
 function parseHostFlag(flag: string): [names: string[], addresses: string[]] {

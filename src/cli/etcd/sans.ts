@@ -1,6 +1,8 @@
-import { otherServices, type Role, type Sans, sansFor } from '../../model/etcd/sans.js';
 import { loadPolicy } from '../../engine/policy.js';
 import { toYaml } from '../../manifest/write.js';
+import { otherServices, type Role, type Sans, sansFor } from '../../model/etcd/sans.js';
+import { pods } from '../../resources/core/pod.js';
+import { services } from '../../resources/core/service.js';
 import { toJson } from '../../text/escape.js';
 import type { CommonOptions } from '../options.js';
 import { warn } from '../output.js';
@@ -23,12 +25,13 @@ export interface SansOptions extends CommonOptions {
 }
 
 export async function printSans({ namespace, name }: ServiceName, options: SansOptions): Promise<void> {
-  const { clusterDomain } = await loadPolicy(options.policy);
-  const view = await loadState(options, { kinds: ['Service', 'Pod'], namespace, onlyNamespace: true });
-  const peer = view.get('Service', namespace, name);
+  const policy = await loadPolicy(options.policy, options.ruleset);
+  const { clusterDomain } = policy;
+  const cache = await loadState(options, policy, { resources: [services, pods], namespace, onlyNamespace: true });
+  const peer = cache.get(services, namespace, name);
   // Certificates are often needed before an operator makes the Service.
   if (!peer) warn(`there is no Service ${namespace}/${name} yet, so the other Services on its pods could not be found`);
   else if (!peer.headless) warn(`Service ${namespace}/${name} is not headless; is it the peer Service?`);
-  const others = [...(peer ? otherServices(peer, view) : []), ...(options.services ?? [])];
+  const others = [...(peer ? otherServices(peer, cache) : []), ...(options.services ?? [])];
   process.stdout.write(FORMATS[options.output](sansFor(options.role, { namespace, name }, others, clusterDomain)));
 }

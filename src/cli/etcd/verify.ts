@@ -1,7 +1,11 @@
-import { membersOf } from '../../model/etcd/members.js';
-import { judgeMember, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
 import { readCertificate } from '../../dns/certificate.js';
 import { loadPolicy } from '../../engine/policy.js';
+import { membersOf } from '../../model/etcd/members.js';
+import { judgeMember, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import { pods } from '../../resources/core/pod.js';
+import { services } from '../../resources/core/service.js';
+import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { escapeText, toJson } from '../../text/escape.js';
 import { decodeWhole, readSmallFile } from '../../text/files.js';
 import type { CommonOptions } from '../options.js';
@@ -25,16 +29,16 @@ export async function verify(file: string, { namespace, name }: ServiceName, opt
   const bytes = await readSmallFile(file, 'certificate');
   const certificate = readCertificate(bytes) ?? readCertificate(decodeWhole(bytes));
   if (!certificate) throw new Error(`${file}: holds no certificate in PEM or DER form`);
-  const policy = await loadPolicy(options.policy);
-  const view = await loadState(options, {
-    kinds: ['Service', 'Pod', 'Endpoints', 'EndpointSlice'],
+  const policy = await loadPolicy(options.policy, options.ruleset);
+  const cache = await loadState(options, policy, {
+    resources: [services, pods, endpoints, endpointSlices],
     namespace,
     onlyNamespace: true,
   });
-  const peer = view.get('Service', namespace, name);
+  const peer = cache.get(services, namespace, name);
   if (!peer) throw new Error(`there is no Service ${namespace}/${name}`);
 
-  const members = membersOf(peer, { view, policy, now: Date.now() }).map((member) => ({
+  const members = membersOf(peer, { cache, policy, now: Date.now() }).map((member) => ({
     name: member.name,
     address: member.address,
     ptrs: judgeMember(certificate, member, namespace, policy.clusterDomain),

@@ -1,113 +1,67 @@
-import type { Listing, ListingSource } from '../../resources/endpoint-address.js';
-import type { ClusterView } from '../../cache/cache.js';
+// The PTR records that a write makes Kubernetes' controllers and cluster DNS publish.
+import type { Cache } from '../../cache/cache.js';
 import { endpointLabel, serviceName } from '../../dns/names.js';
-import { isNamed, isSilencing, type Judging, type Standing, standingOf } from './ownership.js';
-import type { Change, Context } from '../context.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import { type PodRecord, pods } from '../../resources/core/pod.js';
+import type { ServiceRecord } from '../../resources/core/service.js';
+import type { EndpointAddress } from '../../resources/endpoint-address.js';
+import type { Change } from '../context.js';
+import { selectsPod } from '../pods.js';
+import type { AddressSource, Listed } from './holders.js';
 
-export type ClaimChange = Change<'Endpoints' | 'EndpointSlice' | 'Service'>;
+export type AddressChange = Change<AddressSource>;
 
-export function isClaimChange(change: Change): change is ClaimChange {
-  return 'listings' in change.record;
+export function isAddressChange(change: Change): change is AddressChange {
+  return change.kind === 'Endpoints' || change.kind === 'EndpointSlice' || change.kind === 'Service';
 }
 
-export interface Verdict {
-  readonly claim: Listing;
-  readonly standing: Standing;
-  /** The object that this UPDATE replaces already published the claim. */
-  readonly inherited: boolean;
-}
-
-// The address rules share one pass over the table: they run one after another, on the same change and context.
-let last: { change: ClaimChange; context: Context; verdicts: readonly Verdict[] } | undefined;
-
-/** A verdict for each listing that a rule or a reservation has to look at. Plainly harmless ones are left out. */
-export function verdictsOf(change: ClaimChange, context: Context): readonly Verdict[] {
-  if (last?.change !== change || last.context !== context) last = { change, context, verdicts: judge(change, context) };
-  return last.verdicts;
-}
-
-/** New names for addresses that nobody owns. Nothing but a reservation keeps two namespaces from both getting one. */
-export function contestableClaims(change: ClaimChange, context: Context): Listing[] {
-  if (change.kind === 'Service') return [];
-  return verdictsOf(change, context)
-    .filter(({ claim, inherited }) => claim.ready && !inherited && isNamed(claim))
-    .filter(({ standing }) => ['uncontested', 'second-name', 'beside-foreign-listing'].includes(standing.is))
-    .map(({ claim }) => claim);
-}
-
-/** Claims on other namespaces' pods, in stored Endpoints that are published as soon as this Service has no selector. */
-export function awakenedClaims(change: Change<'Service'>, context: Context): Verdict[] {
-  const { operation, record, previous } = change;
-  if (operation === 'AUDIT' || record.selector || (previous && !previous.selector)) return [];
-  const endpoints = context.view.get('Endpoints', record.namespace, record.name);
-  if (!endpoints || endpoints.skipMirror) return [];
-  // Its writer was judged then, and is unknown now.
-  const stored = { kind: 'Endpoints', operation, record: endpoints, previous: undefined, user: undefined } as const;
-  return judge(stored, context).filter(({ claim, standing }) => claim.ready && standing.is === 'foreign-pod');
-}
-
-/** Whether the change publishes any claim that the object it replaces did not. */
-export function hasNewClaims(change: ClaimChange): boolean {
-  const isInherited = inheritance(change);
-  return change.record.listings.some((claim) => claim.ready && claim.place !== 'loadBalancer' && !isInherited(claim));
-}
-
-/** The name that a claim puts into the reverse look-up of its address. */
-export function claimedName({ address, hostname, source }: Listing, clusterDomain: string): string {
+/** The name that an entry puts into the reverse look-up of its address. */
+export function ptrName({ address, hostname }: EndpointAddress, source: AddressSource, clusterDomain: string): string {
   if (source.kind === 'Service') return serviceName(source.name, source.namespace, clusterDomain);
   return `${endpointLabel(address, hostname)}.${serviceName(source.service, source.namespace, clusterDomain)}`;
 }
 
-function judge(change: ClaimChange, { view, policy, now }: Context): Verdict[] {
-  const { record, user } = change;
-  const audit = change.operation === 'AUDIT';
-  const judging: Judging = { view, policy, now, user, audit, namespace: record.namespace };
-  const isInherited = inheritance(change);
-  const verdicts: Verdict[] = [];
-  for (const claim of record.listings) {
-    // A write to a Service can't change its status, so only an audit judges that.
-    if (claim.place === 'loadBalancer' && !audit) continue;
-    const standing = standingOf(claim, judging);
-    const harmless = standing.is === 'rightful' || (standing.is === 'uncontested' && !isNamed(claim));
-    if (harmless && !isSilencing(record)) continue;
-    if (audit && isMirrorOfEndpoints(claim, view)) continue;
-    verdicts.push({ claim, standing, inherited: isInherited(claim) });
+/**
+ * What makes a ready entry of two versions of an object the same PTR record, and whether it is published at all.
+ * An update adds nothing if the old version had the `key` with at least that `degree`.
+ */
+export function identityOf(entry: EndpointAddress, source: AddressSource): { key: string; degree: number } {
+  const { address, hostname = '', at } = entry;
+  if (source.kind === 'Endpoints') {
+    // Where the mirror may be leaving the address out, any change to the subsets may publish it.
+    const version = source.uncertain?.addresses.has(address) ? source.uncertain.digest : '';
+    return { key: `${address} ${hostname} ${version}`, degree: Number(!source.skipMirror) };
   }
-  return verdicts;
+  // CoreDNS compares addresses as text, so it overlooks an odd spelling. Only mirroring rewrites one.
+  const under = source.kind === 'Service' ? at.list : source.service;
+  return { key: `${address} ${hostname} ${under}`, degree: Number(at.canonical) };
 }
 
-/** Tells the claims that the object had already published before this UPDATE. */
-export function inheritance({ record, previous }: ClaimChange): (claim: Listing) => boolean {
-  if (!previous || !publishesAlike(previous, record)) return () => false;
-  const keyOf = ({ address, hostname = '' }: Listing, isSeen: boolean): string =>
-    `${address} ${hostname} ${String(isSeen)}`;
-  // CoreDNS overlooks an oddly spelt address, unless mirroring rewrites it. Correcting the spelling publishes it.
-  const isSeen = ({ canonical }: Listing): boolean => canonical || record.kind === 'Endpoints';
-  let published: Set<string> | undefined;
-  return (claim) => {
-    published ??= new Set(
-      previous.listings
-        .filter((old) => old.ready && old.place !== 'loadBalancer')
-        .map((old) => keyOf(old, isSeen(old))),
-    );
-    return published.has(keyOf(claim, true)) || published.has(keyOf(claim, isSeen(claim)));
-  };
+/** The ready entries that the replaced object did not publish. A write to a Service can't change its status. */
+export function newEntries({ record, previous }: AddressChange): EndpointAddress[] {
+  const ready = record.addresses.filter(({ at }) => at.ready && at.list !== 'loadBalancer');
+  if (!previous || ready.length === 0) return ready;
+  const degrees = new Map<string, number>();
+  for (const entry of previous.addresses) {
+    const { key, degree } = identityOf(entry, previous);
+    if (entry.at.ready) degrees.set(key, Math.max(degree, degrees.get(key) ?? 0));
+  }
+  return ready.filter((entry) => {
+    const { key, degree } = identityOf(entry, record);
+    return degree > (degrees.get(key) ?? -1);
+  });
 }
 
-function publishesAlike(before: ListingSource, after: ListingSource): boolean {
-  if (before.kind === 'Endpoints' && after.kind === 'Endpoints') return !before.skipMirror || after.skipMirror;
-  if (before.kind === 'EndpointSlice' && after.kind === 'EndpointSlice') return before.service === after.service;
-  return true;
+/** The ready entries of stored Endpoints that are mirrored into slices for as long as this Service has no selector. */
+export function mirroredFor(service: ServiceRecord, cache: Cache<typeof endpoints>): Listed[] {
+  const source =
+    service.mirrorsEndpoints && cache.knows(endpoints) && cache.get(endpoints, service.namespace, service.name);
+  if (!source || source.skipMirror) return [];
+  return source.addresses.filter(({ at }) => at.ready).map((entry) => ({ ...entry, source }));
 }
 
-/** True only where the Endpoints really hold the same claim, and so get the finding. The label alone hides nothing. */
-function isMirrorOfEndpoints({ source, address, hostname, ready }: Listing, view: ClusterView): boolean {
-  if (source.kind !== 'EndpointSlice' || !source.mirrored || source.silencing) return false;
-  const original = view.get('Endpoints', source.namespace, source.service);
-  return view
-    .holders(address)
-    .some(
-      (other) =>
-        other.kind === 'Listing' && other.source === original && other.hostname === hostname && other.ready === ready,
-    );
+/** The terminating pods that this Service publishes. Their status may show addresses that other pods have by now. */
+export function terminatingPodsOf(service: ServiceRecord, cache: Cache<typeof pods>): PodRecord[] {
+  if (!service.publishesNotReady || !service.selector || !cache.knows(pods)) return [];
+  return cache.byIndex(pods, 'terminatingIn', service.namespace).filter((pod) => selectsPod(service, pod));
 }

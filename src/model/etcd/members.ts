@@ -1,10 +1,16 @@
 // The members of an etcd cluster, and the names that DNS gives each.
-import type { ObjectRef } from '../../meta/object.js';
-import { podsOf } from '../../cache/cache.js';
 import { serviceName } from '../../dns/names.js';
-import type { Context } from '../context.js';
+import type { ObjectRef } from '../../meta/object.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import type { pods } from '../../resources/core/pod.js';
+import { services } from '../../resources/core/service.js';
+import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { endpointPtrs, uniqueByName } from '../addresses/reverse-lookup.js';
+import type { Context } from '../context.js';
+import { podsOf } from '../pods.js';
 import { type PeerService, servicesOnSamePods } from './sans.js';
+
+type Inputs = typeof services | typeof pods | typeof endpoints | typeof endpointSlices;
 
 export interface MemberName {
   readonly name: string;
@@ -23,12 +29,12 @@ export interface Member {
 }
 
 /** One entry for each address of each member. `expected` are Services that an operator is yet to create. */
-export function membersOf(peer: PeerService, context: Context, expected: readonly string[] = []): Member[] {
-  const { view, policy } = context;
+export function membersOf(peer: PeerService, context: Context<Inputs>, expected: readonly string[] = []): Member[] {
+  const { cache, policy } = context;
   const { namespace } = peer;
   const fullName = (service: string): string => serviceName(service, namespace, policy.clusterDomain);
   const isHeadless = (service: string): boolean =>
-    service === peer.name || view.get('Service', namespace, service)?.headless === true;
+    service === peer.name || cache.get(services, namespace, service)?.headless === true;
   const member = (name: string, address: string | undefined, ptrs: readonly MemberName[]): Member => {
     const own = ptrs.filter((ptr) => ptr.namespace === namespace);
     const headless = own.map(({ service }) => service).filter(isHeadless);
@@ -44,18 +50,18 @@ export function membersOf(peer: PeerService, context: Context, expected: readonl
     return ptrs.length > 0 ? member(name, address, ptrs) : [];
   });
   if (members.length > 0) return members;
-  const services = new Set([peer.name, ...expected, ...servicesOnSamePods(peer, view)]);
-  const ptrs = [...services].map((service) => ({ name: `MEMBER.${fullName(service)}`, namespace, service }));
+  const names = new Set([peer.name, ...expected, ...servicesOnSamePods(peer, cache)]);
+  const ptrs = [...names].map((service) => ({ name: `MEMBER.${fullName(service)}`, namespace, service }));
   return [member('a future member', undefined, ptrs)];
 }
 
 /** Each address with its member's name: from the pods, or else from hand-written endpoints. */
-function addressesOf(peer: PeerService, { view }: Context): Map<string, string> {
+function addressesOf(peer: PeerService, { cache }: Context<Inputs>): Map<string, string> {
   if (peer.selector) {
     const named = (pod: ObjectRef) => (address: string) => [address, pod.name] as const;
-    return new Map(podsOf(peer, view).flatMap((pod) => pod.addresses.map(named(pod))));
+    return new Map(podsOf(peer, cache).flatMap((pod) => pod.addresses.map(named(pod))));
   }
-  const sources = [...view.list('Endpoints', peer.namespace), ...view.list('EndpointSlice', peer.namespace)];
-  const listings = sources.flatMap((source) => (source.service === peer.name ? source.listings : []));
-  return new Map(listings.map(({ address, hostname }) => [address, hostname ?? address]));
+  const sources = [...cache.list(endpoints, peer.namespace), ...cache.list(endpointSlices, peer.namespace)];
+  const entries = sources.flatMap((source) => (source.service === peer.name ? source.addresses : []));
+  return new Map(entries.map(({ address, hostname }) => [address, hostname ?? address]));
 }

@@ -1,9 +1,13 @@
 // The SANs that an etcd cluster's certificates need.
-import { ETCD_SERVICES_KEY, type ListedServices } from '../../resources/etcd-services.js';
-import type { ServiceRecord } from '../../resources/core/service.js';
-import { hasLabels } from '../../meta/selectors.js';
-import { type ClusterView, podsOf, selectsPod } from '../../cache/cache.js';
+import type { Cache } from '../../cache/cache.js';
 import { serviceName } from '../../dns/names.js';
+import { hasLabels } from '../../meta/selectors.js';
+import type { pods } from '../../resources/core/pod.js';
+import { type ServiceRecord, services } from '../../resources/core/service.js';
+import { ETCD_SERVICES_KEY, type ListedServices } from '../../resources/etcd-services.js';
+import { podsOf, selectsPod } from '../pods.js';
+
+type Inputs = typeof services | typeof pods;
 
 export const PEER_PORT = 2380;
 export const CLIENT_PORT = 2379;
@@ -21,24 +25,24 @@ export function isPeerService({ headless, ports }: ServiceRecord): boolean {
 }
 
 /** The other Services that select its pods or, going by their selectors, will. Each adds a reverse name. */
-export function servicesOnSamePods(peer: PeerService, view: ClusterView): string[] {
+export function servicesOnSamePods(peer: PeerService, cache: Cache<Inputs>): string[] {
   const { selector } = peer;
   if (!selector) return [];
-  const pods = podsOf(peer, view);
+  const members = podsOf(peer, cache);
   const sharesPods = (other: ServiceRecord): boolean =>
     other.selector !== undefined &&
     (hasLabels(selector, other.selector) ||
       hasLabels(other.selector, selector) ||
-      pods.some((pod) => selectsPod(other, pod)));
-  return [...view.list('Service', peer.namespace)]
+      members.some((pod) => selectsPod(other, pod)));
+  return [...cache.list(services, peer.namespace)]
     .filter((other) => other.name !== peer.name && sharesPods(other))
     .map(({ name }) => name)
     .sort();
 }
 
 /** Those that are found on its pods, and those that it lists. */
-export function otherServices(peer: ServiceRecord, view: ClusterView): string[] {
-  return [...servicesOnSamePods(peer, view), ...(peer.etcdServices?.names ?? [])];
+export function otherServices(peer: ServiceRecord, cache: Cache<Inputs>): string[] {
+  return [...servicesOnSamePods(peer, cache), ...(peer.etcdServices?.names ?? [])];
 }
 
 export function listingWarnings(listed: ListedServices | undefined): { warn: string }[] {
@@ -61,13 +65,10 @@ export function sansFor(
 ): Sans {
   const known = [...new Set(others)].filter((other) => other !== name);
   const assumed = `${name}-client`.length <= 63 ? [`${name}-client`] : [];
-  const services = [name, ...(known.length > 0 ? known : assumed)];
-  const wildcards = [
-    `*.${name}.${namespace}.svc`,
-    ...services.map((one) => wildcardFor(one, namespace, clusterDomain)),
-  ];
+  const all = [name, ...(known.length > 0 ? known : assumed)];
+  const wildcards = [`*.${name}.${namespace}.svc`, ...all.map((one) => wildcardFor(one, namespace, clusterDomain))];
   if (role === 'peer') return { dnsNames: wildcards, ipAddresses: [] };
-  const ownNames = services.flatMap((one) => [
+  const ownNames = all.flatMap((one) => [
     one,
     `${one}.${namespace}`,
     `${one}.${namespace}.svc`,

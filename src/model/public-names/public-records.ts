@@ -1,10 +1,12 @@
 // The public names that objects ask external-dns to publish.
-import type { DnsEndpointRecord } from '../../resources/external-dns/dns-endpoint.js';
-import type { ServiceRecord } from '../../resources/core/service.js';
-import type { ClusterView } from '../../cache/cache.js';
+import type { Cache } from '../../cache/cache.js';
 import { canonicalAddresses } from '../../dns/address.js';
-import { type PublicName, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
+import type { PublicName, RecordSet } from '../../dns/external-dns.js';
 import { whyMalformed } from '../../dns/names.js';
+import { type ServiceRecord, services } from '../../resources/core/service.js';
+import { type DnsEndpointRecord, dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
+
+type Inputs = typeof services | typeof dnsEndpoints;
 
 export type Publisher = ServiceRecord | DnsEndpointRecord;
 
@@ -31,9 +33,8 @@ export function publicationsBy(publisher: Publisher): ReadonlyMap<string, readon
   return names;
 }
 
-export function publicationsOf(name: string, view: ClusterView): Publication[] {
-  const key = publicNameKey(name);
-  return [...view.find('Service', key), ...view.find('DNSEndpoint', key)].flatMap(
+export function publicationsOf(name: string, cache: Cache<Inputs>): Publication[] {
+  return [...cache.byIndex(services, 'publicName', name), ...cache.byIndex(dnsEndpoints, 'publicName', name)].flatMap(
     (publisher) => publicationsBy(publisher).get(name) ?? [],
   );
 }
@@ -49,10 +50,10 @@ export interface Destination {
 }
 
 /** Undefined where that can't be told, as for a name that follows Nodes or pods. */
-export function destinationOf(name: string, view: ClusterView): Destination | undefined {
-  const publications = publicationsOf(name, view);
+export function destinationOf(name: string, cache: Cache<Inputs>): Destination | undefined {
+  const publications = publicationsOf(name, cache);
   // Addresses copied from a load balancer that moves are the very thing in doubt.
-  const moves = publications.some(({ publisher }) => publisher.kind === 'Service' && publisher.balancerMoves);
+  const moves = publications.some(({ publisher }) => publisher.kind === 'Service' && publisher.hasOnlyHostname);
   const addresses: string[] = [];
   const hostnames: string[] = [];
   for (const { publisher, set, internal } of publications) {
@@ -62,19 +63,19 @@ export function destinationOf(name: string, view: ClusterView): Destination | un
       publisher.kind === 'Service' && publisher.type === 'LoadBalancer' && !internal ? publisher : undefined;
     if (!balancer && set.targets.length === 0) return undefined;
     hostnames.push(...(balancer?.balancerHostnames ?? []));
-    addresses.push(...(balancer?.listings.map(({ address }) => address) ?? []));
+    addresses.push(...(balancer?.addresses.map(({ address }) => address) ?? []));
   }
   const isKnown = addresses.length + hostnames.length > 0 && [name, ...hostnames].every((one) => !whyMalformed(one));
   return isKnown ? { addresses, hostnames: [...new Set(hostnames)] } : undefined;
 }
 
 /** Every name that `record-stale` needs an answer for. */
-export function namesToResolve(view: ClusterView): string[] {
-  const names = [...view.list('Service'), ...view.list('DNSEndpoint')].flatMap((one) => [
+export function namesToResolve(cache: Cache<Inputs>): string[] {
+  const names = [...cache.list(services), ...cache.list(dnsEndpoints)].flatMap((one) => [
     ...publicationsBy(one).keys(),
   ]);
   const wanted = [...new Set(names)].flatMap((name) => {
-    const destination = destinationOf(name, view);
+    const destination = destinationOf(name, cache);
     return destination ? [name, ...destination.hostnames] : [];
   });
   return [...new Set(wanted)];

@@ -1,10 +1,21 @@
 // What a set of NetworkPolicies lets through.
-import type { NetworkPolicyRecord, TrafficRule } from '../../resources/networking/network-policy.js';
-import type { PodRecord } from '../../resources/core/pod.js';
-import { type LabelSelector, selects } from '../../meta/selectors.js';
-import { type ClusterView, namespaceLabels } from '../../cache/cache.js';
+import type { Cache } from '../../cache/cache.js';
 import { parseRanges, rangeContains } from '../../dns/ranges.js';
+import { type LabelSelector, selects } from '../../meta/selectors.js';
+import { namespaces } from '../../resources/core/namespace.js';
+import { nodes } from '../../resources/core/node.js';
+import { type PodRecord, pods } from '../../resources/core/pod.js';
+import { services } from '../../resources/core/service.js';
+import {
+  networkPolicies,
+  type NetworkPolicyRecord,
+  type TrafficRule,
+} from '../../resources/networking/network-policy.js';
 import type { Change } from '../context.js';
+import { namespaceLabels } from '../pods.js';
+
+export const TRAFFIC_INPUTS = [services, pods, networkPolicies, namespaces, nodes] as const;
+export type TrafficInputs = (typeof TRAFFIC_INPUTS)[number];
 
 export type Direction = 'ingress' | 'egress';
 export type Peer = TrafficRule['peers'][number];
@@ -23,10 +34,10 @@ export function hostAt(addresses: readonly string[]): Workload {
 
 /** The namespace's policies without the change and with it. To an audit, all of them are new. */
 export function policiesAround(
-  { operation, record, previous }: Change<'NetworkPolicy'>,
-  view: ClusterView,
+  { operation, record, previous }: Change<NetworkPolicyRecord>,
+  cache: Cache<TrafficInputs>,
 ): Record<'before' | 'after', NetworkPolicyRecord[]> {
-  const others = [...view.list('NetworkPolicy', record.namespace)].filter(({ name }) => name !== record.name);
+  const others = [...cache.list(networkPolicies, record.namespace)].filter(({ name }) => name !== record.name);
   if (operation === 'DELETE') return { before: [...others, record], after: others };
   const before = operation === 'AUDIT' ? [] : [...others, ...(previous ? [previous] : [])];
   return { before, after: [...others, record] };
@@ -63,7 +74,7 @@ export function opensPort({ ports }: TrafficRule, { protocol, port }: Port, rece
 export function peerMatcher(
   { peers }: TrafficRule,
   namespace: string,
-  view: ClusterView,
+  cache: Cache<TrafficInputs>,
 ): (other: Workload) => boolean {
   const matchers = peers.map(({ ipBlock, namespaceSelector, podSelector }) => {
     if (ipBlock) {
@@ -76,7 +87,7 @@ export function peerMatcher(
       !other.hostNetwork &&
       selects(podSelector ?? {}, other.labels) &&
       (namespaceSelector
-        ? selects(namespaceSelector, namespaceLabels(view, other.namespace))
+        ? selects(namespaceSelector, namespaceLabels(cache, other.namespace))
         : other.namespace === namespace);
   });
   return (other) => peers.length === 0 || matchers.some((matches) => matches(other));

@@ -1,37 +1,38 @@
 import { canonicalAddresses } from '../../dns/address.js';
 import type { CertificateNames } from '../../dns/certificate.js';
-import { conform } from '../../meta/schema.js';
-import { type ListedServices, listedServices } from '../etcd-services.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, list, text } from '../../meta/schema.js';
+import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
+import { defineResource } from '../resource.js';
 
 export const ETCD_SERVICE_LABEL = 'dnsguard.io/etcd-service';
 export const ETCD_ROLE_LABEL = 'dnsguard.io/etcd-role';
 
-export interface CertificateRecord extends BaseRecord<'Certificate'> {
+export interface CertificateRecord extends ObjectRecord<'Certificate'> {
   /** Undefined unless it is labelled as etcd's. The labels are as written, and may be invalid. */
   readonly etcd: (CertificateNames & { readonly service: string; readonly role: string | undefined }) | undefined;
   readonly etcdServices: ListedServices | undefined;
 }
 
-const shape = {
-  metadata: metadataShape,
-  spec: { dnsNames: ['string'], ipAddresses: ['string'], usages: ['string'] },
-} as const;
+const schema = fields({
+  metadata,
+  spec: fields({ dnsNames: list(text), ipAddresses: list(text), usages: list(text) }),
+});
 
-export const certificate: KindDefinition<CertificateRecord> = {
-  kind: 'Certificate',
+export const certificates = defineResource({
   group: 'cert-manager.io',
+  kind: 'Certificate',
   versions: ['v1'],
-  resource: 'certificates',
+  plural: 'certificates',
   namespaced: true,
-  watched: true,
+  ruleset: 1,
   custom: true,
-  slim(object) {
-    const { metadata, spec } = conform(object, shape);
+  schema,
+  transform({ metadata, spec }): CertificateRecord {
     const service = metadata?.labels?.[ETCD_SERVICE_LABEL];
     const usages = spec?.usages ?? [];
     return record('Certificate', metadata, {
-      etcdServices: listedServices(metadata),
+      etcdServices: service === undefined ? undefined : listedServices(metadata),
       etcd:
         service === undefined
           ? undefined
@@ -44,5 +45,16 @@ export const certificate: KindDefinition<CertificateRecord> = {
             },
     });
   },
-  keys: ({ etcd, namespace }) => (etcd ? [namespace] : []),
-};
+  indexes: { etcdIn: ({ etcd, namespace }) => (etcd ? [namespace] : []) },
+  limit: {
+    unit: "SANs and Services in etcd's Certificates",
+    field: 'spec.dnsNames',
+    perObject: 1000,
+    perNamespace: 20_000,
+    count: ({ metadata, spec }) =>
+      metadata?.labels?.[ETCD_SERVICE_LABEL] === undefined
+        ? 0
+        : (spec?.dnsNames?.length ?? 0) + (spec?.ipAddresses?.length ?? 0) + countListedServices(metadata),
+    without: ({ metadata }) => ({ metadata: { ...metadata, labels: {}, annotations: {} } }),
+  },
+});

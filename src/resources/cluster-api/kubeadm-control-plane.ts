@@ -1,26 +1,15 @@
-// The two objects that hold a kubeadm configuration. Only a mutation reads them, and it gets them whole.
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { record, withMetadata } from '../../meta/object.js';
+import { defineResource } from '../resource.js';
 
-const shape = { metadata: metadataShape } as const;
-
-export const configMap: KindDefinition<BaseRecord<'ConfigMap'>> = {
-  kind: 'ConfigMap',
-  group: '',
-  versions: ['v1'],
-  resource: 'configmaps',
-  namespaced: true,
-  watched: false,
-  slim: (object) => record('ConfigMap', conform(object, shape).metadata, {}),
-};
-
-export const kubeadmControlPlane: KindDefinition<BaseRecord<'KubeadmControlPlane'>> = {
-  kind: 'KubeadmControlPlane',
+/** Only a mutation reads it, and that gets the object whole. */
+export const kubeadmControlPlanes = defineResource({
   group: 'controlplane.cluster.x-k8s.io',
+  kind: 'KubeadmControlPlane',
   versions: ['v1beta2', 'v1beta1'],
-  resource: 'kubeadmcontrolplanes',
+  plural: 'kubeadmcontrolplanes',
   namespaced: true,
-  watched: false,
+  ruleset: 1,
   custom: true,
-  slim: (object) => record('KubeadmControlPlane', conform(object, shape).metadata, {}),
-};
+  schema: withMetadata,
+  transform: ({ metadata }) => record('KubeadmControlPlane', metadata, {}),
+});

@@ -1,42 +1,102 @@
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
-import { addListing, type Listing } from '../endpoint-address.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, list, number, type Parsed, text } from '../../meta/schema.js';
+import { digestOf } from '../../text/digest.js';
+import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress } from '../endpoint-address.js';
+import { defineResource, sumOf } from '../resource.js';
 
-export interface EndpointsRecord extends BaseRecord<'Endpoints'> {
+export interface EndpointsRecord extends ObjectRecord<'Endpoints'> {
   /** The Service under whose name the addresses are published. */
   readonly service: string;
-  /** Labelled `skip-mirror`, so that no slice is made from it. */
+  /** Its name is always valid, unlike a slice's label. */
+  readonly silencing: false;
+  /** No slice is made from it: it is labelled `skip-mirror`, or is a leader election's lock. */
   readonly skipMirror: boolean;
-  readonly listings: Listing[];
+  /** Each with the hostname that the mirroring controller gives it. */
+  readonly addresses: readonly EndpointAddress[];
+  /** The ready addresses that the mirroring controller may leave out, and a digest of what decides that. */
+  readonly uncertain: { readonly addresses: ReadonlySet<string>; readonly digest: string } | undefined;
 }
 
-const addresses = [{ ip: 'string', hostname: 'string' }] as const;
-export const endpointsShape = {
-  metadata: metadataShape,
-  subsets: [{ addresses, notReadyAddresses: addresses }],
-} as const;
+const entries = list(fields({ ip: text, hostname: text, targetRef: fields({ uid: text }) }));
+const subsets = list(
+  fields({
+    addresses: entries,
+    notReadyAddresses: entries,
+    ports: list(fields({ name: text, port: number, protocol: text, appProtocol: text })),
+  }),
+);
 
-export const endpoints: KindDefinition<EndpointsRecord> = {
-  kind: 'Endpoints',
+const schema = fields({ metadata, subsets });
+
+/** The mirroring controller copies at most this many addresses that share their ports. */
+const MAX_MIRRORED = 1000;
+
+export const endpoints = defineResource({
   group: '',
+  kind: 'Endpoints',
   versions: ['v1'],
-  resource: 'endpoints',
+  plural: 'endpoints',
   namespaced: true,
-  watched: true,
-  slim(object) {
-    const { metadata, subsets } = conform(object, endpointsShape);
-    const slim: EndpointsRecord = record('Endpoints', metadata, {
-      service: metadata?.name ?? '',
-      skipMirror: metadata?.labels?.['endpointslice.kubernetes.io/skip-mirror'] === 'true',
-      listings: [],
-    });
-    subsets?.forEach((subset, outer) => {
-      for (const place of ['addresses', 'notReadyAddresses'] as const) {
-        subset[place]?.forEach(({ ip, hostname }, inner) => {
-          addListing(slim, { text: ip, hostname, ready: place === 'addresses', place, outer, inner });
-        });
-      }
-    });
-    return slim;
+  ruleset: 1,
+  schema,
+  transform: (object: Parsed<typeof schema>): EndpointsRecord =>
+    record('Endpoints', object.metadata, {
+      service: object.metadata?.name ?? '',
+      silencing: false as const,
+      skipMirror:
+        object.metadata?.labels?.['endpointslice.kubernetes.io/skip-mirror'] === 'true' ||
+        object.metadata?.annotations?.['control-plane.alpha.kubernetes.io/leader'] !== undefined,
+      ...asMirrored(object.subsets ?? []),
+    }),
+  indexes: addressIndexes,
+  limit: {
+    ...ADDRESS_LIMIT,
+    field: 'subsets',
+    count: (object) =>
+      sumOf(object.subsets, (one) => (one.addresses?.length ?? 0) + (one.notReadyAddresses?.length ?? 0)),
+    without: (object) => ({ metadata: object.metadata }),
   },
-};
+});
+
+/**
+ * Kubernetes repacks the subsets before it mirrors them. Entries with the same `ip` and `targetRef.uid` become one, with
+ * the first one's hostname, and on each port a not-ready entry hides a ready one.
+ */
+function asMirrored(all: Parsed<typeof subsets>): Pick<EndpointsRecord, 'addresses' | 'uncertain'> {
+  const written = addressesIn(all, ({ hostname }) => hostname);
+  const first = new Map<string, EndpointAddress>();
+  const disputed = new Set<string>();
+  for (const entry of written) {
+    const earlier = first.get(entry.address);
+    if (!earlier) first.set(entry.address, entry);
+    else if (earlier.hostname !== entry.hostname || earlier.at.ready !== entry.at.ready) disputed.add(entry.address);
+  }
+  if (disputed.size === 0 && written.length <= MAX_MIRRORED) return { addresses: written, uncertain: undefined };
+
+  const hostnames = new Map<string, string>();
+  const addresses = addressesIn(all, ({ ip, hostname, targetRef }) => {
+    const key = `${ip ?? ''} ${targetRef?.uid ?? ''}`;
+    const merged = hostnames.get(key) ?? hostname ?? '';
+    hostnames.set(key, merged);
+    // kube-dns reads the Endpoints themselves, so an entry's own hostname counts where the first has none.
+    return merged || hostname;
+  });
+  const doubtful = written.length > MAX_MIRRORED ? new Set(first.keys()) : disputed;
+  return { addresses, uncertain: { addresses: doubtful, digest: digestOf(all) } };
+}
+
+function addressesIn(
+  all: Parsed<typeof subsets>,
+  hostnameOf: (entry: Parsed<typeof entries>[number]) => string | null | undefined,
+): EndpointAddress[] {
+  const addresses: EndpointAddress[] = [];
+  all.forEach((subset, outer) => {
+    for (const name of ['addresses', 'notReadyAddresses'] as const) {
+      subset[name]?.forEach((entry, inner) => {
+        addAddress(addresses, entry.ip, hostnameOf(entry), { list: name, outer, inner, ready: name === 'addresses' });
+      });
+    }
+  });
+  // A copy has no spare capacity.
+  return addresses.slice();
+}

@@ -1,22 +1,19 @@
+import { type ObjectRecord, record, withMetadata } from '../../meta/object.js';
 import type { Labels } from '../../meta/selectors.js';
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { defineResource } from '../resource.js';
 
-export interface NamespaceRecord extends BaseRecord<'Namespace'> {
+export interface NamespaceRecord extends ObjectRecord<'Namespace'> {
   readonly labels: Labels;
 }
 
-const shape = { metadata: metadataShape } as const;
-
-export const namespace: KindDefinition<NamespaceRecord> = {
-  kind: 'Namespace',
+export const namespaces = defineResource({
   group: '',
+  kind: 'Namespace',
   versions: ['v1'],
-  resource: 'namespaces',
+  plural: 'namespaces',
   namespaced: false,
-  watched: true,
-  slim(object) {
-    const { metadata } = conform(object, shape);
-    return record('Namespace', metadata, { namespace: '', labels: metadata?.labels ?? {} });
-  },
-};
+  ruleset: 1,
+  schema: withMetadata,
+  transform: ({ metadata }): NamespaceRecord =>
+    record('Namespace', metadata, { namespace: '', labels: metadata?.labels ?? {} }),
+});

@@ -1,9 +1,10 @@
 import { canonicalAddresses } from '../../dns/address.js';
 import { parseRanges, type Range } from '../../dns/ranges.js';
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, list, text } from '../../meta/schema.js';
+import { defineResource } from '../resource.js';
 
-export interface NodeRecord extends BaseRecord<'Node'> {
+export interface NodeRecord extends ObjectRecord<'Node'> {
   readonly addresses: readonly string[];
   /** Those of its addresses that are of type InternalIP. */
   readonly internalAddresses: readonly string[];
@@ -15,21 +16,21 @@ export interface NodeRecord extends BaseRecord<'Node'> {
 
 const CONTROL_PLANE_LABELS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
 
-const shape = {
-  metadata: metadataShape,
-  spec: { podCIDR: 'string', podCIDRs: ['string'] },
-  status: { addresses: [{ type: 'string', address: 'string' }] },
-} as const;
+const schema = fields({
+  metadata,
+  spec: fields({ podCIDR: text, podCIDRs: list(text) }),
+  status: fields({ addresses: list(fields({ type: text, address: text })) }),
+});
 
-export const node: KindDefinition<NodeRecord> = {
-  kind: 'Node',
+export const nodes = defineResource({
   group: '',
+  kind: 'Node',
   versions: ['v1'],
-  resource: 'nodes',
+  plural: 'nodes',
   namespaced: false,
-  watched: true,
-  slim(object) {
-    const { metadata, spec, status } = conform(object, shape);
+  ruleset: 1,
+  schema,
+  transform({ metadata, spec, status }): NodeRecord {
     const ofType = (...types: string[]): string[] =>
       (status?.addresses ?? []).flatMap(({ type, address }) => (address && types.includes(type ?? '') ? address : []));
     return record('Node', metadata, {
@@ -41,4 +42,5 @@ export const node: KindDefinition<NodeRecord> = {
       podRanges: parseRanges(spec?.podCIDRs?.length ? spec.podCIDRs : [spec?.podCIDR ?? '']),
     });
   },
-};
+  indexes: { address: (node) => node.addresses },
+});

@@ -1,8 +1,9 @@
-import { canonicalAddresses } from '../../dns/address.js';
 import { interner } from '../../collections/intern.js';
+import { canonicalAddresses } from '../../dns/address.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, flag, list, number, type Parsed, text } from '../../meta/schema.js';
 import type { Labels } from '../../meta/selectors.js';
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { defineResource, sumOf } from '../resource.js';
 
 export interface NamedPort {
   readonly name: string;
@@ -10,7 +11,7 @@ export interface NamedPort {
   readonly port: number;
 }
 
-export interface PodRecord extends BaseRecord<'Pod'> {
+export interface PodRecord extends ObjectRecord<'Pod'> {
   readonly labels: Labels;
   /** Succeeded or Failed. Its status may still show an address that has passed to another pod. */
   readonly finished: boolean;
@@ -22,37 +23,38 @@ export interface PodRecord extends BaseRecord<'Pod'> {
   readonly namedPorts: readonly NamedPort[];
 }
 
-const containers = [{ ports: [{ name: 'string', protocol: 'string', containerPort: 'number' }] }] as const;
-const shape = {
-  metadata: metadataShape,
-  spec: { hostNetwork: 'boolean', hostname: 'string', subdomain: 'string', containers, initContainers: containers },
-  status: {
-    phase: 'string',
-    podIP: 'string',
-    podIPs: [{ ip: 'string' }],
-    conditions: [{ type: 'string', status: 'string' }],
-  },
-} as const;
+const containers = list(fields({ ports: list(fields({ name: text, protocol: text, containerPort: number })) }));
+const schema = fields({
+  metadata,
+  spec: fields({ hostNetwork: flag, hostname: text, subdomain: text, containers, initContainers: containers }),
+  status: fields({
+    phase: text,
+    podIP: text,
+    podIPs: list(fields({ ip: text })),
+    conditions: list(fields({ type: text, status: text })),
+  }),
+});
 
 const sharedLabels = interner<Labels>();
 const sharedPorts = interner<readonly NamedPort[]>();
 
-export const pod: KindDefinition<PodRecord> = {
-  kind: 'Pod',
+export const pods = defineResource({
   group: '',
+  kind: 'Pod',
   versions: ['v1'],
-  resource: 'pods',
+  plural: 'pods',
   namespaced: true,
-  watched: true,
-  slim(object) {
-    const { metadata, spec, status } = conform(object, shape);
+  ruleset: 1,
+  matchCondition: false,
+  schema,
+  transform({ metadata, spec, status }): PodRecord {
     const namedPorts = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])]
       .flatMap(({ ports }) => ports ?? [])
       .flatMap(({ name, protocol, containerPort }) =>
         name ? [{ name, protocol: protocol ? protocol : 'TCP', port: containerPort ?? 0 }] : [],
       );
     const { kind, namespace, name, uid, created, deleting, version } = record('Pod', metadata, {});
-    // One literal, which V8 stores in one block. Pods are most of the view's memory.
+    // One literal, which V8 stores in one block. Pods are most of the cache's memory.
     return {
       kind,
       namespace,
@@ -71,4 +73,25 @@ export const pod: KindDefinition<PodRecord> = {
       namedPorts: sharedPorts(namedPorts),
     };
   },
-};
+  indexes: {
+    address: (pod) => (pod.finished || pod.hostNetwork ? [] : pod.addresses),
+    hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? pod.addresses : []),
+    terminatingIn: (pod) => (pod.deleting && !pod.finished ? [pod.namespace] : []),
+  },
+  limit: {
+    unit: 'labels and ports',
+    perObject: 2000,
+    perNamespace: 50_000,
+    count({ metadata, spec }) {
+      const ports = (all: Parsed<typeof containers> | null | undefined) => sumOf(all, (one) => one.ports?.length ?? 0);
+      const count = Object.keys(metadata?.labels ?? {}).length + ports(spec?.containers) + ports(spec?.initContainers);
+      // A namespace may have any number of ordinary pods.
+      return count > 100 ? count : 0;
+    },
+    without: ({ metadata, spec, status }) => ({
+      metadata: { ...metadata, labels: {} },
+      spec: { ...spec, containers: [], initContainers: [] },
+      status,
+    }),
+  },
+});

@@ -1,30 +1,31 @@
 import { type CertificateNames, readCertificate } from '../../dns/certificate.js';
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, text } from '../../meta/schema.js';
+import { defineResource } from '../resource.js';
 
 /** The names in the certificates of an etcd operator's Secret. Its keys are never read. */
-export interface SecretRecord extends BaseRecord<'Secret'> {
+export interface SecretRecord extends ObjectRecord<'Secret'> {
   readonly peer: CertificateNames | undefined;
   readonly server: CertificateNames | undefined;
 }
 
-const certificates = { 'peer.crt': 'string', 'server.crt': 'string' } as const;
-const shape = { metadata: metadataShape, data: certificates, stringData: certificates } as const;
+const files = fields({ 'peer.crt': text, 'server.crt': text });
+const schema = fields({ metadata, data: files, stringData: files });
 
-export const secret: KindDefinition<SecretRecord> = {
-  kind: 'Secret',
+export const secrets = defineResource({
   group: '',
+  kind: 'Secret',
   versions: ['v1'],
-  resource: 'secrets',
+  plural: 'secrets',
   namespaced: true,
-  watched: false,
+  ruleset: 1,
   checkOnly: true,
-  slim(object) {
-    const { metadata, data, stringData } = conform(object, shape);
-    const read = (key: keyof typeof certificates): CertificateNames | undefined => {
+  schema,
+  transform({ metadata, data, stringData }): SecretRecord {
+    const read = (key: 'peer.crt' | 'server.crt'): CertificateNames | undefined => {
       const content = stringData?.[key] ?? Buffer.from(data?.[key] ?? '', 'base64');
       return content.length > 0 ? readCertificate(content) : undefined;
     };
     return record('Secret', metadata, { peer: read('peer.crt'), server: read('server.crt') });
   },
-};
+});

@@ -1,11 +1,12 @@
 import { canonicalAddresses } from '../../dns/address.js';
-import { publicNameKeys, type RecordSet, recordSetsOf } from '../../dns/external-dns.js';
+import { publicNamesIn, type RecordSet, recordSetsOf } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, flag, list, number, numberOrText, type Parsed, text, textMap } from '../../meta/schema.js';
 import type { Labels } from '../../meta/selectors.js';
-import { conform, type Shaped } from '../../meta/schema.js';
-import { type ListedServices, listedServices } from '../etcd-services.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
-import { addListing, type Listing } from '../endpoint-address.js';
+import { addAddress, type EndpointAddress } from '../endpoint-address.js';
+import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
+import { defineResource, sumOf } from '../resource.js';
 
 export interface ServicePort {
   readonly name: string;
@@ -14,13 +15,15 @@ export interface ServicePort {
   readonly targetPort: number | string;
 }
 
-export interface ServiceRecord extends BaseRecord<'Service'> {
+export interface ServiceRecord extends ObjectRecord<'Service'> {
   readonly type: string;
   readonly labels: Labels;
   readonly headless: boolean;
   readonly clusterIPs: readonly string[];
   /** Undefined where the Service has none, and so selects no pods. */
   readonly selector: Labels | undefined;
+  /** It has no `spec.selector` at all, so its Endpoints are mirrored. An ExternalName may have one that selects nothing. */
+  readonly mirrorsEndpoints: boolean;
   readonly ports: readonly ServicePort[];
   readonly publishesNotReady: boolean;
   /** In canonical form. Undefined unless that is its type. */
@@ -29,48 +32,54 @@ export interface ServiceRecord extends BaseRecord<'Service'> {
   readonly recordSets: readonly RecordSet[];
   readonly balancerHostnames: readonly string[];
   /** Its load balancer is known by hostname alone, or will be, and was given no fixed addresses. */
-  readonly balancerMoves: boolean;
+  readonly hasOnlyHostname: boolean;
   /** Its `externalIPs` and load balancer addresses. */
-  readonly listings: Listing[];
+  readonly addresses: readonly EndpointAddress[];
 }
 
-const shape = {
-  metadata: metadataShape,
-  spec: {
-    type: 'string',
-    clusterIP: 'string',
-    clusterIPs: ['string'],
-    externalIPs: ['string'],
-    externalName: 'string',
-    loadBalancerClass: 'string',
-    selector: 'strings',
-    ports: [{ name: 'string', protocol: 'string', port: 'number', targetPort: 'port' }],
-    publishNotReadyAddresses: 'boolean',
-  },
-  status: { loadBalancer: { ingress: [{ ip: 'string', hostname: 'string' }] } },
-} as const;
+const schema = fields({
+  metadata,
+  spec: fields({
+    type: text,
+    clusterIP: text,
+    clusterIPs: list(text),
+    externalIPs: list(text),
+    externalName: text,
+    loadBalancerClass: text,
+    selector: textMap,
+    ports: list(fields({ name: text, protocol: text, port: number, targetPort: numberOrText })),
+    publishNotReadyAddresses: flag,
+  }),
+  status: fields({ loadBalancer: fields({ ingress: list(fields({ ip: text, hostname: text })) }) }),
+});
 
-export const service: KindDefinition<ServiceRecord> = {
-  kind: 'Service',
+export const services = defineResource({
   group: '',
+  kind: 'Service',
   versions: ['v1'],
-  resource: 'services',
+  plural: 'services',
   namespaced: true,
-  watched: true,
-  slim(object) {
-    const shaped = conform(object, shape);
-    const { metadata, spec, status } = shaped;
+  ruleset: 1,
+  schema,
+  transform(object): ServiceRecord {
+    const { metadata, spec, status } = object;
     const externalName = spec?.type === 'ExternalName' ? canonicalName(spec.externalName ?? '') : undefined;
     const clusterIPs = [spec?.clusterIP, ...(spec?.clusterIPs ?? [])];
-    const slim: ServiceRecord = record('Service', metadata, {
+    const selector = spec?.selector && Object.keys(spec.selector).length > 0 ? spec.selector : undefined;
+    const addresses: EndpointAddress[] = [];
+    spec?.externalIPs?.forEach((ip, outer) => {
+      addAddress(addresses, ip, undefined, { list: 'externalIPs', outer, inner: 0, ready: true });
+    });
+    status?.loadBalancer?.ingress?.forEach(({ ip }, outer) => {
+      addAddress(addresses, ip, undefined, { list: 'loadBalancer', outer, inner: 0, ready: true });
+    });
+    return record('Service', metadata, {
       type: spec?.type ? spec.type : 'ClusterIP',
       labels: metadata?.labels ?? {},
       headless: clusterIPs.includes('None'),
       clusterIPs: canonicalAddresses(clusterIPs),
-      selector:
-        externalName === undefined && spec?.selector && Object.keys(spec.selector).length > 0
-          ? spec.selector
-          : undefined,
+      selector: externalName === undefined ? selector : undefined,
+      mirrorsEndpoints: selector === undefined,
       ports: (spec?.ports ?? []).map(({ name, protocol, port, targetPort }) => ({
         name: name ?? '',
         protocol: protocol ? protocol : 'TCP',
@@ -84,23 +93,36 @@ export const service: KindDefinition<ServiceRecord> = {
       balancerHostnames: (status?.loadBalancer?.ingress ?? []).flatMap(({ hostname }) =>
         hostname ? canonicalName(hostname) : [],
       ),
-      balancerMoves: balancerMoves(shaped),
-      listings: [],
+      hasOnlyHostname: hasOnlyHostname(object),
+      addresses,
     });
-    spec?.externalIPs?.forEach((text, outer) => {
-      addListing(slim, { text, ready: true, place: 'externalIPs', outer, inner: 0 });
-    });
-    status?.loadBalancer?.ingress?.forEach(({ ip }, outer) => {
-      addListing(slim, { text: ip, ready: true, place: 'loadBalancer', outer, inner: 0 });
-    });
-    return slim;
   },
-  keys: (slim) => [...publicNameKeys(slim.recordSets), ...(looksLikeResolver(slim) ? [RESOLVER_KEY] : [])],
-  outlivesDeletion: looksLikeResolver,
-};
-
-/** The key under which the view finds the Services that `looksLikeResolver`. */
-export const RESOLVER_KEY = 'resolver';
+  indexes: {
+    clusterIP: (service) => service.clusterIPs,
+    externalIP: (service) => service.addresses.map(({ address }) => address),
+    publicName: (service) => publicNamesIn(service.recordSets),
+    role: (service) => (looksLikeResolver(service) ? ['resolver'] : []),
+  },
+  keepsTombstone: looksLikeResolver,
+  limit: {
+    unit: 'labels, ports, addresses and public names',
+    // Media servers list whole ranges of ports.
+    perObject: 20_000,
+    perNamespace: 200_000,
+    count: ({ metadata, spec, status }) =>
+      Object.keys(metadata?.labels ?? {}).length +
+      Object.keys(spec?.selector ?? {}).length +
+      (spec?.ports?.length ?? 0) +
+      (spec?.externalIPs?.length ?? 0) +
+      (status?.loadBalancer?.ingress?.length ?? 0) +
+      countListedServices(metadata) +
+      sumOf(recordSetsOf(metadata?.annotations), ({ names, targets }) => names.length + targets.length),
+    without: ({ metadata, spec }) => ({
+      metadata: { ...metadata, labels: {}, annotations: {} },
+      spec: { ...spec, selector: {}, ports: [], externalIPs: [] },
+    }),
+  },
+});
 
 /** The names and labels that distributions give cluster DNS. They count only where no tenant can write. */
 export function looksLikeResolver({ namespace, name, labels, headless, ports }: ServiceRecord): boolean {
@@ -114,7 +136,7 @@ const AWS_CLASSES = ['service.k8s.aws/nlb', 'eks.amazonaws.com/nlb'];
 const AWS_CHOICES = ['type', 'scheme', 'internal', 'nlb-target-type'];
 const AWS_FIXED_ADDRESSES = ['eip-allocations', 'private-ipv4-addresses'];
 
-function balancerMoves({ metadata, spec, status }: Shaped<typeof shape>): boolean {
+function hasOnlyHostname({ metadata, spec, status }: Parsed<typeof schema>): boolean {
   const isSet = (key: string): boolean =>
     Boolean(metadata?.annotations?.[`service.beta.kubernetes.io/aws-load-balancer-${key}`]);
   if (spec?.type !== 'LoadBalancer' || AWS_FIXED_ADDRESSES.some(isSet)) return false;

@@ -1,47 +1,56 @@
 import { isDnsLabel } from '../../dns/names.js';
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
-import { addListing, type Listing } from '../endpoint-address.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, flag, list, type Parsed, text } from '../../meta/schema.js';
+import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress } from '../endpoint-address.js';
+import { defineResource, sumOf } from '../resource.js';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
 
-export interface SliceRecord extends BaseRecord<'EndpointSlice'> {
+export interface SliceRecord extends ObjectRecord<'EndpointSlice'> {
   /** The service-name label; empty if it is missing. */
   readonly service: string;
   /** The label is no DNS label, so cluster DNS can make no valid name for these addresses. */
   readonly silencing: boolean;
-  /** Says that it mirrors Endpoints. Anyone can say so: this may merge two equal claims, but never excuse one. */
+  /** Says that it mirrors Endpoints. Anyone can say so: this may merge two equal findings, but never excuse one. */
   readonly mirrored: boolean;
-  readonly listings: Listing[];
+  readonly addresses: readonly EndpointAddress[];
 }
 
-export const sliceShape = {
-  metadata: metadataShape,
-  endpoints: [{ addresses: ['string'], hostname: 'string', conditions: { ready: 'boolean' } }],
-} as const;
+const schema = fields({
+  metadata,
+  endpoints: list(fields({ addresses: list(text), hostname: text, conditions: fields({ ready: flag }) })),
+});
 
-export const endpointSlice: KindDefinition<SliceRecord> = {
-  kind: 'EndpointSlice',
+export const endpointSlices = defineResource({
   group: 'discovery.k8s.io',
+  kind: 'EndpointSlice',
   versions: ['v1'],
-  resource: 'endpointslices',
+  plural: 'endpointslices',
   namespaced: true,
-  watched: true,
-  slim(object) {
-    const { metadata, endpoints } = conform(object, sliceShape);
-    const labels = metadata?.labels ?? {};
+  ruleset: 1,
+  schema,
+  transform(object: Parsed<typeof schema>): SliceRecord {
+    const labels = object.metadata?.labels ?? {};
     const service = labels[SERVICE_NAME_LABEL] ?? '';
-    const slim: SliceRecord = record('EndpointSlice', metadata, {
+    const addresses: EndpointAddress[] = [];
+    object.endpoints?.forEach(({ addresses: texts, hostname, conditions }, outer) => {
+      texts?.forEach((one, inner) => {
+        addAddress(addresses, one, hostname, { list: 'endpoints', outer, inner, ready: conditions?.ready ?? true });
+      });
+    });
+    return record('EndpointSlice', object.metadata, {
       service,
       silencing: !isDnsLabel(service),
       mirrored: labels['endpointslice.kubernetes.io/managed-by'] === 'endpointslicemirroring-controller.k8s.io',
-      listings: [],
+      // A copy has no spare capacity.
+      addresses: addresses.slice(),
     });
-    endpoints?.forEach(({ addresses, hostname, conditions }, outer) => {
-      addresses?.forEach((text, inner) => {
-        addListing(slim, { text, hostname, ready: conditions?.ready ?? true, place: 'endpoints', outer, inner });
-      });
-    });
-    return slim;
   },
-};
+  indexes: { ...addressIndexes, service: ({ namespace, service }) => [`${namespace}/${service}`] },
+  limit: {
+    ...ADDRESS_LIMIT,
+    field: 'endpoints',
+    count: (object) => sumOf(object.endpoints, ({ addresses }) => addresses?.length ?? 0),
+    without: (object) => ({ metadata: object.metadata }),
+  },
+});

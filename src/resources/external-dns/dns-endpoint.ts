@@ -1,31 +1,32 @@
-import { publicNameKeys, type RecordSet, typeFor } from '../../dns/external-dns.js';
+import { publicNamesIn, type RecordSet, typeFor } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
-import { conform } from '../../meta/schema.js';
-import { type BaseRecord, type KindDefinition, metadataShape, record } from '../../meta/object.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, list, text } from '../../meta/schema.js';
+import { defineResource } from '../resource.js';
 
-const endpointShape = {
-  dnsName: 'string',
-  recordType: 'string',
-  targets: ['string'],
-  setIdentifier: 'string',
-  providerSpecific: [{ name: 'string', value: 'string' }],
-} as const;
-const shape = { metadata: metadataShape, spec: { endpoints: [endpointShape] } } as const;
+const endpointSchema = fields({
+  dnsName: text,
+  recordType: text,
+  targets: list(text),
+  setIdentifier: text,
+  providerSpecific: list(fields({ name: text, value: text })),
+});
+const schema = fields({ metadata, spec: fields({ endpoints: list(endpointSchema) }) });
 
-export interface DnsEndpointRecord extends BaseRecord<'DNSEndpoint'> {
+export interface DnsEndpointRecord extends ObjectRecord<'DNSEndpoint'> {
   readonly recordSets: readonly RecordSet[];
 }
 
-export const dnsEndpoint: KindDefinition<DnsEndpointRecord> = {
-  kind: 'DNSEndpoint',
+export const dnsEndpoints = defineResource({
   group: 'externaldns.k8s.io',
+  kind: 'DNSEndpoint',
   versions: ['v1alpha1'],
-  resource: 'dnsendpoints',
+  plural: 'dnsendpoints',
   namespaced: true,
-  watched: true,
+  ruleset: 1,
   custom: true,
-  slim(object) {
-    const { metadata, spec } = conform(object, shape);
+  schema,
+  transform({ metadata, spec }): DnsEndpointRecord {
     const recordSets = (spec?.endpoints ?? []).map(({ dnsName, recordType, targets, ...options }, index) => ({
       names: [{ name: canonicalName(dnsName ?? ''), field: `spec.endpoints[${index}].dnsName`, internal: false }],
       targets: (targets ?? [])
@@ -38,5 +39,5 @@ export const dnsEndpoint: KindDefinition<DnsEndpointRecord> = {
     }));
     return record('DNSEndpoint', metadata, { recordSets });
   },
-  keys: ({ recordSets }) => publicNameKeys(recordSets),
-};
+  indexes: { publicName: ({ recordSets }) => publicNamesIn(recordSets) },
+});

@@ -1,57 +1,61 @@
+import { withRecord } from '../../cache/overlay.js';
+import { Store } from '../../cache/store.js';
+import type { CertificateNames } from '../../dns/certificate.js';
+import { formatRef, refOf } from '../../meta/object.js';
 import type { Change, Context } from '../../model/context.js';
 import { type Member, membersOf } from '../../model/etcd/members.js';
 import { judgeMember, sanMatches, wideWildcards } from '../../model/etcd/peer-check.js';
 import type { PeerService } from '../../model/etcd/sans.js';
-import type { CertificateRecord } from '../../resources/cert-manager/certificate.js';
-import type { EtcdClusterRecord } from '../../resources/etcd-operator/etcd-cluster.js';
-import { formatRef, refOf } from '../../meta/object.js';
-import type { SecretRecord } from '../../resources/core/secret.js';
-import { withRecord } from '../../cache/overlay.js';
-import type { CertificateNames } from '../../dns/certificate.js';
+import { type CertificateRecord, certificates } from '../../resources/cert-manager/certificate.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import { pods } from '../../resources/core/pod.js';
+import { type SecretRecord, secrets } from '../../resources/core/secret.js';
+import { type ServiceRecord, services } from '../../resources/core/service.js';
+import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { type EtcdClusterRecord, etcdClusters } from '../../resources/etcd-operator/etcd-cluster.js';
 import { listed } from '../../text/phrases.js';
-import { excusingInherited } from '../inherited.js';
-import { type Problem, type Rule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
-const WRITES = ['CREATE', 'UPDATE'] as const;
+type Inputs = typeof services | typeof pods | typeof endpoints | typeof endpointSlices | typeof certificates;
+
 const ETCD_ERROR = '"does not match any of DNSNames"';
 
-export const etcdSanMissing: Rule<'Certificate' | 'Service' | 'EtcdCluster' | 'Secret'> = {
+export const etcdSanMissing = defineRule({
   id: 'etcd-san-missing',
-  summary: "An etcd peer certificate does not cover the names that its members' addresses resolve back to.",
-  why:
-    "A member accepts a peer only if the peer's address leads to a SAN of its certificate, and every Service on the " +
-    'pods adds a reverse name. It is an error if no name matches, or if the certificate lacks client auth. It is a ' +
-    'warning if the outcome depends on which name a resolver returns, if a wildcard admits the whole namespace, or ' +
-    'if a new Service adds a name that the certificate lacks. It covers Certificates labelled ' +
-    '`dnsguard.io/etcd-service` and, in `check` only, the Secrets that a CoreOS EtcdCluster names.',
-  fix: 'Add the SANs that the message gives. `dnsguard etcd sans` prints the whole list.',
-  matches: { Certificate: WRITES_AND_AUDIT, Service: WRITES, EtcdCluster: WRITES, Secret: WRITES },
-  needs(change, { view }) {
-    const { namespace } = change.record;
-    if (change.kind === 'Certificate') return change.record.etcd ? ['Service', 'Pod'] : [];
-    if (change.kind === 'Service') return view.find('Certificate', namespace).length > 0 ? ['Service', 'Pod'] : [];
-    const isUnseen =
-      change.kind === 'EtcdCluster' && change.record.secrets.some(({ name }) => !view.get('Secret', namespace, name));
-    return isUnseen ? ['Secret'] : [];
+  ruleset: 1,
+  docs: {
+    summary: "An etcd peer certificate does not cover the names that its members' addresses resolve back to.",
+    why:
+      "A member accepts a peer only if the peer's address leads to a SAN of its certificate, and every Service on the " +
+      'pods adds a reverse name. It is an error if no name matches, or if the certificate lacks client auth. It is a ' +
+      'warning if the outcome depends on which name a resolver returns, if a wildcard admits the whole namespace, or ' +
+      'if a new Service adds a name that the certificate lacks. It covers Certificates labelled ' +
+      '`dnsguard.io/etcd-service` and, in `check` only, the Secrets that a CoreOS EtcdCluster names.',
+    fix: 'Add the SANs that the message gives. `dnsguard etcd sans` prints the whole list.',
   },
+  subjects: [certificates, services, etcdClusters, secrets],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: [services, pods, endpoints, endpointSlices, secrets], optional: [certificates, etcdClusters] },
   check(change, context) {
-    const { view } = context;
+    const { cache } = context;
     switch (change.kind) {
       case 'Certificate':
-        return excusingInherited(change, (certificate) => ofCertificate(certificate, context));
+        return ofCertificate(change.record, context);
       case 'Service':
-        return ofService(change, context);
+        return change.operation === 'AUDIT' ? [] : ofService(change, context);
       case 'EtcdCluster':
         return change.record.secrets.flatMap(({ role, name }) =>
-          ofSecret(view.get('Secret', change.record.namespace, name), role, change.record, context).map((problem) => ({
-            ...problem,
-            field: `spec.TLS.static.member.${role}Secret`,
-          })),
+          ofSecret(cache.get(secrets, change.record.namespace, name), role, change.record, context).map(
+            (violation) => ({
+              ...violation,
+              field: `spec.TLS.static.member.${role}Secret`,
+            }),
+          ),
         );
       case 'Secret': {
         const { namespace, name } = change.record;
-        return view
-          .find('EtcdCluster', `${namespace}/${name}`)
+        return cache
+          .byIndex(etcdClusters, 'secret', `${namespace}/${name}`)
           .flatMap((cluster) =>
             cluster.secrets.flatMap((one) =>
               one.name === name ? ofSecret(change.record, one.role, cluster, context) : [],
@@ -60,30 +64,30 @@ export const etcdSanMissing: Rule<'Certificate' | 'Service' | 'EtcdCluster' | 'S
       }
     }
   },
-};
+});
 
-function ofCertificate({ etcd, namespace }: CertificateRecord, context: Context): Problem[] {
+function ofCertificate({ etcd, namespace }: CertificateRecord, context: Context<Inputs>): Violation[] {
   if (!etcd || etcd.role === 'server') return [];
-  const peer = context.view.get('Service', namespace, etcd.service) ?? {
+  const peer = context.cache.get(services, namespace, etcd.service) ?? {
     namespace,
     name: etcd.service,
     selector: undefined,
   };
-  return peerProblems(etcd, peer, membersOf(peer, context), context).map((problem) =>
+  return peerViolations(etcd, peer, membersOf(peer, context), context).map((violation) =>
     // Without a role it may be meant for the client port alone.
-    etcd.role === 'peer' ? problem : { ...problem, severity: 'warning' },
+    etcd.role === 'peer' ? violation : { ...violation, severity: 'warning' },
   );
 }
 
-function ofService({ record, previous }: Change<'Service'>, context: Context): Problem[] {
-  const { view } = context;
-  const certificates = record.selector ? view.find('Certificate', record.namespace) : [];
-  return certificates.flatMap((certificate): Problem | [] => {
+function ofService({ record, previous }: Change<ServiceRecord>, context: Context<Inputs>): Violation[] {
+  const { cache } = context;
+  const labelled = record.selector ? cache.byIndex(certificates, 'etcdIn', record.namespace) : [];
+  return labelled.flatMap((certificate): Violation | [] => {
     const { etcd } = certificate;
     if (!etcd || etcd.role === 'server') return [];
     const missingWith = (service: typeof record): string | undefined => {
-      const after = { ...context, view: withRecord(view, service) };
-      const peer = after.view.get('Service', record.namespace, etcd.service);
+      const after = { ...context, cache: withRecord(cache, services, service) };
+      const peer = after.cache.get(services, record.namespace, etcd.service);
       return (peer ? membersOf(peer, after) : [])
         .flatMap((member) => judgeMember(etcd, member, record.namespace, context.policy.clusterDomain))
         .find((verdict) => verdict.service === record.name && verdict.missing)?.missing;
@@ -91,9 +95,10 @@ function ofService({ record, previous }: Change<'Service'>, context: Context): P
     const missing = missingWith(record);
     if (missing === undefined || (previous && missingWith(previous))) return [];
     return {
+      key: certificate.name,
       severity: 'warning',
       field: 'spec.selector',
-      harm: `This Service gives etcd's members a reverse name that ${formatRef(certificate)} lacks; peers that get only that name fail with ${ETCD_ERROR}.`,
+      message: `This Service gives etcd's members a reverse name that ${formatRef(certificate)} lacks; peers that get only that name fail with ${ETCD_ERROR}.`,
       fix: `Add ${missing} to the Certificate first, or list this Service in its dnsguard.io/etcd-services annotation.`,
       other: refOf(certificate),
     };
@@ -104,21 +109,22 @@ function ofSecret(
   secret: SecretRecord | undefined,
   role: 'peer' | 'server',
   cluster: EtcdClusterRecord,
-  context: Context,
-): Problem[] {
+  context: Context<Inputs>,
+): Violation[] {
   if (!secret) return [];
   const { namespace, name } = cluster;
-  const inSecret = (problem: Omit<Problem, 'field'>): Problem => ({
-    ...problem,
+  const inSecret = (violation: Omit<Violation, 'field'>): Violation => ({
+    ...violation,
     field: `data[${role}.crt]`,
-    harm: `${role}.crt of ${formatRef(secret)}: ${problem.harm}`,
+    message: `${role}.crt of ${formatRef(secret)}: ${violation.message}`,
   });
   const certificate = secret[role];
   if (!certificate) {
     return [
       inSecret({
+        key: role,
         severity: 'warning',
-        harm: 'It is missing, or is no PEM certificate.',
+        message: 'It is missing, or is no PEM certificate.',
         fix: 'Put the certificate under that key.',
       }),
     ];
@@ -128,24 +134,28 @@ function ofSecret(
     if (certificate.dnsNames.some((san) => sanMatches(san, `MEMBER${wanted.slice(1)}`))) return [];
     return [
       inSecret({
+        key: role,
         severity: 'warning',
-        harm: 'It does not cover the names by which the operator calls the members.',
+        message: 'It does not cover the names by which the operator calls the members.',
         fix: `Add ${wanted}.`,
       }),
     ];
   }
   // The operator makes these two Services itself.
   const peer = { namespace, name, selector: { app: 'etcd', etcd_cluster: name } };
-  return peerProblems(certificate, peer, membersOf(peer, context, [`${name}-client`]), context).map(inSecret);
+  // Without a cluster to look at, its members are judged as the operator will make them.
+  const cache = context.cache.knows(pods) && context.cache.knows(services) ? context.cache : new Store();
+  const members = membersOf(peer, { ...context, cache }, [`${name}-client`]);
+  return peerViolations(certificate, peer, members, context).map(inSecret);
 }
 
-function peerProblems(
+function peerViolations(
   certificate: CertificateNames,
   { namespace }: PeerService,
   members: readonly Member[],
-  { policy }: Context,
-): Problem[] {
-  const problems: Problem[] = [];
+  { policy }: Context<never>,
+): Violation[] {
+  const violations: Violation[] = [];
   const field = 'spec.dnsNames';
   const judged = members.map((member) =>
     // Another namespace's name for a member is a ptr-takeover, and no SAN should make room for it.
@@ -155,22 +165,35 @@ function peerProblems(
   if (missing.length > 0) {
     const hopeless = judged.some((verdicts) => verdicts.length > 0 && verdicts.every(({ acceptedBy }) => !acceptedBy));
     const names = listed(missing.map((san) => san.slice(2)));
-    problems.push({
+    violations.push({
+      key: missing.join(),
       severity: hopeless ? 'error' : 'warning',
       field,
-      harm: hopeless
+      message: hopeless
         ? `Members resolve back to names under ${names}, and no SAN matches; their peers reject them with ${ETCD_ERROR}.`
         : `Members also resolve back to names under ${names}; where a resolver returns only that name, their peers reject them with ${ETCD_ERROR}.`,
       fix: `Add ${missing.join(', ')}.`,
     });
   }
   if (!certificate.clientAuth) {
-    const harm = 'A member calls its peers with this certificate, which is not valid for client auth.';
-    problems.push({ severity: 'error', field: 'spec.usages', harm, fix: 'Add the usage "client auth".' });
+    const message = 'A member calls its peers with this certificate, which is not valid for client auth.';
+    violations.push({
+      key: 'usages',
+      severity: 'error',
+      field: 'spec.usages',
+      message,
+      fix: 'Add the usage "client auth".',
+    });
   }
   for (const san of wideWildcards(certificate, namespace, policy.clusterDomain)) {
-    const harm = `To etcd, ${san} matches names of any depth, so any pod behind a Service in ${namespace} passes the check of a peer's address.`;
-    problems.push({ severity: 'warning', field, harm, fix: 'Use one wildcard for each Service on the members.' });
+    const message = `To etcd, ${san} matches names of any depth, so any pod behind a Service in ${namespace} passes the check of a peer's address.`;
+    violations.push({
+      key: san,
+      severity: 'warning',
+      field,
+      message,
+      fix: 'Use one wildcard for each Service on the members.',
+    });
   }
-  return problems;
+  return violations;
 }

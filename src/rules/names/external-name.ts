@@ -1,35 +1,41 @@
-import { type Context, describeParty } from '../../model/context.js';
-import { isSameObject, refOf } from '../../meta/object.js';
-import type { ServiceRecord } from '../../resources/core/service.js';
 import { canonicalAddress } from '../../dns/address.js';
+import { isSameObject, refOf } from '../../meta/object.js';
+import { type Context, describeParty } from '../../model/context.js';
+import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { listed } from '../../text/phrases.js';
-import { excusingInherited } from '../inherited.js';
-import { type Problem, type Rule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+
+type Inputs = typeof services;
 
 const field = 'spec.externalName';
 
-export const externalName: Rule<'Service'> = {
+export const externalName = defineRule({
   id: 'external-name',
-  summary: 'An ExternalName leads back to itself, or is an IP address.',
-  why:
-    'An ExternalName is served as a CNAME. One that leads back to itself, directly or through other Services, never ' +
-    "resolves, and is an error. A CNAME can't point at an IP address, so that gives no answer either. It is a " +
-    'warning, because some ingress controllers read the field themselves.',
-  fix: 'Point it at a real name. For a fixed address, use a Service without a selector and an EndpointSlice.',
-  matches: { Service: WRITES_AND_AUDIT },
-  needs: ({ record }, { policy }) => (record.externalName?.endsWith(`.svc.${policy.clusterDomain}`) ? ['Service'] : []),
-  check: (change, context) => excusingInherited(change, (service) => problemsOf(service, context)),
-};
+  ruleset: 1,
+  docs: {
+    summary: 'An ExternalName leads back to itself, or is an IP address.',
+    why:
+      'An ExternalName is served as a CNAME. One that leads back to itself never resolves. Through other Services that is ' +
+      "an error; directly it is a warning, since Knative writes such a placeholder. A CNAME can't point at an IP address, so that gives no answer either. It is a " +
+      'warning, because some ingress controllers read the field themselves.',
+    fix: 'Point it at a real name. For a fixed address, use a Service without a selector and an EndpointSlice.',
+  },
+  subjects: [services],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: [services] },
+  check: ({ record }, context) => violationsOf(record, context),
+});
 
-function problemsOf(service: ServiceRecord, context: Context): Problem[] {
+function violationsOf(service: ServiceRecord, context: Context<Inputs>): Violation[] {
   if (service.externalName === undefined) return [];
   if (canonicalAddress(service.externalName) !== undefined) {
-    const harm = `${service.externalName} is an address where DNS needs a name, so look-ups of this Service fail.`;
+    const message = `${service.externalName} is an address where DNS needs a name, so look-ups of this Service fail.`;
     return [
       {
+        key: service.externalName,
         severity: 'warning',
         field,
-        harm,
+        message,
         fix: 'Use a Service without a selector, and list the address in an EndpointSlice.',
       },
     ];
@@ -40,9 +46,11 @@ function problemsOf(service: ServiceRecord, context: Context): Problem[] {
     loop.length > 0 ? ` through ${listed(loop.map((other) => describeParty(other, service, context.policy)))}` : '';
   return [
     {
-      severity: 'error',
+      key: service.externalName,
+      // Knative's route controller first makes an ExternalName that points at itself, and stops if it is refused.
+      severity: loop.length > 0 ? 'error' : 'warning',
       field,
-      harm: `${service.externalName} leads back to this Service${way}, so it never resolves.`,
+      message: `${service.externalName} leads back to this Service${way}, so it never resolves.`,
       fix: 'Point it at the name of the real server.',
       ...(loop[0] && { other: refOf(loop[0]) }),
     },
@@ -50,14 +58,14 @@ function problemsOf(service: ServiceRecord, context: Context): Problem[] {
 }
 
 /** The other Services on the way back to this one, or undefined if the way ends elsewhere. */
-function loopFrom(start: ServiceRecord, { view, policy }: Context): ServiceRecord[] | undefined {
+function loopFrom(start: ServiceRecord, { cache, policy }: Context<Inputs>): ServiceRecord[] | undefined {
   const suffix = `.svc.${policy.clusterDomain}`;
   const passed = new Set<ServiceRecord>();
   for (let target = start.externalName; target?.endsWith(suffix);) {
     const [name = '', namespace = '', ...extra] = target.slice(0, -suffix.length).split('.');
     if (extra.length > 0) return undefined;
     if (isSameObject({ kind: 'Service', namespace, name }, start)) return [...passed];
-    const next = view.get('Service', namespace, name);
+    const next = cache.get(services, namespace, name);
     if (!next || passed.has(next)) return undefined;
     passed.add(next);
     target = next.externalName;

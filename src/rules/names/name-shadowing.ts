@@ -1,22 +1,28 @@
-import type { Problem, Rule } from '../rule.js';
+import { namespaces } from '../../resources/core/namespace.js';
+import { services } from '../../resources/core/service.js';
+import { defineRule, type Violation } from '../rule.js';
 
 const RESERVED = ['svc', 'com', 'net', 'org', 'io'];
 
-export const nameShadowing: Rule<'Namespace' | 'Service'> = {
+export const nameShadowing = defineRule({
   id: 'name-shadowing',
-  summary: 'A namespace or a Service would answer for a name outside it.',
-  why:
-    'Pods try `NAME.svc.DOMAIN` before they try `NAME` itself. So a Service `example` in a namespace `com` answers ' +
-    'for example.com in every pod, and one in a namespace `svc` for `SERVICE.NAMESPACE.svc`. The namespaces `svc`, ' +
-    "`com`, `net`, `org` and `io` are errors, and so is a Service that would answer for one of the policy's " +
-    '`protectedDomains`. Other top-level domains, such as `dev`, are everyday namespace names and pass.',
-  fix: 'Choose another name.',
+  ruleset: 1,
+  docs: {
+    summary: 'A namespace or a Service would answer for a name outside it.',
+    why:
+      'Pods try `NAME.svc.DOMAIN` before they try `NAME` itself. So a Service `example` in a namespace `com` answers ' +
+      'for example.com in every pod, and one in a namespace `svc` for `SERVICE.NAMESPACE.svc`. The namespaces `svc`, ' +
+      "`com`, `net`, `org` and `io` are errors, and so is a Service that would answer for one of the policy's " +
+      '`protectedDomains`. Other top-level domains, such as `dev`, are everyday namespace names and pass.',
+    fix: 'Choose another name.',
+  },
+  subjects: [namespaces, services],
   // A name can't change, so an UPDATE adds no harm.
-  matches: { Namespace: ['CREATE', 'AUDIT'], Service: ['CREATE', 'AUDIT'] },
-  needs: () => [],
+  operations: ['CREATE', 'AUDIT'],
+  inputs: { required: [] },
   check({ kind, record: { name, namespace } }, { policy }) {
-    const problem = (harm: string): Problem[] => [
-      { severity: 'error', field: 'metadata.name', harm, fix: 'Choose another name.' },
+    const violation = (message: string): Violation[] => [
+      { key: name, severity: 'error', field: 'metadata.name', message, fix: 'Choose another name.' },
     ];
     if (kind === 'Namespace') {
       if (!RESERVED.includes(name)) return [];
@@ -24,14 +30,14 @@ export const nameShadowing: Rule<'Namespace' | 'Service'> = {
         name === 'svc'
           ? 'a Service "shop" here would answer for web.shop.svc'
           : `a Service "example" here would answer for example.${name}`;
-      return problem(`Through the search path, ${example} in every pod.`);
+      return violation(`Through the search path, ${example} in every pod.`);
     }
     // Its endpoints can take any hostname, so a Service answers for the names below its own too.
     const own = `${name}.${namespace}`;
     const domain = policy.protectedDomains.find((one) => one === namespace || `.${one}`.endsWith(`.${own}`));
     if (domain === undefined) return [];
-    return problem(
+    return violation(
       `Through the search path, this Service would answer for ${own} in every pod, and ${domain} is a protected domain.`,
     );
   },
-};
+});

@@ -1,36 +1,41 @@
-import type { Change } from '../../model/context.js';
-import { egressLost, LOSS, type Loss, queriesLost } from '../../model/traffic/dns-reach.js';
-import { type DnsServer, dnsServers, findResolver, mayHostResolver } from '../../model/dns-service.js';
-import { type Direction, isolates, policiesAround } from '../../model/traffic/traffic.js';
 import { formatRef, refOf } from '../../meta/object.js';
-import type { NetworkPolicyRecord } from '../../resources/networking/network-policy.js';
+import type { Change } from '../../model/context.js';
+import { type DnsServer, dnsServers, findResolver, mayHostResolver } from '../../model/dns-service.js';
+import { egressLost, type Loss, LOSS, queriesLost } from '../../model/traffic/dns-reach.js';
+import { type Direction, isolates, policiesAround, TRAFFIC_INPUTS } from '../../model/traffic/traffic.js';
+import { networkPolicies, type NetworkPolicyRecord } from '../../resources/networking/network-policy.js';
 import { listed } from '../../text/phrases.js';
+import { defineRule, type Violation } from '../rule.js';
 import { ANY_CHANGE, isNamespaceGoing, isToBlame, lead } from './network-policy-change.js';
-import type { Problem, Rule } from '../rule.js';
 
 type Channel = 'UDP' | 'TCP' | 'egress';
 
-export const dnsUnreachable: Rule<'NetworkPolicy'> = {
+export const dnsUnreachable = defineRule({
   id: 'dns-unreachable',
-  summary: 'NetworkPolicies cut the DNS pods off.',
-  why:
-    'A policy that selects a pod closes every port that no policy opens. So one that opens only the metrics port is ' +
-    'harmless beside one that opens port 53, and takes down all DNS without it; deleting the other does the same. It ' +
-    'is an error when no pod or Node can send a UDP query, or when the DNS pods can reach nothing, and a warning when ' +
-    'only TCP or some sources are cut off. A change that makes nothing worse is never denied.',
-  fix: 'Add the rule that the message gives, to this policy or to another that is applied first.',
-  matches: { NetworkPolicy: ANY_CHANGE },
-  needs: ({ record }, { policy }) => (mayHostResolver(record, policy) ? ['Service', 'Pod', 'NetworkPolicy'] : []),
+  ruleset: 1,
+  docs: {
+    summary: 'NetworkPolicies cut the DNS pods off.',
+    why:
+      'A policy that selects a pod closes every port that no policy opens. So one that opens only the metrics port is ' +
+      'harmless beside one that opens port 53, and takes down all DNS without it; deleting the other does the same. It ' +
+      'is an error when no pod or Node can send a UDP query, or when the DNS pods can reach nothing, and a warning when ' +
+      'only TCP or some sources are cut off. A change that makes nothing worse is never denied.',
+    fix: 'Add the rule that the message gives, to this policy or to another that is applied first.',
+  },
+  subjects: [networkPolicies],
+  operations: ANY_CHANGE,
+  inputs: { required: TRAFFIC_INPUTS },
   check(change, context) {
+    if (!mayHostResolver(change.record, context.policy)) return [];
     const resolver = findResolver(context);
     if (resolver?.namespace !== change.record.namespace || isNamespaceGoing(change, context)) return [];
-    const { view } = context;
+    const { cache } = context;
     const servers = dnsServers(resolver, context);
-    const { before, after } = policiesAround(change, view);
+    const { before, after } = policiesAround(change, cache);
     const lossOf = (channel: Channel, policies: readonly NetworkPolicyRecord[]): Loss =>
-      channel === 'egress' ? egressLost(servers, policies, view) : queriesLost(servers, channel, policies, view);
+      channel === 'egress' ? egressLost(servers, policies, cache) : queriesLost(servers, channel, policies, cache);
 
-    const problemOn = (channel: Channel): Problem[] => {
+    const violationOn = (channel: Channel): Violation[] => {
       const direction = channel === 'egress' ? 'egress' : 'ingress';
       const touches = ({ workload }: DnsServer): boolean =>
         [change.record, change.previous].some((policy) => policy && isolates(policy, direction, workload)) &&
@@ -38,23 +43,24 @@ export const dnsUnreachable: Rule<'NetworkPolicy'> = {
       const loss = servers.some(touches) ? lossOf(channel, after) : LOSS.none;
       // The finding on UDP gives the rule for both protocols.
       if (loss === LOSS.none || (channel === 'TCP' && loss <= lossOf('UDP', after))) return [];
-      const advisory = loss <= lossOf(channel, before);
+      const preExisting = loss <= lossOf(channel, before);
       const certain = loss === LOSS.all && channel !== 'TCP' && !servers.some(({ presumed }) => presumed);
       return [
         {
+          key: channel,
           severity: certain ? 'error' : 'warning',
           field: `spec.${direction}`,
-          harm: `${lead(change)} ${effect(channel, loss, formatRef(resolver))}.${advisory ? ' This change makes it no worse.' : ''}`,
+          message: `${lead(change)} ${effect(channel, loss, formatRef(resolver))}.`,
           fix: remedy(change, direction, servers, after),
           other: refOf(resolver),
-          advisory,
-          restsOn: 'NetworkPolicy',
+          preExisting,
+          restsOn: [{ resource: networkPolicies, namespace: change.record.namespace }],
         },
       ];
     };
-    return (['UDP', 'TCP', 'egress'] as const).flatMap(problemOn);
+    return (['UDP', 'TCP', 'egress'] as const).flatMap(violationOn);
   },
-};
+});
 
 function effect(channel: Channel, loss: Loss, service: string): string {
   if (channel === 'egress') {
@@ -66,7 +72,7 @@ function effect(channel: Channel, loss: Loss, service: string): string {
 }
 
 function remedy(
-  { operation }: Change<'NetworkPolicy'>,
+  { operation }: Change<NetworkPolicyRecord>,
   direction: Direction,
   servers: readonly DnsServer[],
   policies: readonly NetworkPolicyRecord[],

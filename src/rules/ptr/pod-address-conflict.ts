@@ -1,30 +1,36 @@
+import { isSameObject } from '../../meta/object.js';
+import { podsOwning } from '../../model/addresses/holders.js';
 import { describeParty } from '../../model/context.js';
-import { isOlder, refOf } from '../../meta/object.js';
-import { owningPods } from '../../cache/cache.js';
-import type { Rule } from '../rule.js';
+import { pods } from '../../resources/core/pod.js';
+import { defineRule } from '../rule.js';
 
-export const podAddressConflict: Rule<'Pod'> = {
+export const podAddressConflict = defineRule({
   id: 'pod-address-conflict',
-  summary: 'Two live pods have the same address.',
-  why:
-    "dnsguard takes a pod's status as proof that its namespace owns an address. Two live pods on one address mean a " +
-    'fault in the network plugin, a Node that is gone, or a forged status. Only an audit sees this: pods never reach the webhook.',
-  fix: 'Delete the pod that does not really have the address, and check who may write `pods/status`.',
-  matches: { Pod: ['AUDIT'] },
-  needs: () => ['Pod'],
-  check({ record }, { view, policy }) {
+  ruleset: 1,
+  docs: {
+    summary: 'Two live pods have the same address.',
+    why:
+      "dnsguard takes a pod's status as proof that its namespace owns an address. Two live pods on one address mean a " +
+      'fault in the network plugin, a Node that is gone, or a forged status. Only an audit sees this: pods never reach the webhook.',
+    fix: 'Delete the pod that does not really have the address, and check who may write `pods/status`.',
+  },
+  subjects: [pods],
+  operations: ['AUDIT'],
+  inputs: { required: [pods] },
+  check({ record }, { cache, policy }) {
     if (record.finished || record.hostNetwork || record.deleting) return [];
     return record.addresses.flatMap((address, i) => {
-      const other = owningPods(view.holders(address)).find((pod) => isOlder(pod, record));
+      const other = podsOwning(address, cache).find((pod) => !isSameObject(pod, record));
       if (!other) return [];
       return {
+        key: address,
         severity: 'error',
         field: `status.podIPs[${i}]`,
-        harm: `${address} also belongs to ${describeParty(other, record, policy)}; either pod's Services can name it.`,
+        message: `${address} also belongs to ${describeParty(other, record, policy)}; either pod's Services can name it.`,
         fix: 'Delete the pod that does not really have it.',
         address,
-        other: refOf(other),
+        conflictsWith: other,
       };
     });
   },
-};
+});

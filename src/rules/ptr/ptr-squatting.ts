@@ -1,30 +1,61 @@
-import { verdictsOf } from '../../model/addresses/published.js';
-import { claimProblem, forClaims } from './claim-problem.js';
-import { type Rule, WRITES_AND_AUDIT } from '../rule.js';
+import { rangeContains } from '../../dns/ranges.js';
+import { ADDRESS_INPUTS } from '../../model/addresses/holders.js';
+import { isSilencing } from '../../model/addresses/ownership.js';
+import { isUnowned, verdictsOf } from '../../model/addresses/verdicts.js';
+import type { Context } from '../../model/context.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import { services } from '../../resources/core/service.js';
+import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { serviceCidrs } from '../../resources/networking/service-cidr.js';
+import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
+import { onEntry, podsOpenTo } from './address-violation.js';
 
-export const ptrSquatting: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
+export const ptrSquatting = defineRule({
   id: 'ptr-squatting',
-  summary: 'An object lists an address of the pod network that no pod has.',
-  why:
-    'The next pod to get the address, in whichever namespace, would inherit the claim in its reverse look-up. ' +
-    'Without this rule one namespace could list every free address, and be part of the name of every future pod.',
-  fix:
-    "Remove the address, or give the Service a selector so that its endpoints follow its pods. If the Nodes' podCIDRs " +
-    'are not really the pod network, an administrator corrects `podNetwork` in the policy.',
-  matches: { Endpoints: WRITES_AND_AUDIT, EndpointSlice: WRITES_AND_AUDIT, Service: WRITES_AND_AUDIT },
-  needs: forClaims('Pod', 'Node'),
+  ruleset: 1,
+  docs: {
+    summary: 'An object lists an address of the pod network that no pod has.',
+    why:
+      'The next pod to get the address, in whichever namespace, would inherit the name in its reverse look-up. ' +
+      'Without this rule one namespace could list every free address, and be part of the name of every future pod. ' +
+      'From ruleset 2, a hostname on a free address of the Service range is a warning: any Service can take that address, and the name is then lost.',
+    fix:
+      "Remove the address, or give the Service a selector so that its endpoints follow its pods. If the Nodes' podCIDRs " +
+      'are not really the pod network, an administrator corrects `podNetwork` in the policy.',
+  },
+  subjects: [endpoints, endpointSlices, services],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: ADDRESS_INPUTS, optional: [serviceCidrs] },
   failClosed: true,
-  check: (change, context) =>
-    verdictsOf(change, context)
-      .filter(({ standing }) => standing.is === 'unassigned')
-      .map((verdict) =>
-        claimProblem(verdict, {
+  check(change, context) {
+    const verdicts = verdictsOf(change, context);
+    const open = verdicts.length > 0 ? podsOpenTo(change, context) : [];
+    const { namespace } = change.record;
+    return verdicts.flatMap(({ entry, source, ownership }) => {
+      if (ownership.is === 'unassigned') {
+        return onEntry(entry, source, {
           severity: 'error',
-          harm:
-            `${verdict.claim.address} is in the pod network, and no pod has it; the next pod to get it would resolve ` +
-            `back to a name in namespace ${change.record.namespace}.`,
+          message:
+            `${entry.address} is in the pod network, and no pod has it; the next pod to get it would resolve ` +
+            `back to a name in namespace ${namespace}.`,
           fix: change.kind === 'Service' ? 'Remove it.' : 'Remove it, or give the Service a selector.',
-          restsOn: 'Pod',
-        }),
-      ),
-};
+          restsOn: open,
+        });
+      }
+      const isName = entry.hostname !== undefined && entry.at.ready && !isSilencing(source);
+      if (!isName || !isUnowned(ownership) || !isInServiceNetwork(entry.address, context)) return [];
+      return onEntry(entry, source, {
+        severity: 'warning',
+        ruleset: 2,
+        message: `${entry.address} is in the Service range, and no Service has it; any namespace can take it as a cluster IP, and this hostname is then lost.`,
+        fix: 'Name an address outside the Service range, or give the address to a Service of this namespace first.',
+        restsOn: [{ resource: services, namespace }],
+      });
+    });
+  },
+});
+
+function isInServiceNetwork(address: string, { cache, policy }: Context<typeof serviceCidrs>): boolean {
+  if (policy.index.serviceNetwork.around(address).length > 0) return true;
+  return [...cache.list(serviceCidrs)].some(({ ranges }) => ranges.some((range) => rangeContains(range, address)));
+}

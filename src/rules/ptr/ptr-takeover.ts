@@ -1,86 +1,164 @@
-import { isSilencing } from '../../model/addresses/ownership.js';
-import { awakenedClaims, claimedName, type Verdict, verdictsOf } from '../../model/addresses/published.js';
-import { type Context, describeParty } from '../../model/context.js';
-import { SERVICE_NAME_LABEL } from '../../resources/discovery/endpoint-slice.js';
-import { formatRef } from '../../meta/object.js';
-import type { Listing } from '../../resources/endpoint-address.js';
-import { claimProblem, forClaims } from './claim-problem.js';
-import { type Problem, type Rule, WRITES_AND_AUDIT } from '../rule.js';
+import type { Selection } from '../../cache/overlay.js';
+import { formatRef, isOlder, refOf } from '../../meta/object.js';
+import { ADDRESS_INPUTS, type AddressInputs, type AddressSource, podsOwning } from '../../model/addresses/holders.js';
+import { isSilencing, type Ownership, ownershipOf } from '../../model/addresses/ownership.js';
+import { mirroredFor, ptrName, terminatingPodsOf } from '../../model/addresses/published.js';
+import { podPtr } from '../../model/addresses/reverse-lookup.js';
+import { type Verdict, verdictsOf } from '../../model/addresses/verdicts.js';
+import { type Change, type Context, describeParty } from '../../model/context.js';
+import { isGranted } from '../../policy/grants.js';
+import type { Policy } from '../../policy/policy.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import { pods } from '../../resources/core/pod.js';
+import { type ServiceRecord, services } from '../../resources/core/service.js';
+import { endpointSlices, SERVICE_NAME_LABEL } from '../../resources/discovery/endpoint-slice.js';
+import type { EndpointAddress } from '../../resources/endpoint-address.js';
+import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+import { onEntry, podsOpenTo } from './address-violation.js';
 
-export const ptrTakeover: Rule<'Endpoints' | 'EndpointSlice' | 'Service'> = {
+export const ptrTakeover = defineRule({
   id: 'ptr-takeover',
-  summary: "An object lists an address that is another namespace's.",
-  why:
-    'Cluster DNS answers a reverse look-up from every object that lists the address, and never asks whose it is. ' +
-    "Listing another namespace's pod, or naming its cluster IP or an address that it names, changes what that address " +
-    'resolves back to. That breaks or fools whatever trusts reverse DNS, such as etcd peer TLS, GlusterFS and HBase.',
-  fix:
-    "Remove the address, and reach the other namespace's Service through an ExternalName Service. An outside address " +
-    'can be shared without a hostname. Where the claim is intended, an administrator adds a grant to the policy.',
-  matches: { Endpoints: WRITES_AND_AUDIT, EndpointSlice: WRITES_AND_AUDIT, Service: WRITES_AND_AUDIT },
-  needs: forClaims('Pod', 'Service', 'Node', 'Endpoints', 'EndpointSlice'),
+  ruleset: 1,
+  docs: {
+    summary: "An object lists an address that is another namespace's.",
+    why:
+      'Cluster DNS answers a reverse look-up from every object that lists the address, and never asks whose it is. ' +
+      "Listing another namespace's pod, or naming its cluster IP or an address that it names, changes what that address " +
+      'resolves back to. That breaks or fools whatever trusts reverse DNS, such as etcd peer TLS, GlusterFS and HBase.',
+    fix:
+      "Remove the address, and reach the other namespace's Service through an ExternalName Service. An outside address " +
+      'can be shared without a hostname. Where it is intended, an administrator adds a grant to the policy.',
+  },
+  subjects: [endpoints, endpointSlices, services],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: ADDRESS_INPUTS },
   failClosed: true,
   check(change, context) {
-    const own = verdictsOf(change, context).flatMap((verdict) => takeover(verdict, context) ?? []);
-    if (change.kind !== 'Service') return own;
-    return [...own, ...awakenedClaims(change, context).flatMap((verdict) => awakening(verdict, context))];
+    const verdicts = verdictsOf(change, context).filter(({ ownership }) => TAKEOVERS.includes(ownership.is));
+    const open = verdicts.length > 0 ? podsOpenTo(change, context) : [];
+    const listed = verdicts.map((verdict) => takeover(verdict, open, context.policy));
+    // An audit finds what a Service publishes in the Endpoints and slices themselves.
+    if (change.kind !== 'Service' || change.operation === 'AUDIT') return listed;
+    return [...listed, ...throughEndpoints(change, context), ...throughPods(change, context)];
   },
-};
+});
 
-function awakening(verdict: Verdict, context: Context): Problem | [] {
-  const problem = takeover(verdict, context);
-  if (!problem) return [];
-  const endpoints = formatRef(verdict.claim.source);
-  const harm = `Without a selector this Service publishes ${endpoints}, where ${problem.harm}`;
-  return { ...problem, field: 'spec.selector', harm, fix: `First remove the address from ${endpoints}.` };
+const TAKEOVERS: readonly Ownership['is'][] = [
+  'foreign-pod',
+  'foreign-cluster-ip',
+  'reserved',
+  'named-elsewhere',
+  'node-named-elsewhere',
+  'silences-another',
+];
+
+/** Stored Endpoints were judged when they were written, but their addresses may have changed hands since. */
+function throughEndpoints({ record, previous }: Change<ServiceRecord>, context: Context<AddressInputs>): Violation[] {
+  if (previous?.mirrorsEndpoints) return [];
+  const writer = { namespace: record.namespace, user: undefined, now: context.now };
+  return mirroredFor(record, context.cache).flatMap(({ source, ...entry }) => {
+    const ownership = ownershipOf(entry, source, writer, context);
+    const isYounger = ownership.is === 'named-elsewhere' && isOlder(ownership.other, source);
+    if (ownership.is !== 'foreign-pod' && !isYounger) return [];
+    const violation = takeover(
+      { entry, source, ownership },
+      [{ resource: pods, namespace: record.namespace }],
+      context.policy,
+    );
+    return {
+      ...violation,
+      conflictsWith: undefined,
+      key: `mirrors ${violation.key}`,
+      field: 'spec.selector',
+      message: `Without a selector this Service publishes ${formatRef(source)}, where ${violation.message}`,
+      fix: `First remove the address from ${formatRef(source)}.`,
+    };
+  });
 }
 
-function takeover(verdict: Verdict, { policy }: Context): Problem | undefined {
-  const { claim, standing } = verdict;
-  const other = (): string => ('other' in standing ? describeParty(standing.other, claim.source, policy) : '');
-  const problem = (whose: string, fix: string, restsOn?: 'Pod'): Problem => {
-    const effect = isSilencing(claim.source)
-      ? `without a valid ${SERVICE_NAME_LABEL} label, this slice would break its reverse look-up`
-      : `its reverse look-up would return ${claimedName(claim, policy.clusterDomain)}`;
-    return claimProblem(verdict, {
-      severity: 'error',
-      harm: `${claim.address} ${whose}; ${effect}.`,
-      fix,
-      restsOn,
-    });
-  };
+function throughPods(
+  { record, user }: Change<ServiceRecord>,
+  { cache, policy, now }: Context<typeof pods>,
+): Violation[] {
+  const writer = { namespace: record.namespace, user, now };
+  return terminatingPodsOf(record, cache).flatMap((pod) =>
+    pod.addresses.flatMap((address): Violation | [] => {
+      const owners = podsOwning(address, cache);
+      const [owner] = owners;
+      const { name, named } = podPtr(address, pod, record, policy.clusterDomain);
+      if (!owner || owners.some(({ namespace }) => namespace === record.namespace)) return [];
+      if (isGranted(policy, writer, address, named, owners)) return [];
+      return {
+        key: `selects ${name} ${address}`,
+        severity: 'error',
+        field: 'spec.publishNotReadyAddresses',
+        message:
+          `This Service publishes the terminating ${formatRef(pod)}, whose address ${address} now belongs to ` +
+          `${describeParty(owner, record, policy)}; its reverse look-up would return ${name}.`,
+        fix: `Wait until ${formatRef(pod)} is gone, or remove its finalizers.`,
+        address,
+        other: refOf(owner),
+        restsOn: [pod, owner].map((one) => ({ resource: pods, namespace: one.namespace, name: one.name })),
+      };
+    }),
+  );
+}
 
-  switch (standing.is) {
-    case 'foreign-pod':
-      return problem(
-        `belongs to ${other()}`,
-        removal(claim, "point an ExternalName Service at the owner's Service"),
-        'Pod',
-      );
-    case 'reserved':
-      return problem(
-        'is in a range that is reserved for other namespaces',
-        removal(claim, 'ask for a grant in the policy'),
-        'Pod',
-      );
+function takeover({ entry, source, ownership }: Verdict, open: readonly Selection[], policy: Policy): Violation {
+  const other = 'other' in ownership ? ownership.other : undefined;
+  const party = other ? describeParty(other, source, policy) : '';
+  const effect = isSilencing(source)
+    ? `without a valid ${SERVICE_NAME_LABEL} label, this slice would break its reverse look-up`
+    : `its reverse look-up would return ${ptrName(entry, source, policy.clusterDomain)}`;
+  const violation = (whose: string, fix: string, more?: Partial<Violation>): Violation =>
+    onEntry(entry, source, {
+      severity: 'error',
+      message: `${entry.address} ${whose}; ${effect}.`,
+      fix,
+      other,
+      ...more,
+    });
+  const unname = unnaming(entry, source);
+
+  switch (ownership.is) {
+    case 'foreign-pod': {
+      const { namespace, name, deleting } = ownership.other;
+      // While the owner runs, no other pod can get its address. So reading that one pod confirms the denial.
+      const restsOn = deleting ? open : [{ resource: pods, namespace, name }];
+      const fix = removal(entry, "point an ExternalName Service at the owner's Service");
+      return violation(`belongs to ${party}`, fix, { restsOn });
+    }
     case 'foreign-cluster-ip':
-      return problem(`is the cluster IP of ${other()}`, unnaming(claim));
-    // A pod of the writer's, on the host network or in a cluster without pod ranges, would make these its own.
-    case 'named-elsewhere':
-      return problem(`is already named by ${other()}`, unnaming(claim), 'Pod');
+      return violation(`is the cluster IP of ${party}`, unname);
+    // A pod of the writer's, on the host network or in a cluster without pod ranges, would make the rest its own.
+    case 'named-elsewhere': {
+      const ifOlder = {
+        message: `${entry.address} is also named by ${party}, which came later. If this object is ever re-created, it will be refused and lose the name.`,
+        fix: 'Have the other object drop its hostname, or reserve the address for this namespace under reservedRanges.',
+      };
+      return violation(`is already named by ${party}`, unname, {
+        restsOn: open,
+        conflictsWith: ownership.other,
+        ...(source.kind !== 'Service' && { ifOlder }),
+      });
+    }
+    case 'node-named-elsewhere':
+      return violation(`is already named by ${party}`, unname, { restsOn: open, conflictsWith: ownership.other });
     case 'silences-another':
-      return problem(`is also listed by ${other()}`, unnaming(claim), 'Pod');
-    default:
-      return undefined;
+      return violation(`is also listed by ${party}`, unname, { restsOn: open });
+    default: {
+      const fix = removal(entry, 'ask for a grant in the policy');
+      return violation('is in a range that is reserved for other namespaces', fix, { restsOn: open });
+    }
   }
 }
 
-function removal({ place }: Listing, alternative: string): string {
-  return place === 'loadBalancer' ? 'Give the load balancer another address.' : `Remove it, or ${alternative}.`;
+function removal({ at }: EndpointAddress, alternative: string): string {
+  return at.list === 'loadBalancer' ? 'Give the load balancer another address.' : `Remove it, or ${alternative}.`;
 }
 
-function unnaming(claim: Listing): string {
-  if (claim.source.kind === 'Service') return removal(claim, 'ask for a grant in the policy');
-  if (!isSilencing(claim.source)) return 'Remove the hostname: the address may be listed without one.';
-  return `Set the label to the name of a Service${claim.hostname === undefined ? '' : ', and remove the hostname'}.`;
+function unnaming(entry: EndpointAddress, source: AddressSource): string {
+  if (source.kind === 'Service') return removal(entry, 'ask for a grant in the policy');
+  if (!source.silencing) return 'Remove the hostname: the address may be listed without one.';
+  return `Set the label to the name of a Service${entry.hostname === undefined ? '' : ', and remove the hostname'}.`;
 }

@@ -1,3 +1,6 @@
+import type { RecordSet } from '../../dns/external-dns.js';
+import { whyMalformed } from '../../dns/names.js';
+import { formatRef, isSameObject, refOf } from '../../meta/object.js';
 import type { Context } from '../../model/context.js';
 import {
   type Publication,
@@ -6,56 +9,56 @@ import {
   type Publisher,
   targetsOfType,
 } from '../../model/public-names/public-records.js';
-import { formatRef, isSameObject, refOf } from '../../meta/object.js';
-import type { RecordSet } from '../../dns/external-dns.js';
-import { whyMalformed } from '../../dns/names.js';
+import { services } from '../../resources/core/service.js';
+import { dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
 import { listed } from '../../text/phrases.js';
-import { excusingInherited } from '../inherited.js';
-import { type Problem, type Rule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+
+type Inputs = typeof services | typeof dnsEndpoints;
 
 const ONE_TARGET =
   'Keep one hostname as the only target. To share the name, give each target its own set-identifier and a routing policy.';
 
-export const recordInvalid: Rule<'Service' | 'DNSEndpoint'> = {
+export const recordInvalid = defineRule({
   id: 'record-invalid',
-  summary: 'A public record is one that no zone can hold.',
-  why:
-    "external-dns sends a zone's changes in one batch, so one malformed name can hold up everybody's. A CNAME has one " +
-    'target and no other record beside it; of those that break this, the provider refuses some and external-dns ' +
-    'drops others. These are errors within one object. A clash between two objects of a namespace is a warning, ' +
-    'since they may be meant for different zones. Underscores and a leading wildcard are valid.',
-  fix: `Correct the name. ${ONE_TARGET}`,
-  matches: { Service: WRITES_AND_AUDIT, DNSEndpoint: WRITES_AND_AUDIT },
-  needs: () => [],
-  check: (change, context) =>
-    excusingInherited<Publisher>(change, (publisher) =>
-      publisher.recordSets.length === 0
-        ? []
-        : [...publisher.recordSets.flatMap(malformed), ...clashes(publisher, context)],
-    ),
-};
+  ruleset: 1,
+  docs: {
+    summary: 'A public record is one that no zone can hold.',
+    why:
+      "external-dns sends a zone's changes in one batch, so one malformed name can hold up everybody's. A CNAME has one " +
+      'target and no other record beside it; of those that break this, the provider refuses some and external-dns ' +
+      'drops others. These are errors within one object. A clash between two objects of a namespace is a warning, ' +
+      'since they may be meant for different zones. Underscores and a leading wildcard are valid.',
+    fix: `Correct the name. ${ONE_TARGET}`,
+  },
+  subjects: [services, dnsEndpoints],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: [], optional: [services, dnsEndpoints] },
+  check: ({ record }, context) => [...record.recordSets.flatMap(malformed), ...clashes(record, context)],
+});
 
-function malformed(set: RecordSet): Problem[] {
+function malformed(set: RecordSet): Violation[] {
   const targets = targetsOfType(set, 'CNAME').map((name) => ({ name, field: set.targetField }));
-  return [...set.names, ...targets].flatMap(({ name, field }): Problem | [] => {
+  return [...set.names, ...targets].flatMap(({ name, field }): Violation | [] => {
     const fault = whyMalformed(name);
     if (fault === undefined) return [];
-    const harm = `"${name.slice(0, 300)}" ${fault}; a provider may refuse the zone's whole batch of changes for it.`;
-    return { severity: 'error', field, harm, fix: 'Correct the name.' };
+    const message = `"${name.slice(0, 300)}" ${fault}; a provider may refuse the zone's whole batch of changes for it.`;
+    return { key: name, severity: 'error', field, message, fix: 'Correct the name.' };
   });
 }
 
-function clashes(publisher: Publisher, { view }: Context): Problem[] {
+function clashes(publisher: Publisher, { cache }: Context<Inputs>): Violation[] {
   // Targets without a name get theirs from a template of external-dns.
   const unnamed = publisher.recordSets
     .filter(({ names }) => names.length === 0)
     .map((set) => ({ name: 'The name', sets: [set] }));
   const named = [...publicationsBy(publisher)].flatMap(([name, all]) => groupsOf(all).map((sets) => ({ name, sets })));
-  return [...unnamed, ...named].flatMap(({ name, sets }): Problem | [] => {
+  return [...unnamed, ...named].flatMap(({ name, sets }): Violation | [] => {
     const [{ targetField: field, identifier }] = sets as [RecordSet];
     const fault = whyClashing(sets);
-    if (fault) return { severity: 'error', field, harm: `${name} ${fault}.`, fix: ONE_TARGET };
-    const rival = publicationsOf(name, view).find(
+    if (fault)
+      return { key: `${name} ${identifier}`, severity: 'error', field, message: `${name} ${fault}.`, fix: ONE_TARGET };
+    const rival = publicationsOf(name, cache).find(
       (other) =>
         other.publisher.namespace === publisher.namespace &&
         !isSameObject(other.publisher, publisher) &&
@@ -64,8 +67,15 @@ function clashes(publisher: Publisher, { view }: Context): Problem[] {
         whyClashing([...sets, other.set]),
     );
     if (!rival) return [];
-    const harm = `With ${formatRef(rival.publisher)}, ${name} ${whyClashing([...sets, rival.set]) ?? ''}.`;
-    return { severity: 'warning', field, harm, fix: ONE_TARGET, other: refOf(rival.publisher) };
+    const message = `With ${formatRef(rival.publisher)}, ${name} ${whyClashing([...sets, rival.set]) ?? ''}.`;
+    return {
+      key: `${name} ${identifier}`,
+      severity: 'warning',
+      field,
+      message,
+      fix: ONE_TARGET,
+      other: refOf(rival.publisher),
+    };
   });
 }
 

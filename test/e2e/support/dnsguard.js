@@ -27,7 +27,9 @@ export const renderChart = (input) =>
 /** `helm upgrade --install` of the shipped chart. */
 export function helmInstall(cluster, values = {}, options) {
   const args = ['upgrade', '--install', 'dnsguard', chartFolder, '-n', NAMESPACE, '--create-namespace', '-f', '-'];
-  return cluster.helm(args, { input: stringify(values, { version: '1.1' }), ...options });
+  // On a busy machine a call can outlast the default, and a test would then see its write pass unjudged.
+  const webhook = { failOpenTimeoutSeconds: 30, ...values.webhook };
+  return cluster.helm(args, { input: stringify({ ...values, webhook }, { version: '1.1' }), ...options });
 }
 
 /**

@@ -151,7 +151,7 @@ describe("the Secrets of a CoreOS operator's cluster", () => {
     expect(finding).toMatchObject({
       action: 'warn',
       field: 'spec.TLS.static.member.peerSecret',
-      harm: expect.stringContaining('no PEM'),
+      description: expect.stringContaining('no PEM'),
     });
   });
 });

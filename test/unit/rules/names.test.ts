@@ -116,8 +116,8 @@ describe('external-name', () => {
   test('the write that closes a ring is denied, and names the others', () => {
     const [finding] = world(ring.slice(0, 2)).apply(ring[2]);
     expect(finding).toMatchObject({ action: 'deny', other: { namespace: 'a', name: 'x' } });
-    expect(finding.harm).toContain('through Service a/x, Service b/y');
-    expect(world(ring.slice(0, 2), { hideOtherTenants: true }).apply(ring[2])[0].harm).not.toContain('b/y');
+    expect(finding.description).toContain('through Service a/x, Service b/y');
+    expect(world(ring.slice(0, 2), { hideOtherTenants: true }).apply(ring[2])[0].description).not.toContain('b/y');
   });
 
   test("an old ring stays editable, can be opened, and isn't blamed on those who point into it", () => {
@@ -130,7 +130,7 @@ describe('external-name', () => {
     for (const target of ['x.a', 'x.a.b.svc.cluster.local', 'x.a.svc.other.local'])
       expect(world([]).apply(alias('a/x', target))).toEqual([]);
     expect(outcomes(world([], { clusterDomain: 'other.local' }).apply(alias('a/x', 'x.a.svc.other.local')))).toEqual([
-      'deny external-name',
+      'warn external-name',
     ]);
   });
 });

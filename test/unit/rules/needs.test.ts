@@ -1,19 +1,23 @@
 import { expect, test } from 'vitest';
-import { kinds } from '../../../src/resources/index.js';
 import { auditRecord } from '../../../src/engine/audit.js';
-import { changeOf } from '../../../src/engine/request.js';
+import { resources } from '../../../src/engine/catalog.js';
+import { changesOf } from '../../../src/engine/request.js';
 import { validate } from '../../../src/engine/validate.js';
+import { buildPolicy } from '../../../src/policy/policy.js';
+import { services } from '../../../src/resources/core/service.js';
 import { world } from '../../support/engine.js';
 import { certificate, endpoints, loadBalancer, metadata, networkPolicy, service } from '../../support/objects.js';
 
 function withoutState(...known) {
-  const { view, context } = world(known);
-  for (const kind of Object.keys(kinds)) view.unknownKinds.add(kind);
+  const { cache, context } = world(known);
+  for (const resource of resources) cache.unknown.set(resource, 'omitted');
   return context;
 }
 
 const skips = (object, ...known) =>
-  validate(changeOf({ operation: 'CREATE', object }), withoutState(...known)).skipped.map(({ id }) => id);
+  validate(changesOf({ operation: 'CREATE', object }, buildPolicy()), withoutState(...known)).skipped.map(
+    ({ id }) => id,
+  );
 const etcdCluster = (member) => ({
   apiVersion: 'etcd.database.coreos.com/v1beta2',
   kind: 'EtcdCluster',
@@ -24,7 +28,11 @@ const balanced = loadBalancer('a/x', {}, { ingress: [{ ip: '192.0.2.1' }] });
 
 test.each([
   ['Endpoints without addresses', endpoints('a/x', []), []],
-  ['externalIPs', service('a/x', { externalIPs: ['192.0.2.1'] }), ['ptr-takeover', 'ptr-squatting']],
+  [
+    'externalIPs',
+    service('a/x', { externalIPs: ['192.0.2.1'] }),
+    ['ptr-takeover', 'ptr-squatting', 'dns-service-hijack'],
+  ],
   ["a load balancer's status", balanced, []],
   ['a chosen cluster IP', service('a/x', { clusterIP: '10.96.0.10' }), ['dns-service-hijack']],
   [
@@ -45,8 +53,8 @@ test.each([
 });
 
 test("a Service needs state beside etcd's Certificate, and a load balancer's status in an audit", () => {
-  expect(skips(service('a/y'), certificate('a/x'))).toEqual(['etcd-san-missing']);
-  expect(auditRecord(kinds.Service.slim(balanced), withoutState()).skipped.map(({ id }) => id)).toContain(
+  expect(skips(service('a/y', { selector: { app: 'etcd' } }), certificate('a/x'))).toEqual(['etcd-san-missing']);
+  expect(auditRecord(services, services.read(balanced), withoutState()).skipped.map(({ id }) => id)).toContain(
     'ptr-takeover',
   );
 });

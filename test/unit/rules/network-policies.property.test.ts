@@ -171,7 +171,9 @@ test('dns-egress-blocked names exactly the pods that can query no DNS pod', () =
   fc.assert(
     fc.property(some(spec, 3), (specs) => {
       const findings = world([...CLUSTER, ...policiesIn('a', specs)], { dnsService: { nodeLocalIPs: [] } }).audit();
-      const reported = findings.flatMap(({ harm }) => /such as (.*) no way/.exec(harm)?.[1].split(', ') ?? []);
+      const reported = findings.flatMap(
+        ({ description: harm }) => /such as (.*) no way/.exec(harm)?.[1].split(', ') ?? [],
+      );
       const cutOff = CLIENTS.filter(
         (client) => !SERVERS.some((server) => allowsQuery(specs, 'Egress', client, server, 'UDP')),
       );

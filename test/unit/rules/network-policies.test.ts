@@ -79,7 +79,7 @@ describe('dns-unreachable', () => {
     [from({ podSelector: {} }), 'keep some UDP queries from reaching'],
     [{ policyTypes: ['Egress'] }, 'let the pods of Service kube-system/kube-dns reach nothing'],
   ])('says what %j cuts off', (spec, harm) => {
-    expect(world().apply(onDns(spec))[0].harm).toContain(harm);
+    expect(world().apply(onDns(spec))[0].description).toContain(harm);
   });
 
   test('an old outage is not blamed on a policy for other pods', () => {
@@ -98,7 +98,10 @@ describe('dns-unreachable', () => {
     const cluster = world().put(allowDns);
     expect(cluster.apply(metricsOnly)).toEqual([]);
     const [finding] = cluster.delete(allowDns);
-    expect(finding).toMatchObject({ action: 'deny', restsOn: 'NetworkPolicy' });
+    expect(finding).toMatchObject({
+      action: 'deny',
+      restsOn: [{ resource: { kind: 'NetworkPolicy' }, namespace: 'kube-system' }],
+    });
     expect(finding.fix).toBe(
       'First delete metrics, or add the missing rule there: ingress: [{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}]',
     );
@@ -204,8 +207,8 @@ describe('dns-egress-blocked', () => {
   test('policies add up pod by pod', () => {
     const allow = egress([{ ports: [UDP] }], 'allow', { matchLabels: { app: 'app' } });
     const cluster = world().put(allow);
-    expect(cluster.apply(egress([], 'deny'))[0].harm).toContain('pods such as worker no way');
-    expect(cluster.delete(allow)[0].harm).toContain('pods such as app-0 no way');
+    expect(cluster.apply(egress([], 'deny'))[0].description).toContain('pods such as worker no way');
+    expect(cluster.delete(allow)[0].description).toContain('pods such as app-0 no way');
     expect(cluster.delete(egress([], 'deny'))).toEqual([]);
   });
 

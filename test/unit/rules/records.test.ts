@@ -69,7 +69,7 @@ describe('record-invalid', () => {
     for (const key of ['hostname', 'internal-hostname', 'external-dns.alpha.kubernetes.io/hostname', 'target']) {
       expect(world([]).apply(loadBalancer('a/x', { [key]: hostname }))[0]).toMatchObject({
         action: 'deny',
-        harm: expect.stringContaining(cause),
+        description: expect.stringContaining(cause),
       });
     }
   });
@@ -158,7 +158,7 @@ describe('record-stale', () => {
 
   test('an address of any of its load balancers is current', () => {
     const objects = [behind('a/x', BALANCER), behind('a/y', 'other.example.net')];
-    expect(namesToResolve(world(objects).view)).toEqual([NAME, BALANCER, 'other.example.net']);
+    expect(namesToResolve(world(objects).cache)).toEqual([NAME, BALANCER, 'other.example.net']);
     expect(
       stale(objects, {
         [NAME]: ['192.0.2.1', '192.0.2.2'],

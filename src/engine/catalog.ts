@@ -1,0 +1,65 @@
+// What dnsguard reads and is sent. All of it follows from what the rules and mutations declare.
+import { groupBy } from '../collections/group-by.js';
+import type { KubeObject } from '../meta/object.js';
+import { isMapping } from '../meta/schema.js';
+import { mutations } from '../mutations/index.js';
+import type { Mutation } from '../mutations/mutation.js';
+import { isOnAnywhere } from '../policy/modes.js';
+import type { Settings } from '../policy/schema.js';
+import { isInScope } from '../policy/scopes.js';
+import { apiVersionOf, type Resource } from '../resources/resource.js';
+import { rules } from '../rules/index.js';
+import type { Rule } from '../rules/rule.js';
+import { SIZE_LIMIT } from '../rules/size-limit.js';
+
+const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
+
+export function inputsOf({ inputs }: Rule | Mutation): Resource[] {
+  return [...inputs.required, ...(inputs.optional ?? [])];
+}
+
+export const resources: readonly Resource[] = unique(
+  [...rules, ...mutations].flatMap((one) => [...inputsOf(one), ...one.subjects]),
+);
+
+const byKind = groupBy(resources, ({ kind }): unknown => kind);
+const bySubject = new Map(resources.map((one) => [one, rules.filter(({ subjects }) => subjects.includes(one))]));
+
+export function rulesOn(resource: Resource): readonly Rule[] {
+  return bySubject.get(resource) ?? [];
+}
+
+/** The resources of an object's group and kind, whatever their scope. None for Knative's Service, say. */
+export function resourcesOfKind({ apiVersion, kind }: KubeObject): Resource[] {
+  const named = byKind.get(kind) ?? [];
+  return named.filter((one) => one.versions.some((version) => apiVersionOf(one, version) === apiVersion));
+}
+
+/** The resources that an object belongs to. Its metadata must hold its namespace. */
+export function resourcesOf(object: KubeObject, policy: Settings): Resource[] {
+  const { namespace, name } = isMapping(object.metadata) ? object.metadata : {};
+  const ref = { namespace: typeof namespace === 'string' ? namespace : '', name: typeof name === 'string' ? name : '' };
+  return resourcesOfKind(object).filter(({ scope }) => isInScope(scope, ref, policy));
+}
+
+/** The rules that the policy leaves on in some namespace. `size-limit` only follows the others. */
+export function activeRules(policy: Settings): Rule[] {
+  return rules.filter(({ id }) => id !== SIZE_LIMIT && isOnAnywhere(policy, id));
+}
+
+/** What a rule or a mutation needs listed: its inputs, and the objects that it audits. */
+export function listedFor(one: Rule | Mutation): Resource[] {
+  const audits = (one.operations as readonly string[]).includes('AUDIT');
+  return unique([...inputsOf(one), ...(audits ? one.subjects : [])]).filter(({ checkOnly }) => !checkOnly);
+}
+
+/** What the server watches, and `audit` lists, under this policy. */
+export function watchedResources(policy: Settings): Resource[] {
+  const activeMutations = mutations.filter(({ id }) => policy.mutations[id] !== false);
+  return unique([...activeRules(policy), ...activeMutations].flatMap(listedFor));
+}
+
+/** The address rules' own inputs. Without them the server is not ready, and an audit fails. */
+export function essentialResources(policy: Settings): Resource[] {
+  return unique(activeRules(policy).flatMap(({ failClosed, inputs }) => (failClosed ? inputs.required : [])));
+}

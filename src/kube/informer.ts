@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Store } from '../cache/store.js';
+import type { Resource } from '../resources/resource.js';
+import type { ApiClient } from './client.js';
+import type { Discovery } from './discovery.js';
+import { hasStatus } from './error.js';
+import { collectionPath, type Listing, queryFor } from './paths.js';
+import { Reflector } from './reflector.js';
+import { StoreMirror } from './store-mirror.js';
+
+/** How often to look for a resource, or a scope's namespace, that the cluster doesn't have. */
+const ABSENT_POLL_MS = 10_000;
+const RETRY_MS = 2000;
+
+export interface InformerOptions {
+  readonly client: ApiClient;
+  readonly discovery: Discovery;
+  readonly store: Store;
+  /** Whether the cluster is known to have no such namespace. Nobody can be given a Role there. */
+  readonly lacksNamespace: (name: string) => Promise<boolean>;
+  /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */
+  readonly onError: (error: unknown, resource: Resource) => void;
+}
+
+/** Keeps one listing of one resource in the store, in whichever version the cluster serves. It starts at once. */
+export class Informer {
+  readonly #stopping = new AbortController();
+  readonly #mirror: StoreMirror;
+  #reflector: Reflector | undefined;
+  #absentAsOf = -Infinity;
+  #forbiddenAt = -Infinity;
+
+  constructor(
+    readonly resource: Resource,
+    private readonly listing: Listing,
+    private readonly options: InformerOptions,
+  ) {
+    this.#mirror = new StoreMirror(options.store, resource, listing, (error) => options.onError(error, resource));
+    void this.#run();
+  }
+
+  /** No change before this time (of `performance.now`) is missing. */
+  get currentAsOf(): number {
+    return Math.max(this.#reflector?.currentAsOf ?? -Infinity, this.#absentAsOf);
+  }
+
+  get isForbidden(): boolean {
+    return this.#forbiddenAt > this.currentAsOf;
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  /** Stops, and takes its objects out of the store. */
+  async drop(): Promise<void> {
+    this.stop();
+    await this.#mirror.replace([]);
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stopping;
+    while (!signal.aborted) {
+      const pauseMs = await this.#follow().catch((error: unknown) => {
+        if (!signal.aborted) this.options.onError(error, this.resource);
+        return RETRY_MS;
+      });
+      await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  /** Watches for as long as the version is served. Returns how long to wait before looking again. */
+  async #follow(): Promise<number> {
+    const { client, discovery, lacksNamespace, onError } = this.options;
+    const { resource, listing } = this;
+    const askedAt = performance.now();
+    const apiVersion = await discovery.servedVersion(resource);
+    if (apiVersion === undefined || (listing.namespace !== '' && (await lacksNamespace(listing.namespace)))) {
+      await this.#mirror.replace([]);
+      this.#absentAsOf = askedAt;
+      return ABSENT_POLL_MS;
+    }
+
+    const watching = new AbortController();
+    const end = (): void => watching.abort();
+    this.#reflector = new Reflector(client, {
+      path: collectionPath(resource, listing.namespace, apiVersion),
+      query: queryFor(listing),
+      optional: false,
+      mirror: this.#mirror,
+      onError: (error) => {
+        if (hasStatus(error, 403)) this.#forbiddenAt = performance.now();
+        // Its definition or its namespace may have gone.
+        const mayBeGone = resource.custom === true || resource.versions.length > 1 || listing.namespace !== '';
+        if (mayBeGone && hasStatus(error, 403, 404)) end();
+        if (!mayBeGone || !hasStatus(error, 404)) onError(error, resource);
+      },
+    });
+    const { signal } = this.#stopping;
+    signal.addEventListener('abort', end);
+    if (!signal.aborted) await this.#reflector.run(watching.signal);
+    signal.removeEventListener('abort', end);
+    return RETRY_MS;
+  }
+}

@@ -1,0 +1,37 @@
+import { address, domain, key, label, list, mapping, optional, provided, some } from '../fields.js';
+
+export const clusterDnsKeys = {
+  dnsService: key(
+    'The Service that pods send their queries to. dnsguard finds the usual ones by itself.',
+    provided(
+      mapping({
+        namespace: optional(label, 'Its namespace, if it is an unusual one.'),
+        name: optional(label, 'Its name, together with `namespace`.'),
+        clusterIPs: key("The kubelets' `clusterDNS`. No other Service may take these addresses.", list(address), []),
+        nodeLocalIPs: key('The addresses of a node-local cache.', list(address), ['169.254.20.10']),
+      }),
+      'given both a namespace and a name, or neither',
+      ({ namespace, name }) => !namespace === !name,
+      { dependencies: { name: ['namespace'], namespace: ['name'] } },
+    ),
+    {},
+  ),
+  clusterDns: key(
+    "Cluster DNS's own configuration.",
+    mapping({
+      configMaps: key(
+        'The ConfigMaps that hold Corefiles. dnsguard watches these and is sent these, and no others.',
+        list(mapping({ namespace: label, names: some(domain) })),
+        [
+          {
+            namespace: 'kube-system',
+            names: ['coredns', 'coredns-custom', 'rke2-coredns-rke2-coredns', 'node-local-dns'],
+          },
+          { namespace: 'openshift-dns', names: ['dns-default'] },
+        ],
+      ),
+    }),
+    {},
+  ),
+  protectedDomains: key('Domains that no Service may answer for through the search list.', list(domain), []),
+};

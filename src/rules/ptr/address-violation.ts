@@ -1,0 +1,35 @@
+import type { Selection } from '../../cache/overlay.js';
+import { refOf } from '../../meta/object.js';
+import type { AddressSource } from '../../model/addresses/holders.js';
+import { type AddressChange, identityOf } from '../../model/addresses/published.js';
+import type { Context } from '../../model/context.js';
+import { namespacesOpenTo } from '../../policy/grants.js';
+import { pods } from '../../resources/core/pod.js';
+import { type EndpointAddress, fieldOf } from '../../resources/endpoint-address.js';
+import type { Violation } from '../rule.js';
+
+/** Ties a violation to the entry that causes it. */
+export function onEntry(
+  entry: EndpointAddress,
+  source: AddressSource,
+  violation: Omit<Violation, 'key' | 'field'>,
+): Violation {
+  const { ready } = entry.at;
+  return {
+    ...violation,
+    ...identityOf(entry, source),
+    message: ready ? violation.message : `${violation.message} It is not ready, so nothing is published yet.`,
+    field: fieldOf(entry),
+    address: entry.address,
+    latent: !ready,
+    ...(violation.other && { other: refOf(violation.other) }),
+  };
+}
+
+/** The pods that could make an address the writer's to list, if the watch has yet to deliver one. */
+export function podsOpenTo({ record, user }: AddressChange, { policy, now }: Context<never>): Selection[] {
+  return namespacesOpenTo(policy, { namespace: record.namespace, user, now }).map((namespace) => ({
+    resource: pods,
+    namespace,
+  }));
+}

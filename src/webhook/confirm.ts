@@ -1,0 +1,61 @@
+import { type Selection, withReplaced } from '../cache/overlay.js';
+import { type Finding, isDenial } from '../engine/finding.js';
+import { validate, type Validation } from '../engine/validate.js';
+import { type APIReader, distinct } from '../kube/api-reader.js';
+import type { Change, Context } from '../model/context.js';
+import type { Deadline } from './deadline.js';
+
+/** A verdict, and the state that it was reached on. */
+export interface Judged {
+  readonly context: Context;
+  readonly validation: Validation;
+  /** Why it could not be confirmed, if it could not. */
+  readonly unconfirmed?: { readonly error: unknown };
+}
+
+/** One read can call for another: an owner that has gone leaves the question of who has its address now. */
+const MAX_ROUNDS = 3;
+/** One confirmed denial settles a write, however many more it has. */
+const MAX_OBJECTS_A_ROUND = 4;
+
+export const needsConfirming = ({ restsOn }: Finding): boolean => restsOn !== undefined && restsOn.length > 0;
+
+/** Reads again what the findings rest on, in case the cache lags, and judges the write on that. */
+export async function confirm(
+  changes: readonly Change[],
+  first: Judged,
+  reader: Pick<APIReader, 'read'>,
+  deadline: Deadline,
+): Promise<Judged> {
+  let judged = first;
+  const done: Selection[] = [];
+  for (let round = 0; round < MAX_ROUNDS; round++) {
+    const { findings } = judged.validation;
+    const denials = findings.filter(isDenial);
+    const wanted = distinct(
+      (denials.length > 0 ? denials : findings).flatMap(({ restsOn }) => restsOn ?? []),
+      done,
+    );
+    const selections = [
+      ...wanted.filter(({ name }) => name === undefined),
+      ...wanted.filter(({ name }) => name !== undefined).slice(0, MAX_OBJECTS_A_ROUND),
+    ];
+    if (selections.length === 0) break;
+    try {
+      const cache = withReplaced(judged.context.cache, await deadline.race(reader.read(selections)));
+      const context = { ...judged.context, cache };
+      judged = { context, validation: validate(changes, context) };
+    } catch (error) {
+      return { ...judged, unconfirmed: { error } };
+    }
+    done.push(...selections);
+    const isRead = (finding: Finding): boolean => distinct(finding.restsOn ?? [], done).length === 0;
+    if (judged.validation.findings.some((finding) => isDenial(finding) && isRead(finding))) break;
+  }
+  return judged;
+}
+
+/** For a write that fails open: a denial that could not be confirmed is a warning. */
+export function withBenefitOfDoubt(finding: Finding): Finding {
+  return needsConfirming(finding) && isDenial(finding) ? { ...finding, action: 'warn' } : finding;
+}
