@@ -1,32 +1,33 @@
 import { interner } from '../../collections/intern.js';
 import { canonicalAddresses } from '../../dns/address.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, flag, list, number, type Parsed, text } from '../../meta/schema.js';
-import type { Labels } from '../../meta/selectors.js';
-import { defineResource, sumOf } from '../resource.js';
+import { type ObjectRecord, record } from '../../meta/object.js';
+import { fields, list, text } from '../../meta/schema.js';
+import { hasController, metadataWithOwners } from '../owners.js';
+import {
+  type PodIdentity,
+  podIdentityOf,
+  type PodSettings,
+  podSettingsOf,
+  podSpec,
+  sizeOfTemplate,
+  TEMPLATE_LIMIT,
+} from '../pod-template.js';
+import { defineResource } from '../resource.js';
 
-export interface NamedPort {
-  readonly name: string;
-  readonly protocol: string;
-  readonly port: number;
-}
+export type { NamedPort } from '../pod-template.js';
 
-export interface PodRecord extends ObjectRecord<'Pod'> {
-  readonly labels: Labels;
+export interface PodRecord extends ObjectRecord<'Pod'>, PodIdentity {
   /** Succeeded or Failed. Its status may still show an address that has passed to another pod. */
   readonly finished: boolean;
   readonly ready: boolean;
-  readonly hostNetwork: boolean;
   readonly addresses: readonly string[];
-  readonly hostname: string | undefined;
-  readonly subdomain: string | undefined;
-  readonly namedPorts: readonly NamedPort[];
+  /** Undefined where a controller made the pod: the template is judged, once, in its place. */
+  readonly settings: PodSettings | undefined;
 }
 
-const containers = list(fields({ ports: list(fields({ name: text, protocol: text, containerPort: number })) }));
 const schema = fields({
-  metadata,
-  spec: fields({ hostNetwork: flag, hostname: text, subdomain: text, containers, initContainers: containers }),
+  metadata: metadataWithOwners,
+  spec: podSpec,
   status: fields({
     phase: text,
     podIP: text,
@@ -35,8 +36,7 @@ const schema = fields({
   }),
 });
 
-const sharedLabels = interner<Labels>();
-const sharedPorts = interner<readonly NamedPort[]>();
+const sharedSettings = interner<PodSettings>();
 
 export const pods = defineResource({
   group: '',
@@ -47,13 +47,10 @@ export const pods = defineResource({
   ruleset: 1,
   matchCondition: false,
   schema,
-  transform({ metadata, spec, status }): PodRecord {
-    const namedPorts = [...(spec?.containers ?? []), ...(spec?.initContainers ?? [])]
-      .flatMap(({ ports }) => ports ?? [])
-      .flatMap(({ name, protocol, containerPort }) =>
-        name ? [{ name, protocol: protocol ? protocol : 'TCP', port: containerPort ?? 0 }] : [],
-      );
+  transform(object): PodRecord {
+    const { metadata, status } = object;
     const { kind, namespace, name, uid, created, deleting, version } = record('Pod', metadata, {});
+    const { labels, serviceAccount, hostNetwork, hostname, subdomain, namedPorts, dns } = podIdentityOf(object);
     // One literal, which V8 stores in one block. Pods are most of the cache's memory.
     return {
       kind,
@@ -63,34 +60,31 @@ export const pods = defineResource({
       created,
       deleting,
       version,
-      labels: sharedLabels(metadata?.labels ?? {}),
+      labels,
+      serviceAccount,
+      hostNetwork,
+      hostname,
+      subdomain,
+      namedPorts,
+      dns,
       finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
       ready: status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false,
-      hostNetwork: spec?.hostNetwork ?? false,
       addresses: canonicalAddresses([status?.podIP, ...(status?.podIPs ?? []).map(({ ip }) => ip)]),
-      hostname: spec?.hostname ? spec.hostname : undefined,
-      subdomain: spec?.subdomain ? spec.subdomain : undefined,
-      namedPorts: sharedPorts(namedPorts),
+      settings: hasController(metadata) ? undefined : sharedSettings(podSettingsOf(object)),
     };
   },
   indexes: {
     address: (pod) => (pod.finished || pod.hostNetwork ? [] : pod.addresses),
     hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? pod.addresses : []),
     terminatingIn: (pod) => (pod.deleting && !pod.finished ? [pod.namespace] : []),
+    configMap: ({ namespace, settings }) => settings?.configMaps.map((name) => `${namespace}/${name}`) ?? [],
   },
   limit: {
-    unit: 'labels and ports',
-    perObject: 2000,
-    perNamespace: 50_000,
-    count({ metadata, spec }) {
-      const ports = (all: Parsed<typeof containers> | null | undefined) => sumOf(all, (one) => one.ports?.length ?? 0);
-      const count = Object.keys(metadata?.labels ?? {}).length + ports(spec?.containers) + ports(spec?.initContainers);
-      // A namespace may have any number of ordinary pods.
-      return count > 100 ? count : 0;
-    },
+    ...TEMPLATE_LIMIT,
+    count: sizeOfTemplate,
     without: ({ metadata, spec, status }) => ({
       metadata: { ...metadata, labels: {} },
-      spec: { ...spec, containers: [], initContainers: [] },
+      spec: { ...spec, containers: [], initContainers: [], hostAliases: [], dnsConfig: {} },
       status,
     }),
   },

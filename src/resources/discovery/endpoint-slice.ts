@@ -1,7 +1,9 @@
+import { interner } from '../../collections/intern.js';
 import { isDnsLabel } from '../../dns/names.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, flag, list, type Parsed, text } from '../../meta/schema.js';
+import { fields, flag, list, number, type Parsed, text } from '../../meta/schema.js';
 import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress } from '../endpoint-address.js';
+import type { NamedPort } from '../pod-template.js';
 import { defineResource, sumOf } from '../resource.js';
 
 export const SERVICE_NAME_LABEL = 'kubernetes.io/service-name';
@@ -14,11 +16,19 @@ export interface SliceRecord extends ObjectRecord<'EndpointSlice'> {
   /** Says that it mirrors Endpoints. Anyone can say so: this may merge two equal findings, but never excuse one. */
   readonly mirrored: boolean;
   readonly addresses: readonly EndpointAddress[];
+  /** Those with a name, which have SRV records. */
+  readonly ports: readonly NamedPort[];
 }
+
+/** The most that Kubernetes' own controllers write. */
+const MAX_PORTS = 100;
+
+const sharedPorts = interner<readonly NamedPort[]>();
 
 const schema = fields({
   metadata,
   endpoints: list(fields({ addresses: list(text), hostname: text, conditions: fields({ ready: flag }) })),
+  ports: list(fields({ name: text, protocol: text, port: number })),
 });
 
 export const endpointSlices = defineResource({
@@ -44,6 +54,11 @@ export const endpointSlices = defineResource({
       mirrored: labels['endpointslice.kubernetes.io/managed-by'] === 'endpointslicemirroring-controller.k8s.io',
       // A copy has no spare capacity.
       addresses: addresses.slice(),
+      ports: sharedPorts(
+        (object.ports ?? [])
+          .slice(0, MAX_PORTS)
+          .flatMap(({ name, protocol, port }) => (name && port ? { name, protocol: protocol ?? 'TCP', port } : [])),
+      ),
     });
   },
   indexes: { ...addressIndexes, service: ({ namespace, service }) => [`${namespace}/${service}`] },

@@ -1,0 +1,39 @@
+import { metadata, record } from '../../meta/object.js';
+import { fields, numberOrText, text, type Parsed } from '../../meta/schema.js';
+import { changes } from '../match-conditions.js';
+import { podTemplate, podTemplateOf } from '../pod-template.js';
+import { defineResource } from '../resource.js';
+import { countOf, templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
+
+const schema = fields({
+  metadata,
+  spec: fields({
+    serviceName: text,
+    replicas: numberOrText,
+    ordinals: fields({ start: numberOrText }),
+    template: podTemplate,
+  }),
+});
+
+export const statefulSets = defineResource({
+  group: 'apps',
+  kind: 'StatefulSet',
+  versions: ['v1'],
+  plural: 'statefulsets',
+  namespaced: true,
+  ruleset: 2,
+  matchCondition: changes('spec.template', 'spec.serviceName'),
+  schema,
+  transform: ({ metadata, spec }): WorkloadRecord<'StatefulSet'> =>
+    record('StatefulSet', metadata, {
+      template: {
+        ...podTemplateOf(spec?.template, 'spec.template.spec'),
+        // The controller overwrites both.
+        hostname: undefined,
+        subdomain: spec?.serviceName ? spec.serviceName : undefined,
+      },
+      ordinals: { start: countOf(spec?.ordinals?.start) ?? 0, count: countOf(spec?.replicas) },
+    }),
+  indexes: workloadIndexes,
+  limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.template),
+});

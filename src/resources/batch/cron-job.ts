@@ -1,0 +1,27 @@
+import { metadata, record } from '../../meta/object.js';
+import { fields, type Parsed } from '../../meta/schema.js';
+import { changes } from '../match-conditions.js';
+import { podTemplateOf } from '../pod-template.js';
+import { defineResource } from '../resource.js';
+import { templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
+import { jobSpec, ordinalsOfJob } from './job.js';
+
+const schema = fields({ metadata, spec: fields({ jobTemplate: fields({ spec: jobSpec }) }) });
+
+export const cronJobs = defineResource({
+  group: 'batch',
+  kind: 'CronJob',
+  versions: ['v1'],
+  plural: 'cronjobs',
+  namespaced: true,
+  ruleset: 2,
+  matchCondition: changes('spec.jobTemplate.spec.template'),
+  schema,
+  transform: ({ metadata, spec }): WorkloadRecord<'CronJob'> =>
+    record('CronJob', metadata, {
+      template: podTemplateOf(spec?.jobTemplate?.spec?.template, 'spec.jobTemplate.spec.template.spec'),
+      ordinals: ordinalsOfJob(spec?.jobTemplate?.spec),
+    }),
+  indexes: workloadIndexes,
+  limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.jobTemplate?.spec?.template),
+});

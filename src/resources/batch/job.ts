@@ -1,0 +1,44 @@
+import { record } from '../../meta/object.js';
+import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
+import { changes, HAS_NO_CONTROLLER } from '../match-conditions.js';
+import { hasController, metadataWithOwners } from '../owners.js';
+import { podTemplate, podTemplateOf } from '../pod-template.js';
+import { defineResource } from '../resource.js';
+import { countOf, type Ordinals, templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
+
+export const jobSpec = fields({ completionMode: text, completions: numberOrText, template: podTemplate });
+
+export function ordinalsOfJob(spec: Parsed<typeof jobSpec> | null | undefined): Ordinals | undefined {
+  return spec?.completionMode === 'Indexed' ? { start: 0, count: countOf(spec.completions) } : undefined;
+}
+
+const schema = fields({
+  metadata: metadataWithOwners,
+  spec: jobSpec,
+  status: fields({ conditions: list(fields({ type: text, status: text })) }),
+});
+
+export const jobs = defineResource({
+  group: 'batch',
+  kind: 'Job',
+  versions: ['v1'],
+  plural: 'jobs',
+  namespaced: true,
+  ruleset: 2,
+  matchCondition: `${HAS_NO_CONTROLLER} && ${changes('spec.template')}`,
+  schema,
+  transform({ metadata, spec, status }): WorkloadRecord<'Job'> {
+    const hasEnded = status?.conditions?.some(
+      (one) => (one.type === 'Complete' || one.type === 'Failed') && one.status === 'True',
+    );
+    const isSettled = hasEnded === true || hasController(metadata);
+    const template = podTemplateOf(spec?.template, 'spec.template.spec');
+    return record('Job', metadata, {
+      template: isSettled ? { ...template, hosts: [], configMaps: [] } : template,
+      ordinals: ordinalsOfJob(spec),
+      isSettled,
+    });
+  },
+  indexes: workloadIndexes,
+  limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.template),
+});

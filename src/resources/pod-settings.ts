@@ -1,0 +1,96 @@
+// What a pod's environment, arguments and volumes refer to. A value of the wrong type is passed over: the API server
+// reports it, and dnsguard must not quote it.
+import { type HostName, hostNamesInValue } from '../dns/host-names.js';
+import { isMapping } from '../meta/schema.js';
+
+export interface HostReference extends HostName {
+  /** A path from the pod's spec, such as `containers[0].env[2].value`. */
+  readonly field: string;
+  /** The variable or flag that holds it. Undefined for any other argument. */
+  readonly setting: string | undefined;
+}
+
+interface Container {
+  readonly command?: unknown;
+  readonly args?: unknown;
+  readonly env?: unknown;
+  readonly envFrom?: unknown;
+}
+
+interface Spec {
+  readonly containers?: readonly Container[] | null;
+  readonly initContainers?: readonly Container[] | null;
+  readonly volumes?: unknown;
+}
+
+/** Of an object's host names and ConfigMaps, only so many are kept and judged. */
+export const MAX_REFERENCES = 100;
+
+const VARIABLE = /^[-\w.]{1,100}$/;
+const FLAG = /^--?[a-zA-Z][-\w.]{0,100}(?==|$)/;
+
+export function hostsNamedBy(spec: Spec): HostReference[] {
+  return firstOfEach(referencesIn(spec));
+}
+
+/** The first mention of each name in each role. */
+export function firstOfEach<T extends HostName>(mentions: Iterable<T>): T[] {
+  const first = new Map<string, T>();
+  for (const mention of mentions) {
+    const key = `${mention.name} ${mention.role ?? ''}`;
+    if (!first.has(key) && first.set(key, mention).size === MAX_REFERENCES) break;
+  }
+  return [...first.values()];
+}
+
+function* referencesIn(spec: Spec): Iterable<HostReference> {
+  for (const list of ['initContainers', 'containers'] as const) {
+    for (const [index, container] of (spec[list] ?? []).entries()) {
+      yield* inEnv(container.env, `${list}[${index}].env`);
+      yield* inArguments(container.command, `${list}[${index}].command`);
+      yield* inArguments(container.args, `${list}[${index}].args`);
+    }
+  }
+}
+
+function* inEnv(env: unknown, field: string): Iterable<HostReference> {
+  for (const [index, variable] of itemsOf(env).entries()) {
+    const [setting, value] = [at(variable, 'name'), at(variable, 'value')];
+    if (typeof setting !== 'string' || typeof value !== 'string' || !VARIABLE.test(setting)) continue;
+    for (const host of hostNamesInValue(setting, value)) yield { ...host, setting, field: `${field}[${index}].value` };
+  }
+}
+
+function* inArguments(args: unknown, field: string): Iterable<HostReference> {
+  let waitingFlag: string | undefined;
+  for (const [index, argument] of itemsOf(args).entries()) {
+    if (typeof argument !== 'string') continue;
+    const [flag] = FLAG.exec(argument) ?? [];
+    // A short flag says nothing of its value, which after `sh -c` is a whole script.
+    const setting = flag ?? (waitingFlag?.startsWith('--') ? waitingFlag : undefined);
+    for (const host of hostNamesInValue(setting ?? '', flag ? argument.slice(flag.length + 1) : argument))
+      yield { ...host, setting: structuredClone(setting), field: `${field}[${index}]` };
+    waitingFlag = flag === argument ? flag : undefined;
+  }
+}
+
+export function configMapsUsedBy(spec: Spec): string[] {
+  const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
+  const names = [
+    ...itemsOf(spec.volumes)
+      .flatMap((volume) => [volume, ...itemsOf(at(volume, 'projected', 'sources'))])
+      .map((source) => at(source, 'configMap', 'name')),
+    ...containers.flatMap(({ envFrom }) => itemsOf(envFrom)).map((source) => at(source, 'configMapRef', 'name')),
+    ...containers.flatMap(({ env }) => itemsOf(env)).map((one) => at(one, 'valueFrom', 'configMapKeyRef', 'name')),
+  ];
+  const valid = names.filter((name): name is string => typeof name === 'string' && name.length <= 253);
+  return [...new Set(valid)].slice(0, MAX_REFERENCES);
+}
+
+function itemsOf(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+function at(value: unknown, ...path: string[]): unknown {
+  return path.reduce((parent, key) => (isMapping(parent) ? parent[key] : undefined), value);
+}

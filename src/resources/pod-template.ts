@@ -1,0 +1,116 @@
+// The one reading of a pod's spec, for Pods and for every kind that makes them.
+import { interner } from '../collections/intern.js';
+import { anything, fields, flag, isMapping, list, number, type Parsed, text, textMap } from '../meta/schema.js';
+import type { Labels } from '../meta/selectors.js';
+import { configMapsUsedBy, type HostReference, hostsNamedBy } from './pod-settings.js';
+import { type PodDns, podDnsFields, podDnsOf } from './pod-dns.js';
+import { sumOf } from './resource.js';
+
+export interface NamedPort {
+  readonly name: string;
+  readonly protocol: string;
+  readonly port: number;
+}
+
+/** How a pod appears on the network. Pods and templates have this in common. */
+export interface PodIdentity {
+  readonly labels: Labels;
+  readonly serviceAccount: string;
+  readonly hostNetwork: boolean;
+  readonly hostname: string | undefined;
+  readonly subdomain: string | undefined;
+  readonly namedPorts: readonly NamedPort[];
+  readonly dns: PodDns;
+}
+
+/** What its containers are told. */
+export interface PodSettings {
+  readonly hasReadinessProbe: boolean;
+  /** The host names in its containers' environment and arguments. Nothing else of those is kept. */
+  readonly hosts: readonly HostReference[];
+  /** The ConfigMaps that it mounts, or takes variables from. */
+  readonly configMaps: readonly string[];
+}
+
+export interface PodTemplate extends PodIdentity, PodSettings {
+  /** Where the pod's spec is in the object, such as `spec.template.spec`. */
+  readonly field: string;
+}
+
+// What only `podSettingsOf` reads is left unparsed, so that it costs nothing in the pods that controllers make.
+const containers = list(
+  fields({
+    ports: list(fields({ name: text, protocol: text, containerPort: number })),
+    readinessProbe: anything,
+    command: anything,
+    args: anything,
+    env: anything,
+    envFrom: anything,
+  }),
+);
+
+export const podSpec = fields({
+  ...podDnsFields,
+  serviceAccountName: text,
+  hostNetwork: flag,
+  hostname: text,
+  subdomain: text,
+  containers,
+  initContainers: containers,
+  volumes: anything,
+});
+
+export const podTemplate = fields({ metadata: fields({ labels: textMap }), spec: podSpec });
+
+export type TemplateObject = Parsed<typeof podTemplate> | null | undefined;
+
+const sharedLabels = interner<Labels>();
+const sharedPorts = interner<readonly NamedPort[]>();
+const sharedName = interner<string>();
+
+export function podIdentityOf(template: TemplateObject): PodIdentity {
+  const spec = template?.spec ?? {};
+  const namedPorts = containersOf(template)
+    .flatMap(({ ports }) => ports ?? [])
+    .flatMap(({ name, protocol, containerPort }) =>
+      name ? [{ name, protocol: protocol ? protocol : 'TCP', port: containerPort ?? 0 }] : [],
+    );
+  return {
+    labels: sharedLabels(template?.metadata?.labels ?? {}),
+    serviceAccount: spec.serviceAccountName ? sharedName(spec.serviceAccountName) : 'default',
+    hostNetwork: spec.hostNetwork ?? false,
+    hostname: spec.hostname ? spec.hostname : undefined,
+    subdomain: spec.subdomain ? spec.subdomain : undefined,
+    namedPorts: sharedPorts(namedPorts),
+    dns: podDnsOf(spec),
+  };
+}
+
+export function podSettingsOf(template: TemplateObject): PodSettings {
+  const spec = template?.spec ?? {};
+  return {
+    hasReadinessProbe: containersOf(template).some(({ readinessProbe }) => isMapping(readinessProbe)),
+    hosts: hostsNamedBy(spec),
+    configMaps: configMapsUsedBy(spec),
+  };
+}
+
+export function podTemplateOf(template: TemplateObject, field: string): PodTemplate {
+  return { ...podIdentityOf(template), ...podSettingsOf(template), field };
+}
+
+function containersOf(template: TemplateObject): Parsed<typeof containers> {
+  return [...(template?.spec?.containers ?? []), ...(template?.spec?.initContainers ?? [])];
+}
+
+export const TEMPLATE_LIMIT = { unit: 'labels, ports and DNS settings', perObject: 2000, perNamespace: 50_000 };
+
+/** What a template counts against that limit. A namespace may have any number of ordinary ones. */
+export function sizeOfTemplate(template: TemplateObject): number {
+  const size =
+    Object.keys(template?.metadata?.labels ?? {}).length +
+    sumOf(containersOf(template), ({ ports }) => ports?.length ?? 0) +
+    sumOf(template?.spec?.hostAliases, ({ hostnames }) => Math.max(hostnames?.length ?? 0, 1)) +
+    (template?.spec?.dnsConfig?.options?.length ?? 0);
+  return size > 100 ? size : 0;
+}

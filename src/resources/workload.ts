@@ -1,0 +1,45 @@
+// What the kinds that make pods have in common.
+import type { Metadata, ObjectRecord } from '../meta/object.js';
+import { type PodTemplate, sizeOfTemplate, TEMPLATE_LIMIT, type TemplateObject } from './pod-template.js';
+import type { Limit, Resource } from './resource.js';
+
+export interface WorkloadRecord<K extends string = string> extends ObjectRecord<K> {
+  readonly template: PodTemplate;
+  /** Set where the controller gives each pod the hostname `NAME-ORDINAL`. */
+  readonly ordinals?: Ordinals | undefined;
+  /** A Job that has ended, or that a controller made from a template of its own. Rules leave it alone. */
+  readonly isSettled?: boolean;
+}
+
+export interface Ordinals {
+  readonly start: number;
+  /** Undefined where the object leaves it open, as it does for an autoscaler. */
+  readonly count: number | undefined;
+}
+
+export const workloadIndexes = {
+  subdomain: ({ namespace, template }: WorkloadRecord): string[] =>
+    template.subdomain === undefined ? [] : [`${namespace}/${template.subdomain}`],
+  configMap: ({ namespace, template }: WorkloadRecord): string[] =>
+    template.configMaps.map((name) => `${namespace}/${name}`),
+};
+
+export type WorkloadResource<K extends string> = Resource<
+  WorkloadRecord<K>,
+  Readonly<Record<keyof typeof workloadIndexes, (record: WorkloadRecord<K>) => readonly string[]>>
+>;
+
+export function templateLimit<T extends { readonly metadata?: Metadata }>(
+  templateOf: (object: T) => TemplateObject,
+): Limit & { count: (object: T) => number; without: (object: T) => T } {
+  return {
+    ...TEMPLATE_LIMIT,
+    count: (object) => sizeOfTemplate(templateOf(object)),
+    without: (object) => ({ ...object, spec: undefined }),
+  };
+}
+
+/** Files may hold a placeholder where a number will be. */
+export function countOf(value: number | string | null | undefined): number | undefined {
+  return typeof value === 'number' ? value : undefined;
+}
