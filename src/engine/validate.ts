@@ -74,7 +74,10 @@ function evaluate(evaluation: Evaluation, context: Context, options: ValidateOpt
   if (found.length === 0 && !tracked) return;
 
   const ruleset = rulesetFor(policy, rule, namespaceFor(record));
-  const read = required.filter((input) => tracked?.cache.read.has(input));
+  // An address rule that reads at all stands on all its inputs together.
+  const read = required.filter((input) =>
+    rule.failClosed ? tracked?.cache.read.size : tracked?.cache.read.has(input),
+  );
   const { skipped, mayWarn, mayDeny } = shortfallOf(rule, read, cache, ruleset, change.resource);
   if (skipped) result.skipped.push(skipped);
   const violations = mayWarn ? found.flatMap((violation) => blame(violation, change, options)) : [];

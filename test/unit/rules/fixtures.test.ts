@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { mutations } from '../../../src/mutations/index.js';
 import { rules } from '../../../src/rules/index.js';
-import { parseObjects, world } from '../../support/engine.js';
+import { caseCluster, parseObjects, world } from '../../support/engine.js';
 
 const FIXTURES = new URL('../../fixtures/rules/', import.meta.url);
 const reference = readFileSync(new URL('../../../docs/rules.md', import.meta.url), 'utf8');
@@ -25,11 +25,11 @@ describe.each(withFixtures)('$id', ({ id, operations }) => {
     const expected = file.startsWith('fail-') ? [id] : [];
     const rulesIn = (findings) => [...new Set(findings.map(({ rule }) => rule))];
 
-    const cluster = world();
+    const cluster = world(caseCluster(), { ruleset: 'latest' });
     expect(rulesIn(objects.flatMap((object) => cluster.apply(object)))).toEqual(isAdmitted ? expected : []);
 
     const [, name, address] = /^# resolves: (\S+) (\S+)$/m.exec(text) ?? [];
-    const stored = world();
+    const stored = world(caseCluster(), { ruleset: 'latest' });
     for (const object of objects) stored.put(stored.mutate(object).object);
     const own = stored
       .audit({ [name]: [address] })

@@ -1,0 +1,71 @@
+import { describe, expect, test } from 'vitest';
+import { worstCases } from '../../bench/worst.js';
+import { resources } from '../../src/engine/catalog.js';
+import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
+import { rules } from '../../src/rules/index.js';
+import { caseCluster, outcomes, world } from '../support/engine.js';
+import { endpoints, slice } from '../support/objects.js';
+
+const addresses = (count, block = 0) =>
+  Array.from({ length: count }, (_, index) => `100.${64 + block}.${index >> 8}.${index & 255}`);
+const tooLarge = (...more) => slice('tenant/x', [...addresses(20_001 - more.length), ...more]);
+const full = () => Array.from({ length: 10 }, (_, block) => slice(`tenant/s${block}`, addresses(20_000, block)));
+
+test('5,000 dual-stack Nodes fit in one object', () => {
+  expect(world().apply(endpoints('kube-system/kubelet', addresses(10_000)))).toEqual([]);
+});
+
+describe('an object past its limit', () => {
+  test('is refused, with the limit by name', () => {
+    expect(world().apply(tooLarge())).toMatchObject([
+      {
+        action: 'deny',
+        rule: 'size-limit',
+        message: expect.stringContaining('20,001 addresses, past the limit of 20,000'),
+      },
+    ]);
+  });
+
+  test.each([
+    [{ rules: { 'size-limit': 'off' } }, ['deny size-limit']],
+    [{ mode: 'warn', rules: { 'ptr-takeover': 'enforce' } }, ['deny size-limit']],
+    [{ exemptions: [{ rules: ['size-limit'], namespaces: ['*'], reason: 'r' }] }, ['deny size-limit']],
+    [{ mode: 'warn' }, ['warn size-limit']],
+  ])("can't slip past an enforced address rule: %j", (policy, expected) => {
+    expect(outcomes(world(caseCluster(), policy).apply(tooLarge('10.244.1.10')))).toEqual(expected);
+  });
+
+  test('that is already stored is reported, can lose a finalizer or be mended, and can take no new address', () => {
+    const cluster = world([]).put(tooLarge());
+    expect(cluster.cache.countLeftOut(endpointSlices)).toBe(1);
+    expect(cluster.audit()).toMatchObject([
+      { rule: 'size-limit', message: expect.stringContaining('leaves them out') },
+    ]);
+    expect(outcomes(cluster.apply(tooLarge()))).toEqual(['warn size-limit']);
+    expect(outcomes(cluster.apply(tooLarge('10.244.1.10')))).toEqual(['deny size-limit']);
+    expect(cluster.apply(slice('tenant/x', addresses(10)))).toEqual([]);
+    expect(cluster.cache.countLeftOut(endpointSlices)).toBe(0);
+  });
+});
+
+test('a full namespace can shrink but not grow, is cut off in the cache, and holds up no other', () => {
+  const cluster = world([]).put(...full());
+  expect(outcomes(cluster.apply(slice('tenant/more', ['203.0.113.1'])))).toEqual(['deny size-limit']);
+  expect(cluster.apply(slice('shop/more', ['203.0.113.1']))).toEqual([]);
+  cluster.put(slice('tenant/unjudged', ['203.0.113.2']));
+  expect(cluster.cache.sizeOf(endpointSlices, 'tenant')).toBe(200_000);
+  expect(cluster.audit()).toMatchObject([{ rule: 'size-limit', name: 'unjudged' }]);
+  expect(cluster.apply(slice('tenant/s0', addresses(10)))).toEqual([]);
+  expect(cluster.apply(slice('tenant/more', ['203.0.113.1']))).toEqual([]);
+});
+
+test('every rule has a worst legal object in the benchmarks', async () => {
+  const covered = new Set((await worstCases()).map(({ rule }) => rule));
+  expect(rules.map(({ id }) => id).filter((id) => !covered.has(id))).toEqual([]);
+});
+
+test('whatever a tenant can write and the server keeps has a limit', () => {
+  const kept = resources.filter((one) => one.namespaced && !one.checkOnly && !one.scope && !one.limit);
+  // Of these two, only the name is read.
+  expect(kept.map(({ id }) => id).sort()).toEqual(['ConfigMap', 'KubeadmControlPlane']);
+});
