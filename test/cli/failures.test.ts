@@ -1,0 +1,22 @@
+// Reported failures and their harmless look-alikes, through the command. test/fixtures/failures/README.md has the format.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { CASES, dnsguard } from '../support/cli.js';
+
+const FAILURES = join(CASES, '../failures');
+const folders = readdirSync(FAILURES).filter((name) => !name.endsWith('.md'));
+
+describe.each(folders)('%s', (folder) => {
+  test.each(readdirSync(join(FAILURES, folder)))('%s', async (name) => {
+    const file = join(FAILURES, folder, name);
+    const header = (key) => new RegExp(`^# ${key}: (.+)$`, 'm').exec(readFileSync(file, 'utf8'))?.[1];
+    const states = (header('state') ?? 'cluster.yaml').split(' ');
+    const state = states.flatMap((one) => ['--state', join(CASES, one === 'cluster.yaml' ? one : `states/${one}`)]);
+    const { code, json, stderr } = await dnsguard(['check', file, '--ruleset', 'latest', ...state, '-o', 'json']);
+
+    const verdict = code === 1 ? 'deny' : json.findings.length > 0 ? 'warn' : 'allow';
+    expect(json.errors, stderr).toEqual([]);
+    expect(header('verdict') === 'no-denial' ? ['warn', 'allow'] : [header('verdict')]).toContain(verdict);
+  });
+});
