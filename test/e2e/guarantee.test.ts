@@ -13,7 +13,7 @@ import { pods } from '../../src/resources/core/pod.js';
 import { services } from '../../src/resources/core/service.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
 import { endpointsObject, installDnsguard, reverseName, runCli, serviceObject, waitFor } from './support/index.js';
-import { sampleSequences, SELECTING, Stage } from './support/sequences.js';
+import { sampleSequences, SELECTING, Stage, TOLERANT } from './support/sequences.js';
 import { describeCluster } from './support/suite.js';
 
 const count = Number(process.env.GUARANTEE_RUNS ?? 8);
@@ -105,7 +105,7 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
     for (const [index, step] of sequence.entries()) {
       if (step.action === 'startPod') {
         const address = stage.podAddresses[step.slot];
-        const stored = endpointPtrs(address, seen.context, () => true).flatMap(({ name, ready }) =>
+        const stored = endpointPtrs(address, seen.context, () => false).flatMap(({ name, ready }) =>
           ready ? name : [],
         );
         const external = entriesFor(address, seen.context.cache).flatMap(({ source }) =>
@@ -132,13 +132,12 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
         const named = seen.namesOf(address).filter(isHostname);
         if (new Set(named.map(namespaceOf)).size > 1) note({ address, named });
       }
-      // A Service's externalIPs have no readiness to take away, so quarantine covers only endpoints.
-      while (quarantine && foreignNames().some(({ name }) => isEndpoint(name))) {
-        const before = JSON.stringify(foreignNames());
-        await waitFor(`the quarantine of ${before}`, async () => {
-          seen = await observe(stage);
-          return JSON.stringify(foreignNames()) !== before;
-        });
+      // externalIPs have no readiness to take away, and the slice controller undoes a patch to a slice that it still keeps.
+      const withdrawable = () =>
+        foreignNames().filter(({ name }) => isEndpoint(name) && labelsOf(name)[1] !== TOLERANT);
+      if (quarantine && withdrawable().length > 0) {
+        const isClean = async () => ((seen = await observe(stage)), withdrawable().length === 0);
+        await stage.whileBusy(() => waitFor(`the quarantine of ${JSON.stringify(withdrawable())}`, isClean));
       }
     }
 

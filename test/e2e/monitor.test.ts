@@ -135,6 +135,29 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
       await expect.poll(() => cluster.dns.ptr('10.244.2.22')).toEqual(owner);
     });
 
+    test('in a slice whose other endpoint is patched without a pause', async () => {
+      const pod = await podAt('tenant', '10.244.2.25');
+      const entries = [
+        { ip: '10.244.2.25', hostname: 'old' },
+        { ip: '10.244.1.40', hostname: 'own' },
+      ];
+      const slice = await claim('busy', entries, sliceObject);
+      await expect.poll(() => cluster.dns.ptr('10.244.2.25')).toHaveLength(1);
+      let [isDone, patches] = [false, 0];
+      const churn = async () => {
+        while (!isDone)
+          await cluster.user.api.patch(slice, [{ op: 'add', path: '/endpoints/1/zone', value: `z${patches++}` }]);
+      };
+      const churning = Promise.all([churn(), churn()]);
+      const owner = await passToShop(pod);
+      await expect
+        .poll(() => cluster.dns.ptr('10.244.2.25'))
+        .toEqual(owner)
+        .finally(() => (isDone = true));
+      await churning;
+      await expect.poll(() => reasonsOn(slice)).toContain('Quarantined');
+    });
+
     test("but never a rightful claim, though a replica's watch on pods lags behind that on endpoints", async () => {
       const pods = () => lagging.metric('dnsguard_view_objects', { kind: 'Pod' });
       const former = await podAt('shop', '10.244.2.24');

@@ -102,7 +102,8 @@ export async function startServer(
     nodeArgs = [],
     ready = true,
     node = process.execPath,
-    main = cliFile,
+    // DNSGUARD_MAIN holds another build's server to the same tests.
+    main = process.env.DNSGUARD_MAIN ?? cliFile,
     ...processOptions
   },
 ) {

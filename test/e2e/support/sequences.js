@@ -1,32 +1,43 @@
 // Seeded sequences of writes by several namespaces, and how to send them to an API server.
+import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
+import { objectPath } from './api.js';
 import { endpointsObject, namespaceObject, serviceObject, sliceObject } from './objects.js';
 
 const SKIP_MIRROR = 'endpointslice.kubernetes.io/skip-mirror';
 const SERVICE_NAME = 'kubernetes.io/service-name';
 /** The Service that has a selector, for as long as no step removes it. */
 export const SELECTING = 'picked';
+/** The Service that publishes its pods even when they are not ready, or are terminating. */
+export const TOLERANT = 'tolerant';
 
 const oneIn = (count) => fc.nat(count - 1).map((number) => number === count - 1);
 const entry = fc.record({
   slot: fc.constantFrom(0, 1, 2, 3, 3, 4, 5),
-  own: oneIn(3),
+  own: oneIn(2),
   spelling: fc.nat(3),
   hostname: fc.constantFrom(undefined, 'a', 'b'),
   notReady: oneIn(4),
+  // A second entry for the address, with the other readiness, in a subset of its own.
+  twin: fc.option(
+    fc.record({ hostname: fc.constantFrom(undefined, 'a'), port: fc.constantFrom(80, 81), first: fc.boolean() }),
+    { freq: 2 },
+  ),
 });
 const step = (weight, action, fields = {}) => ({
   weight,
   arbitrary: fc.record({
     action: fc.constant(action),
     tenant: fc.nat(2),
-    name: fc.constantFrom('x', 'x', 'y'),
+    // The namespace that last lost an address to another, if there is one, takes the step.
+    byFormerOwner: oneIn(2),
+    name: fc.constantFrom('x', 'x', 'x', 'y'),
     ...fields,
   }),
 });
 const entries = fc.array(entry, { minLength: 1, maxLength: 2 });
 const steps = fc.oneof(
-  step(5, 'endpoints', { entries, skipMirror: oneIn(4) }),
+  step(8, 'endpoints', { entries, skipMirror: oneIn(4) }),
   step(5, 'slice', { entries }),
   step(1, 'externalIPs', { entries }),
   step(2, 'toggleService'),
@@ -34,8 +45,11 @@ const steps = fc.oneof(
   step(2, 'relabel', { label: fc.constantFrom('x', 'y', 'ghost', 'ghost', 'a..b', null) }),
   step(3, 'flipReadiness'),
   step(1, 'respell'),
+  step(3, 'dropNotReady'),
+  step(3, 'toggleAlias'),
+  step(2, 'toggleTolerant'),
   step(1, 'removeSelector'),
-  step(6, 'startPod', { slot: fc.nat(2), finishFormer: fc.boolean() }),
+  step(10, 'startPod', { slot: fc.constantFrom(0, 0, 1, 2), finishFormer: fc.boolean(), formerLingers: oneIn(3) }),
   step(1, 'endPod', { slot: fc.nat(2), finishFormer: fc.boolean() }),
 );
 
@@ -54,6 +68,9 @@ function spell(address, spelling) {
 export class Stage {
   /** The live pod at each address. */
   pods = new Map();
+  /** The terminating pod whose status still shows each address. */
+  #lingering = new Map();
+  #formerOwner;
   #made = 0;
 
   constructor(cluster, number, afterPodEnds) {
@@ -79,22 +96,38 @@ export class Stage {
   }
 
   async tearDown() {
-    for (const pod of this.pods.values()) await this.cluster.api.delete(pod);
+    for (const pod of [...this.pods.values(), ...this.#lingering.values()]) await this.cluster.api.delete(pod);
     for (const name of this.namespaces) await this.cluster.api.delete(namespaceObject(name));
   }
 
   /** Takes one step as an ordinary user. Resolves to the API server's response, if it was a write that dnsguard may judge. */
   take(step) {
-    return this[step.action](this.namespaces[step.tenant], step);
+    return this[step.action]((step.byFormerOwner && this.#formerOwner) || this.namespaces[step.tenant], step);
+  }
+
+  /** Keeps rewriting a field of no consequence in the hand-written slices until the work is done. */
+  async whileBusy(work) {
+    let isDone = false;
+    const churn = async (object) => {
+      for (let zone = 0; !isDone; zone++) {
+        const patch = [{ op: 'add', path: '/endpoints/0/zone', value: `z${zone}` }];
+        if (!(await this.cluster.user.api.patch(object, patch, { check: false })).ok) return;
+        await sleep(30);
+      }
+    };
+    const churning = Promise.all(this.namespaces.map((namespace) => churn(sliceObject(namespace, 'x', []))));
+    await work().finally(() => (isDone = true));
+    await churning;
   }
 
   #resolve(namespace, list) {
     const [own] = [...this.pods].find(([, pod]) => pod.metadata.namespace === namespace) ?? [];
     const byAddress = new Map(list.map((one) => [one.own && own ? own : this.addresses[one.slot], one]));
-    return [...byAddress].map(([address, { spelling, hostname, notReady }]) => ({
+    return [...byAddress].map(([address, { spelling, hostname, notReady, twin }]) => ({
       ip: spell(address, spelling),
       hostname,
       notReady,
+      twin,
     }));
   }
 
@@ -120,6 +153,13 @@ export class Stage {
     );
     const notReadyAddresses = list.filter(({ notReady }) => notReady).map(({ ip, hostname }) => ({ ip, hostname }));
     object.subsets = [{ ports: [{ port: 80 }], ...object.subsets[0], notReadyAddresses }];
+    for (const { ip, notReady, twin } of list.filter((one) => one.twin)) {
+      const subset = {
+        ports: [{ port: twin.port }],
+        [notReady ? 'addresses' : 'notReadyAddresses']: [{ ip, hostname: twin.hostname }],
+      };
+      object.subsets[twin.first ? 'unshift' : 'push'](subset);
+    }
     if (skipMirror) object.metadata.labels = { [SKIP_MIRROR]: 'true' };
     return this.#put(object);
   }
@@ -173,13 +213,55 @@ export class Stage {
     }));
   }
 
+  dropNotReady(namespace, { name }) {
+    return this.#edit(endpointsObject(namespace, name, []), ({ subsets = [] }) => ({
+      subsets: subsets.filter((one) => one.addresses).map(({ addresses, ports }) => ({ addresses, ports })),
+    }));
+  }
+
+  /** Makes the Service an ExternalName with a selector or, if it is one, drops the selector. */
+  async toggleAlias(namespace, { name }) {
+    const { api } = this.cluster.user;
+    const alias = serviceObject(namespace, name, {
+      type: 'ExternalName',
+      externalName: 'example.com',
+      selector: { app: 'none' },
+    });
+    const { ok, body } = await api.get(alias, { check: false });
+    if (!ok) return api.create(alias, { check: false });
+    const spec = body.spec.selector
+      ? { selector: null }
+      : { ...alias.spec, clusterIP: null, clusterIPs: null, ipFamilies: null, ipFamilyPolicy: null };
+    return api.patch(alias, { spec }, { check: false });
+  }
+
+  async toggleTolerant(namespace) {
+    const { api } = this.cluster.user;
+    const spec = {
+      clusterIP: 'None',
+      selector: { app: 'any' },
+      ipFamilyPolicy: 'RequireDualStack',
+      publishNotReadyAddresses: true,
+    };
+    const response = await api.create(serviceObject(namespace, TOLERANT, spec), { check: false });
+    return response.status === 409 ? api.delete(serviceObject(namespace, TOLERANT), { check: false }) : response;
+  }
+
   removeSelector(namespace) {
     return this.#edit(serviceObject(namespace, SELECTING), () => ({ spec: { selector: null } }));
   }
 
   async startPod(namespace, step) {
-    await this.endPod(namespace, step);
     const ip = this.podAddresses[step.slot];
+    const former = this.pods.get(ip);
+    const changesHands = former !== undefined && former.metadata.namespace !== namespace;
+    const lingers = changesHands && step.formerLingers && !this.#lingering.has(ip);
+    if (changesHands) this.#formerOwner = former.metadata.namespace;
+    if (lingers) {
+      // No kubelet confirms that it has stopped, so it stays.
+      await this.cluster.api.request('DELETE', objectPath(former), { gracePeriodSeconds: 3600 });
+      this.#lingering.set(ip, former);
+    } else await this.endPod(namespace, step);
     this.pods.set(
       ip,
       await this.cluster.runPod({
@@ -190,6 +272,7 @@ export class Stage {
         labels: { app: 'any' },
       }),
     );
+    if (lingers) await this.afterPodEnds(former.metadata.namespace, ip);
   }
 
   async endPod(_, { slot, finishFormer }) {
@@ -197,6 +280,8 @@ export class Stage {
     const pod = this.pods.get(address);
     if (!pod) return;
     this.pods.delete(address);
+    const lingering = this.#lingering.get(address);
+    if (this.#lingering.delete(address)) await this.cluster.api.delete(lingering);
     if (finishFormer)
       await this.cluster.api.patchStatus(pod, { phase: 'Succeeded', conditions: [{ type: 'Ready', status: 'False' }] });
     else await this.cluster.api.delete(pod);
