@@ -67,8 +67,11 @@ rules:
   - apiGroups: ["externaldns.k8s.io"]
     resources: [dnsendpoints]
     verbs: [list, watch]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: [httproutes, grpcroutes, tlsroutes, gateways]
+    verbs: [list, watch]
   - apiGroups: ["networking.k8s.io"]
-    resources: [servicecidrs, networkpolicies]
+    resources: [servicecidrs, networkpolicies, ingresses]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -621,6 +624,56 @@ webhooks:
         - UPDATE
         resources:
         - dnsendpoints
+      - apiGroups:
+        - networking.k8s.io
+        apiVersions:
+        - v1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - ingresses
+      - apiGroups:
+        - gateway.networking.k8s.io
+        apiVersions:
+        - v1
+        - v1beta1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - httproutes
+      - apiGroups:
+        - gateway.networking.k8s.io
+        apiVersions:
+        - v1
+        - v1alpha2
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - grpcroutes
+      - apiGroups:
+        - gateway.networking.k8s.io
+        apiVersions:
+        - v1
+        - v1alpha3
+        - v1alpha2
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - tlsroutes
+      - apiGroups:
+        - gateway.networking.k8s.io
+        apiVersions:
+        - v1
+        - v1beta1
+        operations:
+        - CREATE
+        - UPDATE
+        resources:
+        - gateways
       - apiGroups:
         - cert-manager.io
         apiVersions:

@@ -79,13 +79,24 @@ clusterDns:
 # Domains that no Service may answer for through the search list.
 protectedDomains: []
 
-# Public names that several namespaces may publish. Each entry has names, namespaces, reason, expires?.
+# Domains in which only these namespaces may publish or serve names. Those namespaces must then keep to their domains.
+# Each entry has domains, namespaces, reason, expires?.
+reservedDomains: []
+
+# Public names that these namespaces may publish, whoever else does and whoever they are reserved for. Each entry has
+# names, namespaces, reason, expires?.
 recordGrants: []
+
+# Ingress, Gateway and load balancer classes, or single Gateways, whose names go into DNS zones of their own. Each entry
+# has name, classes?, gateways?.
+horizons: []
 
 # Settings for external-dns.
 externalDns:
   # The TTL for a LoadBalancer Service with a hostname and no TTL of its own.
   ttl: 60
+  # Its --txt-prefix, which takes up room in the name of each ownership record.
+  txtPrefix: ''
 
 # Set a mutation's id to false to switch it off.
 mutations: {}

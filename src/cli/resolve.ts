@@ -4,11 +4,10 @@ import { messageOf } from '../text/error.js';
 import { Progress } from './progress.js';
 
 const CONCURRENT = 16;
-const NO_RECORDS = ['ENOTFOUND', 'ENODATA'];
 
 export interface LookUps {
-  /** A name that doesn't exist has no addresses. One whose look-up failed is left out. */
-  readonly answers: ReadonlyMap<string, readonly string[]>;
+  /** Each name's addresses, or null if it doesn't exist. One whose look-up failed is left out. */
+  readonly answers: ReadonlyMap<string, readonly string[] | null>;
   readonly failures: readonly string[];
 }
 
@@ -29,7 +28,7 @@ export class PublicResolver {
   }
 
   async resolveAll(names: readonly string[]): Promise<LookUps> {
-    const answers = new Map<string, readonly string[]>();
+    const answers = new Map<string, readonly string[] | null>();
     const failures: string[] = [];
     const progress = new Progress();
     const queue = names.values();
@@ -48,13 +47,18 @@ export class PublicResolver {
     return { answers, failures: failures.sort() };
   }
 
-  async #addressesOf(name: string): Promise<string[]> {
+  async #addressesOf(name: string): Promise<string[] | null> {
     const asked = name.replace(/^(\*|\\052)\./, 'dnsguard-wildcard-probe.');
-    const orNone = (error: unknown): string[] => {
-      if (NO_RECORDS.includes((error as NodeJS.ErrnoException).code ?? '')) return [];
-      throw error;
-    };
-    const families = [this.#resolver.resolve4(asked), this.#resolver.resolve6(asked)];
-    return canonicalAddresses((await Promise.all(families.map((query) => query.catch(orNone)))).flat()).sort();
+    const queries = [this.#resolver.resolve4(asked), this.#resolver.resolve6(asked)];
+    const families = await Promise.all(queries.map((query) => query.catch(negativeAnswer)));
+    return families.every((addresses) => addresses === null) ? null : canonicalAddresses(families.flat()).sort();
   }
+}
+
+/** Null for NXDOMAIN, and no addresses for a name that has only other records. */
+function negativeAnswer(error: unknown): string[] | null {
+  const { code } = error as NodeJS.ErrnoException;
+  if (code === 'ENOTFOUND') return null;
+  if (code === 'ENODATA') return [];
+  throw error;
 }

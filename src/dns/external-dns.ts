@@ -1,5 +1,9 @@
-import { canonicalAddress, isIPv6 } from './address.js';
+// The records that an object asks external-dns for, and the annotations through which most kinds ask.
+import { digestOf } from '../text/digest.js';
 import { canonicalName } from './names.js';
+import { groupTargets, NO_TARGETS, targetFor, type Targets } from './targets.js';
+import { whyTtlIgnored } from './external-dns-checks.js';
+import { ANY_HOST } from './wildcards.js';
 
 /** external-dns 0.22 moved from the first prefix to the second, and reads only its own. */
 export const EXTERNAL_DNS_PREFIXES = ['external-dns.alpha.kubernetes.io/', 'external-dns.kubernetes.io/'] as const;
@@ -8,49 +12,165 @@ export interface PublicName {
   /** In canonical form, which may still be malformed. */
   readonly name: string;
   readonly field: string;
-  /** An `internal-hostname`, which follows the cluster IP and not the load balancer. */
-  readonly internal: boolean;
+  /** An annotation, a DNSEndpoint's `dnsName`, a host that is served, one that only a certificate has, or a Gateway's. */
+  readonly from: 'hostname' | 'internal-hostname' | 'dnsName' | 'host' | 'tls' | 'listener';
 }
 
-/** Names that an object asks external-dns to publish, and what they point at. */
+/** Names that share their targets and options. */
 export interface RecordSet {
   readonly names: readonly PublicName[];
-  /** Empty where the names follow the Service's own addresses. */
-  readonly targets: readonly { readonly type: string; readonly value: string }[];
+  /** False for hosts that are served, but that the object keeps from external-dns. */
+  readonly published: boolean;
+  /** Those that the object states. Empty where the names follow its load balancer. */
+  readonly targets: Targets;
   readonly targetField: string;
   /** The `set-identifier`; empty if there is none. */
   readonly identifier: string;
-  /** The provider serves its CNAME as addresses, so other records can stand beside it. */
-  readonly alias: boolean;
-  /** Sets under different prefixes are read by different releases of external-dns, and so never clash. */
+  /** Route 53's `alias`: `true`, `false`, `A` or `AAAA`; empty if it is not set. */
+  readonly alias: string;
+  /** Cloudflare answers with its own addresses. */
+  readonly proxied: boolean;
+  /** The annotation prefix, where the object uses both. Otherwise empty. */
   readonly prefix: string;
 }
 
-const NONE: readonly never[] = [];
-
-export function recordSetsOf(annotations: Readonly<Record<string, string>> | null | undefined): readonly RecordSet[] {
-  if (!annotations) return NONE;
-  const sets = EXTERNAL_DNS_PREFIXES.flatMap((prefix): RecordSet | [] => {
-    const fieldOf = (key: string): string => `metadata.annotations[${prefix}${key}]`;
-    const valuesOf = (key: string): string[] =>
-      (annotations[prefix + key] ?? '').replaceAll(' ', '').trim().split(',').filter(Boolean).map(canonicalName);
-    const names = ['hostname', 'internal-hostname'].flatMap((key) =>
-      valuesOf(key).map((name) => ({ name, field: fieldOf(key), internal: key !== 'hostname' })),
-    );
-    const targets = valuesOf('target').map((value) => ({ type: typeFor(value), value }));
-    if (names.length + targets.length === 0) return [];
-    const identifier = annotations[`${prefix}set-identifier`] ?? '';
-    const alias = annotations[`${prefix}alias`] === 'true';
-    return { names, targets, targetField: fieldOf('target'), identifier, alias, prefix };
-  });
-  return sets.length > 0 ? sets : NONE;
+/** A setting that external-dns passes over, with at most a line in its own log. */
+export interface Ignored {
+  readonly field: string;
+  readonly message: string;
+  readonly fix: string;
 }
 
-export function typeFor(target: string): string {
-  const address = canonicalAddress(target);
-  return address === undefined ? 'CNAME' : isIPv6(address) ? 'AAAA' : 'A';
+/** What is kept of every kind that external-dns reads. */
+export interface RecordRequests {
+  readonly recordSets: readonly RecordSet[];
+  readonly ignored: readonly Ignored[];
 }
 
-export function publicNamesIn(sets: readonly RecordSet[]): string[] {
-  return sets.flatMap(({ names }) => names.map(({ name }) => name));
+export const NO_REQUESTS: RecordRequests = { recordSets: [], ignored: [] };
+
+type AnnotationMap = Readonly<Record<string, string>>;
+
+/** An object's annotations under one prefix. */
+export class Annotations {
+  /** One for each prefix that the object uses. */
+  static of(all: AnnotationMap | null | undefined): Annotations[] {
+    const keys = Object.keys(all ?? {});
+    const used = EXTERNAL_DNS_PREFIXES.filter((prefix) => keys.some((key) => key.startsWith(prefix)));
+    return used.map((prefix) => new Annotations(all ?? {}, prefix, used.length > 1));
+  }
+
+  /** As `of`, for kinds whose hosts are published without any annotation. */
+  static orDefaults(all: AnnotationMap | null | undefined): Annotations[] {
+    const used = Annotations.of(all);
+    return used.length > 0 ? used : [new Annotations({}, EXTERNAL_DNS_PREFIXES[1], false)];
+  }
+
+  private constructor(
+    private readonly all: AnnotationMap,
+    private readonly prefix: string,
+    private readonly usesBothPrefixes: boolean,
+  ) {}
+
+  get(key: string): string | undefined {
+    return this.all[this.prefix + key];
+  }
+
+  field(key: string): string {
+    return `metadata.annotations[${this.prefix}${key}]`;
+  }
+
+  /** Any other value of `controller` hides the object from external-dns. */
+  get isForExternalDns(): boolean {
+    return (this.get('controller') ?? 'dns-controller') === 'dns-controller';
+  }
+
+  names(key: 'hostname' | 'internal-hostname'): PublicName[] {
+    const field = this.field(key);
+    return this.#list(key).map((name) => ({ name, field, from: key }));
+  }
+
+  recordSet(names: readonly PublicName[]): RecordSet {
+    const targets = groupTargets(this.#list('target').map(targetFor));
+    return {
+      names,
+      published: true,
+      targets,
+      targetField: targets.size > 0 ? this.field('target') : '',
+      identifier: shortIdentifier(this.get('set-identifier') ?? ''),
+      alias: this.get('alias') ?? '',
+      proxied: this.get('cloudflare-proxied') === 'true',
+      prefix: this.usesBothPrefixes ? this.prefix : '',
+    };
+  }
+
+  ignoredTtl(): Ignored[] {
+    const ttl = this.get('ttl');
+    const message = ttl ? whyTtlIgnored(ttl) : undefined;
+    const fix = 'Give a number of seconds, such as "60", or a duration, such as "5m".';
+    return message === undefined ? [] : [{ field: this.field('ttl'), message, fix }];
+  }
+
+  #list(key: string): string[] {
+    const items = (this.get(key) ?? '').replaceAll(' ', '').trim().split(',');
+    return [...new Set(items.filter(Boolean).map(canonicalName))];
+  }
+}
+
+/** A Service's requests. Targets may come without a name, which a template of external-dns then supplies. */
+export function annotatedRequests(all: AnnotationMap | null | undefined): RecordRequests {
+  const read = Annotations.of(all).filter((annotations) => annotations.isForExternalDns);
+  if (read.length === 0) return NO_REQUESTS;
+  return {
+    recordSets: read
+      .map((one) => one.recordSet([...one.names('hostname'), ...one.names('internal-hostname')]))
+      .filter(({ names, targets }) => names.length + targets.size > 0),
+    ignored: read.flatMap((annotations) => annotations.ignoredTtl()),
+  };
+}
+
+/** Adds a set for the served hosts that none of the others has. */
+export function withUnpublished(sets: readonly RecordSet[], hosts: readonly PublicName[]): readonly RecordSet[] {
+  const published = new Set(sets.flatMap(({ names }) => names.map(({ name }) => name)));
+  const names = hosts.filter(({ name }) => !published.has(name));
+  if (names.length === 0) return sets;
+  const options = { targetField: '', identifier: '', alias: '', proxied: false, prefix: '' };
+  return [...sets, { names, published: false, targets: NO_TARGETS, ...options }];
+}
+
+/** Route 53 takes 128 characters. A longer one is kept as a digest, since each name's index key repeats it. */
+export function shortIdentifier(identifier: string): string {
+  return identifier.length <= 128 ? identifier : digestOf(identifier);
+}
+
+/** The first mention of each name. */
+export function distinctNames(names: readonly PublicName[]): PublicName[] {
+  const seen = new Set<string>();
+  return names.filter(({ name }) => !seen.has(name) && seen.add(name));
+}
+
+/** Sets under different prefixes are read by different releases of external-dns, and so never meet. */
+export function areReadTogether(a: RecordSet, b: RecordSet): boolean {
+  return a.prefix === b.prefix || a.prefix === '' || b.prefix === '';
+}
+
+/** The key of a name, or of its record set with one identifier, in the `publicName` index. */
+export function publicNameKey(name: string, identifier = ''): string {
+  return identifier === '' ? name : `${name} ${identifier}`;
+}
+
+export function publicNameKeys({ recordSets }: RecordRequests): string[] {
+  return recordSets.flatMap(({ names, identifier }) =>
+    names
+      .filter(({ name }) => name !== ANY_HOST)
+      .flatMap(({ name }) => (identifier === '' ? name : [name, publicNameKey(name, identifier)])),
+  );
+}
+
+/** How many names and targets the annotations list, for a limit. It reads none of them. */
+export function countAnnotated(all: AnnotationMap | null | undefined): number {
+  const lists = Annotations.of(all).flatMap((one) =>
+    ['hostname', 'internal-hostname', 'target'].map((key) => one.get(key)),
+  );
+  return lists.reduce((sum, items) => sum + (items ? items.split(',').length : 0), 0);
 }

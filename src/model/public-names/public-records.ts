@@ -1,82 +1,97 @@
-// The public names that objects ask external-dns to publish.
+// What public names ought to resolve to, for `audit --resolve` to compare with what they do.
 import type { Cache } from '../../cache/cache.js';
+import { groupBy } from '../../collections/group-by.js';
 import { canonicalAddresses } from '../../dns/address.js';
-import type { PublicName, RecordSet } from '../../dns/external-dns.js';
 import { whyMalformed } from '../../dns/names.js';
-import { type ServiceRecord, services } from '../../resources/core/service.js';
-import { type DnsEndpointRecord, dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
+import { addressesIn, hostnamesIn, leadsToHost, type Targets } from '../../dns/targets.js';
+import { buildPolicy, type Policy } from '../../policy/policy.js';
+import { memoize } from '../memoize.js';
+import { makesRecord } from './conflicts.js';
+import { loadBalancerOf, type Publication, publicationsBy } from './publications.js';
+import { type PublicNameContext, publishers } from './publishers.js';
 
-type Inputs = typeof services | typeof dnsEndpoints;
+/** Targets that no stranger can register, and that a public resolver need not know. */
+const PRIVATE_TARGET = /^[^.]*$|\.(svc|local|internal|localhost|home\.arpa|ts\.net|cfargotunnel\.com)$/;
 
-export type Publisher = ServiceRecord | DnsEndpointRecord;
-
-/** One name of one object. */
-export interface Publication extends PublicName {
-  readonly publisher: Publisher;
-  readonly set: RecordSet;
+/** The hostname that a publication's CNAME points at, if a look-up can tell whether it still exists. */
+export function publicCnameTarget(publication: Publication, clusterDomain: string): string | undefined {
+  const [target] = hostnamesIn(publication.targets);
+  if (target === undefined || !makesRecord(publication) || whyMalformed(target)) return undefined;
+  return PRIVATE_TARGET.test(target) || target.endsWith(`.${clusterDomain}`) ? undefined : target;
 }
 
-// An object may publish thousands of names, and each of them is looked up in it.
-const byName = new WeakMap<Publisher, ReadonlyMap<string, readonly Publication[]>>();
-
-export function publicationsBy(publisher: Publisher): ReadonlyMap<string, readonly Publication[]> {
-  const known = byName.get(publisher);
-  if (known) return known;
-  const names = new Map<string, Publication[]>();
-  for (const set of publisher.recordSets) {
-    for (const name of set.names) {
-      if (!names.has(name.name)) names.set(name.name, []);
-      names.get(name.name)?.push({ ...name, publisher, set });
+/** Every name that `record-stale` and `record-dangling` need an answer for. */
+export function namesToResolve(cache: Cache, policy: Policy = buildPolicy()): string[] {
+  const names = new Set<string>();
+  for (const [name, publications] of everyPublication({ cache, policy, now: Date.now() })) {
+    const destination = destinationOf(name, publications);
+    if (destination) for (const one of [name, ...destination.hostnames]) names.add(one);
+    for (const publication of publications) {
+      const target = publicCnameTarget(publication, policy.clusterDomain);
+      if (target !== undefined) names.add(target);
     }
   }
-  if (names.size > 0) byName.set(publisher, names);
-  return names;
+  return [...names];
 }
 
-export function publicationsOf(name: string, cache: Cache<Inputs>): Publication[] {
-  return [...cache.byIndex(services, 'publicName', name), ...cache.byIndex(dnsEndpoints, 'publicName', name)].flatMap(
-    (publisher) => publicationsBy(publisher).get(name) ?? [],
+export interface StaleName {
+  /** What the name resolves to that none of its publishers accounts for. */
+  readonly stale: readonly string[];
+  readonly current: readonly string[];
+}
+
+/** Worked out once for an audit, since thousands of objects may share a name. */
+export const staleNames = memoize((context: PublicNameContext): ReadonlyMap<string, StaleName> => {
+  const { answers = new Map<string, never>() } = context;
+  const found = new Map<string, StaleName>();
+  for (const [name, publications] of everyPublication(context)) {
+    const resolved = answers.get(name) ?? [];
+    const destination = resolved.length > 0 ? destinationOf(name, publications) : undefined;
+    // A look-up that failed proves nothing.
+    if (!destination?.hostnames.every((hostname) => answers.has(hostname))) continue;
+    const current = new Set([
+      ...canonicalAddresses(destination.addresses.flatMap(addressesIn)),
+      ...destination.hostnames.flatMap((hostname) => answers.get(hostname) ?? []),
+    ]);
+    found.set(name, { stale: resolved.filter((address) => !current.has(address)), current: [...current] });
+  }
+  return found;
+});
+
+function everyPublication(context: PublicNameContext): Map<string, Publication[]> {
+  const all = publishers.flatMap((resource) =>
+    [...context.cache.list(resource)].flatMap((publisher) => publicationsBy(publisher, context)),
+  );
+  return groupBy(
+    all.filter(({ set }) => set.published),
+    ({ name }) => name,
   );
 }
 
-export function targetsOfType({ targets }: RecordSet, ...types: string[]): string[] {
-  return targets.flatMap(({ type, value }) => (types.includes(type) ? value : []));
-}
-
-/** What a name ought to resolve to: these addresses, and whatever these hostnames resolve to. */
-export interface Destination {
-  readonly addresses: readonly string[];
+/** A name ought to resolve to the addresses among these targets, and to whatever these hostnames resolve to. */
+interface Destination {
+  readonly addresses: readonly Targets[];
   readonly hostnames: readonly string[];
 }
 
-/** Undefined where that can't be told, as for a name that follows Nodes or pods. */
-export function destinationOf(name: string, cache: Cache<Inputs>): Destination | undefined {
-  const publications = publicationsOf(name, cache);
+/** Undefined where that can't be told. */
+function destinationOf(name: string, publications: readonly Publication[]): Destination | undefined {
+  if (whyMalformed(name) || publications.some(isUnknowable)) return undefined;
+  const own = publications.map(({ targets }) => targets).filter(leadsToHost);
+  const balancers = publications.flatMap((publication) => loadBalancerOf(publication) ?? []);
+  const reported = balancers.map(({ targets }) => targets).filter(leadsToHost);
+  const all = [...new Set([...own, ...reported])];
+  const hostnames = [...new Set(all.flatMap((targets) => hostnamesIn(targets).slice(0, MAX_HOSTNAMES)))];
+  if (all.length === 0 || hostnames.some((hostname) => whyMalformed(hostname))) return undefined;
   // Addresses copied from a load balancer that moves are the very thing in doubt.
-  const moves = publications.some(({ publisher }) => publisher.kind === 'Service' && publisher.hasOnlyHostname);
-  const addresses: string[] = [];
-  const hostnames: string[] = [];
-  for (const { publisher, set, internal } of publications) {
-    hostnames.push(...targetsOfType(set, 'CNAME'));
-    if (!moves) addresses.push(...canonicalAddresses(targetsOfType(set, 'A', 'AAAA')));
-    const balancer =
-      publisher.kind === 'Service' && publisher.type === 'LoadBalancer' && !internal ? publisher : undefined;
-    if (!balancer && set.targets.length === 0) return undefined;
-    hostnames.push(...(balancer?.balancerHostnames ?? []));
-    addresses.push(...(balancer?.addresses.map(({ address }) => address) ?? []));
-  }
-  const isKnown = addresses.length + hostnames.length > 0 && [name, ...hostnames].every((one) => !whyMalformed(one));
-  return isKnown ? { addresses, hostnames: [...new Set(hostnames)] } : undefined;
+  return { addresses: balancers.some(({ moves }) => moves === 'yes') ? reported : all, hostnames };
 }
 
-/** Every name that `record-stale` needs an answer for. */
-export function namesToResolve(cache: Cache<Inputs>): string[] {
-  const names = [...cache.list(services), ...cache.list(dnsEndpoints)].flatMap((one) => [
-    ...publicationsBy(one).keys(),
-  ]);
-  const wanted = [...new Set(names)].flatMap((name) => {
-    const destination = destinationOf(name, cache);
-    return destination ? [name, ...destination.hostnames] : [];
-  });
-  return [...new Set(wanted)];
+/** A valid CNAME has one. */
+const MAX_HOSTNAMES = 8;
+
+/** It follows Nodes, pods or a cluster IP, or the provider answers with addresses of its own choosing. */
+function isUnknowable({ frontend, set, targets }: Publication): boolean {
+  const isInCluster = frontend?.kind === 'Nodes' || frontend?.kind === 'pods' || frontend?.kind === 'cluster IP';
+  return isInCluster || set.proxied || (set.alias === 'true' && !targets.has('CNAME'));
 }

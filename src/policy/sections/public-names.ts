@@ -1,9 +1,56 @@
-import { integer, justified, key, list, mapping, namespaces, some, text } from '../fields.js';
+import { groupBy } from '../../collections/group-by.js';
+import type { Parsed } from '../../meta/schema.js';
+import {
+  integer,
+  justified,
+  key,
+  LABEL,
+  label,
+  list,
+  mapping,
+  matching,
+  namespaces,
+  optional,
+  some,
+  string,
+  text,
+} from '../fields.js';
+import { isInForce, matchesAny } from '../matching.js';
+
+const EVERY_DOMAIN = '*';
+const OWN_LABEL = '{namespace}';
+
+const reservation = mapping({
+  domains: some(
+    matching(
+      'a lower-case domain name without a final dot, which may start with {namespace}; or * for all others',
+      `^(\\*|(\\{namespace\\}\\.)?${LABEL}(\\.${LABEL})*)$`,
+    ),
+  ),
+  namespaces,
+  ...justified,
+});
+
+const horizon = mapping({
+  name: label,
+  classes: optional(some(text)),
+  gateways: optional(some(matching('a Gateway, as NAMESPACE/NAME', '^[-a-z0-9*]+/[-a-z0-9.*]+$'))),
+});
 
 export const publicNameKeys = {
+  reservedDomains: key(
+    'Domains in which only these namespaces may publish or serve names. Those namespaces must then keep to their domains.',
+    list(reservation),
+    [],
+  ),
   recordGrants: key(
-    'Public names that several namespaces may publish.',
+    'Public names that these namespaces may publish, whoever else does and whoever they are reserved for.',
     list(mapping({ names: some(text), namespaces, ...justified })),
+    [],
+  ),
+  horizons: key(
+    'Ingress, Gateway and load balancer classes, or single Gateways, whose names go into DNS zones of their own.',
+    list(horizon),
     [],
   ),
   externalDns: key(
@@ -14,7 +61,70 @@ export const publicNameKeys = {
         integer(1, 2 ** 31 - 1),
         60,
       ),
+      txtPrefix: key('Its --txt-prefix, which takes up room in the name of each ownership record.', string, ''),
     }),
     {},
   ),
 };
+
+export type Reservation = Parsed<typeof reservation>;
+
+interface Settings {
+  readonly reservedDomains: readonly Reservation[];
+  readonly horizons: readonly Parsed<typeof horizon>[];
+}
+
+/** The first horizon that lists the class or the Gateway. Empty for the zones that all the rest share. */
+export function horizonOf({ horizons }: Settings, className: string, gateway?: string): string {
+  const found = horizons.find(
+    ({ classes = [], gateways = [] }) =>
+      matchesAny(classes, className) || (gateway !== undefined && matchesAny(gateways, gateway)),
+  );
+  return found?.name ?? '';
+}
+
+/** The most specific reserved domain that holds a name. */
+export interface ReservedDomain {
+  readonly domain: string;
+  /** Patterns. */
+  readonly namespaces: readonly string[];
+}
+
+export function reservedDomainOf(name: string, { reservedDomains }: Settings, now: number): ReservedDomain | undefined {
+  if (reservedDomains.length === 0) return undefined;
+  const byDomain = indexOf(reservedDomains);
+  const ownersOf = (domain: string): string[] =>
+    (byDomain.get(domain) ?? []).flatMap(({ entry }) => (isInForce(entry, now) ? entry.namespaces : []));
+
+  let found: ReservedDomain | undefined = { domain: EVERY_DOMAIN, namespaces: ownersOf(EVERY_DOMAIN) };
+  let parent = '';
+  for (const own of name.slice(-253).split('.').reverse()) {
+    const domain = parent === '' ? own : `${own}.${parent}`;
+    const owners = ownersOf(domain);
+    if (owners.length > 0) found = { domain, namespaces: owners };
+    else if (own !== '*' && matchesAny(ownersOf(`${OWN_LABEL}.${parent}`), own)) found = { domain, namespaces: [own] };
+    parent = domain;
+  }
+  return found.namespaces.length > 0 ? found : undefined;
+}
+
+/** The domains that the policy gives to a namespace. */
+export function domainsOf(namespace: string, { reservedDomains }: Settings, now: number): string[] {
+  return reservedDomains
+    .filter((entry) => matchesAny(entry.namespaces, namespace) && isInForce(entry, now))
+    .flatMap(({ domains }) => domains.map((domain) => domain.replace(OWN_LABEL, namespace)));
+}
+
+type DomainIndex = ReadonlyMap<string, readonly { readonly entry: Reservation }[]>;
+const indexes = new WeakMap<readonly Reservation[], DomainIndex>();
+
+function indexOf(entries: readonly Reservation[]): DomainIndex {
+  const index =
+    indexes.get(entries) ??
+    groupBy(
+      entries.flatMap((entry) => entry.domains.map((domain) => ({ domain, entry }))),
+      ({ domain }) => domain,
+    );
+  indexes.set(entries, index);
+  return index;
+}

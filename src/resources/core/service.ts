@@ -1,12 +1,14 @@
 import { canonicalAddresses } from '../../dns/address.js';
-import { publicNamesIn, type RecordSet, recordSetsOf } from '../../dns/external-dns.js';
+import { annotatedRequests, countAnnotated, publicNameKeys, type RecordRequests } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, flag, list, number, numberOrText, type Parsed, text, textMap } from '../../meta/schema.js';
+import { fields, flag, list, number, numberOrText, text, textMap } from '../../meta/schema.js';
+import { type Targets, targetsFrom } from '../../dns/targets.js';
 import type { Labels } from '../../meta/selectors.js';
 import { addAddress, type EndpointAddress } from '../endpoint-address.js';
 import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
-import { defineResource, sumOf } from '../resource.js';
+import { defineResource } from '../resource.js';
+import { type ServiceLoadBalancer, serviceLoadBalancer } from './service-load-balancer.js';
 
 export interface ServicePort {
   readonly name: string;
@@ -15,7 +17,7 @@ export interface ServicePort {
   readonly targetPort: number | string;
 }
 
-export interface ServiceRecord extends ObjectRecord<'Service'> {
+export interface ServiceRecord extends ObjectRecord<'Service'>, RecordRequests {
   readonly type: string;
   readonly labels: Labels;
   readonly headless: boolean;
@@ -29,10 +31,10 @@ export interface ServiceRecord extends ObjectRecord<'Service'> {
   /** In canonical form. Undefined unless that is its type. */
   readonly externalName: string | undefined;
   readonly etcdServices: ListedServices | undefined;
-  readonly recordSets: readonly RecordSet[];
-  readonly balancerHostnames: readonly string[];
-  /** Its load balancer is known by hostname alone, or will be, and was given no fixed addresses. */
-  readonly hasOnlyHostname: boolean;
+  /** Undefined unless that is its type. */
+  readonly loadBalancer: ServiceLoadBalancer | undefined;
+  /** What external-dns prefers to a load balancer's status: its `externalIPs`, or else its `externalName`. */
+  readonly externalTargets: Targets;
   /** Its `externalIPs` and load balancer addresses. */
   readonly addresses: readonly EndpointAddress[];
 }
@@ -46,6 +48,7 @@ const schema = fields({
     externalIPs: list(text),
     externalName: text,
     loadBalancerClass: text,
+    loadBalancerIP: text,
     selector: textMap,
     ports: list(fields({ name: text, protocol: text, port: number, targetPort: numberOrText })),
     publishNotReadyAddresses: flag,
@@ -61,8 +64,7 @@ export const services = defineResource({
   namespaced: true,
   ruleset: 1,
   schema,
-  transform(object): ServiceRecord {
-    const { metadata, spec, status } = object;
+  transform({ metadata, spec, status }): ServiceRecord {
     const externalName = spec?.type === 'ExternalName' ? canonicalName(spec.externalName ?? '') : undefined;
     const clusterIPs = [spec?.clusterIP, ...(spec?.clusterIPs ?? [])];
     const selector = spec?.selector && Object.keys(spec.selector).length > 0 ? spec.selector : undefined;
@@ -89,18 +91,24 @@ export const services = defineResource({
       publishesNotReady: spec?.publishNotReadyAddresses ?? false,
       externalName,
       etcdServices: listedServices(metadata),
-      recordSets: recordSetsOf(metadata?.annotations),
-      balancerHostnames: (status?.loadBalancer?.ingress ?? []).flatMap(({ hostname }) =>
-        hostname ? canonicalName(hostname) : [],
-      ),
-      hasOnlyHostname: hasOnlyHostname(object),
+      ...annotatedRequests(metadata?.annotations),
+      loadBalancer:
+        spec?.type === 'LoadBalancer'
+          ? serviceLoadBalancer({
+              annotations: metadata?.annotations ?? {},
+              className: spec.loadBalancerClass ?? '',
+              loadBalancerIP: spec.loadBalancerIP ?? '',
+              status: status?.loadBalancer?.ingress ?? [],
+            })
+          : undefined,
+      externalTargets: targetsFrom(spec?.externalIPs?.length ? spec.externalIPs : [externalName]),
       addresses,
     });
   },
   indexes: {
     clusterIP: (service) => service.clusterIPs,
     externalIP: (service) => service.addresses.map(({ address }) => address),
-    publicName: (service) => publicNamesIn(service.recordSets),
+    publicName: publicNameKeys,
     role: (service) => (looksLikeResolver(service) ? ['resolver'] : []),
   },
   keepsTombstone: looksLikeResolver,
@@ -116,7 +124,7 @@ export const services = defineResource({
       (spec?.externalIPs?.length ?? 0) +
       (status?.loadBalancer?.ingress?.length ?? 0) +
       countListedServices(metadata) +
-      sumOf(recordSetsOf(metadata?.annotations), ({ names, targets }) => names.length + targets.length),
+      countAnnotated(metadata?.annotations),
     without: ({ metadata, spec }) => ({
       metadata: { ...metadata, labels: {}, annotations: {} },
       spec: { ...spec, selector: {}, ports: [], externalIPs: [] },
@@ -132,15 +140,11 @@ export function looksLikeResolver({ namespace, name, labels, headless, ports }: 
   return name === 'kube-dns' || ((labelled || name === 'coredns') && ports.some(({ port }) => port === 53));
 }
 
-const AWS_CLASSES = ['service.k8s.aws/nlb', 'eks.amazonaws.com/nlb'];
-const AWS_CHOICES = ['type', 'scheme', 'internal', 'nlb-target-type'];
-const AWS_FIXED_ADDRESSES = ['eip-allocations', 'private-ipv4-addresses'];
+const PROXY =
+  /ingress-?(nginx|controller|gateway)|(nginx|kubernetes|haproxy)-ingress|cilium-ingress|^(traefik|kong|contour|envoy)/;
 
-function hasOnlyHostname({ metadata, spec, status }: Parsed<typeof schema>): boolean {
-  const isSet = (key: string): boolean =>
-    Boolean(metadata?.annotations?.[`service.beta.kubernetes.io/aws-load-balancer-${key}`]);
-  if (spec?.type !== 'LoadBalancer' || AWS_FIXED_ADDRESSES.some(isSet)) return false;
-  const ingress = status?.loadBalancer?.ingress ?? [];
-  if (ingress.length > 0) return ingress.every(({ ip }) => !ip);
-  return spec.loadBalancerClass ? AWS_CLASSES.includes(spec.loadBalancerClass) : AWS_CHOICES.some(isSet);
+/** The names and labels of ingress controllers' and Gateways' own Services. A tenant can copy them. */
+export function looksLikeProxy({ name, labels }: ServiceRecord): boolean {
+  const names = [name, labels['app.kubernetes.io/name'], labels.app];
+  return 'gateway.networking.k8s.io/gateway-name' in labels || names.some((one) => one && PROXY.test(one));
 }

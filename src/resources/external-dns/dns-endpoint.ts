@@ -1,21 +1,31 @@
-import { publicNamesIn, type RecordSet, typeFor } from '../../dns/external-dns.js';
+import { groupBy } from '../../collections/group-by.js';
+import { whyEndpointSkipped, whyTtlIgnored } from '../../dns/external-dns-checks.js';
+import {
+  type Ignored,
+  publicNameKey,
+  publicNameKeys,
+  type RecordRequests,
+  type RecordSet,
+  shortIdentifier,
+} from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
+import { groupTargets, type Target, targetFor } from '../../dns/targets.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, text } from '../../meta/schema.js';
-import { defineResource } from '../resource.js';
+import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
+import { quoted } from '../../text/quoted.js';
+import { defineResource, sumOf } from '../resource.js';
+
+export type DnsEndpointRecord = ObjectRecord<'DNSEndpoint'> & RecordRequests;
 
 const endpointSchema = fields({
   dnsName: text,
   recordType: text,
+  recordTTL: numberOrText,
   targets: list(text),
   setIdentifier: text,
   providerSpecific: list(fields({ name: text, value: text })),
 });
 const schema = fields({ metadata, spec: fields({ endpoints: list(endpointSchema) }) });
-
-export interface DnsEndpointRecord extends ObjectRecord<'DNSEndpoint'> {
-  readonly recordSets: readonly RecordSet[];
-}
 
 export const dnsEndpoints = defineResource({
   group: 'externaldns.k8s.io',
@@ -26,18 +36,81 @@ export const dnsEndpoints = defineResource({
   ruleset: 1,
   custom: true,
   schema,
-  transform({ metadata, spec }): DnsEndpointRecord {
-    const recordSets = (spec?.endpoints ?? []).map(({ dnsName, recordType, targets, ...options }, index) => ({
-      names: [{ name: canonicalName(dnsName ?? ''), field: `spec.endpoints[${index}].dnsName`, internal: false }],
-      targets: (targets ?? [])
-        .map(canonicalName)
-        .map((value) => ({ type: recordType ? recordType.toUpperCase() : typeFor(value), value })),
-      targetField: `spec.endpoints[${index}].targets`,
-      identifier: options.setIdentifier ?? '',
-      alias: options.providerSpecific?.some(({ name, value }) => name === 'alias' && value === 'true') ?? false,
-      prefix: '',
-    }));
-    return record('DNSEndpoint', metadata, { recordSets });
+  transform({ metadata, spec }: Parsed<typeof schema>): DnsEndpointRecord {
+    const endpoints = (spec?.endpoints ?? []).map(endpointOf);
+    const byRecordSet = groupBy(endpoints, ({ name, identifier }) => publicNameKey(name, identifier));
+    return record('DNSEndpoint', metadata, {
+      recordSets: [...byRecordSet.values()].map(recordSetOf),
+      ignored: endpoints.flatMap(ignoredIn),
+    });
   },
-  indexes: { publicName: ({ recordSets }) => publicNamesIn(recordSets) },
+  indexes: { publicName: publicNameKeys },
+  limit: {
+    unit: 'endpoints and targets',
+    field: 'spec.endpoints',
+    perObject: 10_000,
+    perNamespace: 50_000,
+    count: ({ spec }) => sumOf(spec?.endpoints, ({ targets }) => 1 + (targets?.length ?? 0)),
+    without: ({ metadata }) => ({ metadata }),
+  },
 });
+
+interface Endpoint {
+  readonly field: string;
+  readonly name: string;
+  readonly type: string;
+  readonly targets: readonly string[];
+  readonly ttl: string;
+  readonly identifier: string;
+  readonly alias: string;
+  readonly proxied: boolean;
+}
+
+function endpointOf(given: Parsed<typeof endpointSchema>, index: number): Endpoint {
+  const option = (key: RegExp): string => given.providerSpecific?.find(({ name }) => key.test(name ?? ''))?.value ?? '';
+  return {
+    field: `spec.endpoints[${index}]`,
+    name: canonicalName(given.dnsName ?? ''),
+    type: given.recordType ?? '',
+    targets: given.targets ?? [],
+    ttl: given.recordTTL ? String(given.recordTTL) : '',
+    identifier: shortIdentifier(given.setIdentifier ?? ''),
+    alias: option(/^alias$/),
+    proxied: option(/\/cloudflare-proxied$/) === 'true',
+  };
+}
+
+/** The endpoints of one name and identifier, whatever their types. */
+function recordSetOf(endpoints: readonly [Endpoint, ...Endpoint[]]): RecordSet {
+  const [{ name, field, identifier }] = endpoints;
+  const cname = endpoints.find(({ type }) => type === 'CNAME') ?? endpoints[0];
+  return {
+    names: [{ name, field: `${field}.dnsName`, from: 'dnsName' }],
+    published: true,
+    targets: groupTargets(endpoints.flatMap(targetsOf)),
+    targetField: `${cname.field}.targets`,
+    identifier,
+    alias: cname.alias,
+    proxied: endpoints.some(({ proxied }) => proxied),
+    prefix: '',
+  };
+}
+
+function targetsOf({ type: given, targets }: Endpoint): Target[] {
+  const type = given.toUpperCase();
+  return targets.map((text) => {
+    const target = targetFor(text);
+    return type === '' ? target : { type, value: type === 'TXT' ? text : target.value };
+  });
+}
+
+function ignoredIn(endpoint: Endpoint): Ignored[] {
+  const { field, name, ttl } = endpoint;
+  const skipped = whyEndpointSkipped(endpoint);
+  if (skipped) {
+    const message = `external-dns would skip the record for ${quoted(name)}: ${skipped.reason}.`;
+    return [{ field: `${field}.${skipped.field}`, message, fix: skipped.fix }];
+  }
+  const message = ttl === '' ? undefined : whyTtlIgnored(ttl);
+  return message ? [{ field: `${field}.recordTTL`, message, fix: 'Give a number of seconds, such as 60.' }] : [];
+}

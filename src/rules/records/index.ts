@@ -1,7 +1,19 @@
+import { recordConflict } from './record-conflict.js';
+import { recordDangling } from './record-dangling.js';
+import { recordDelegation } from './record-delegation.js';
+import { recordIgnored } from './record-ignored.js';
 import { recordInvalid } from './record-invalid.js';
 import { recordPinned } from './record-pinned.js';
 import { recordStale } from './record-stale.js';
 import { recordTakeover } from './record-takeover.js';
-import type { Rule } from '../rule.js';
 
-export const recordRules: readonly Rule[] = [recordPinned, recordInvalid, recordTakeover, recordStale];
+export const recordRules = [
+  recordTakeover,
+  recordConflict,
+  recordDelegation,
+  recordInvalid,
+  recordIgnored,
+  recordPinned,
+  recordStale,
+  recordDangling,
+];

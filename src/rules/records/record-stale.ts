@@ -1,8 +1,10 @@
-import { destinationOf, publicationsBy } from '../../model/public-names/public-records.js';
-import { services } from '../../resources/core/service.js';
-import { dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
+import { leadsToHost } from '../../dns/targets.js';
+import { staleNames } from '../../model/public-names/public-records.js';
+import { loadBalancerOf, type Publication, publicationsBy } from '../../model/public-names/publications.js';
+import { publicNameInputs, publishers } from '../../model/public-names/publishers.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation } from '../rule.js';
+import { onePerKey } from './shared.js';
 
 export const recordStale = defineRule({
   id: 'record-stale',
@@ -11,33 +13,37 @@ export const recordStale = defineRule({
     summary: 'A public name resolves to an address that none of its load balancers has.',
     why:
       'Traffic to that address is lost, or reaches whoever has it now. Only `dnsguard audit --resolve` looks: admission ' +
-      "never makes a DNS query. A name behind a proxy or a CDN resolves to that one's addresses, and needs an exemption.",
+      "never makes a DNS query. A name behind a proxy or a CDN resolves to that one's addresses, and needs an exemption, " +
+      'unless it is marked `cloudflare-proxied`. Ruleset 1 covers LoadBalancer Services, and the targets that Services ' +
+      'and DNSEndpoints state.',
     fix: 'Remove any pinned addresses so that the record follows the load balancer, and check that external-dns is syncing.',
   },
-  subjects: [services, dnsEndpoints],
+  subjects: publishers,
   operations: ['AUDIT'],
-  inputs: { required: [services, dnsEndpoints] },
-  check({ record }, { cache, answers }) {
-    if (!answers) return [];
-    return [...publicationsBy(record)].flatMap(([name, [publication]]) => {
-      const destination = destinationOf(name, cache);
-      // A look-up that failed proves nothing.
-      if (!publication || !destination?.hostnames.every((hostname) => answers.has(hostname))) return [];
-      const current = [
-        ...destination.addresses,
-        ...destination.hostnames.flatMap((hostname) => answers.get(hostname) ?? []),
-      ];
-      const now = current.length > 0 ? `its targets are now at ${listed(current)}` : 'its targets no longer resolve';
-      return (answers.get(name) ?? [])
-        .filter((address) => !current.includes(address))
-        .map((address): Violation => ({
-          key: `${name} ${address}`,
-          severity: 'error',
-          field: publication.field,
-          address,
-          message: `${name} resolves to ${address}, but ${now}.`,
-          fix: 'Remove any pinned addresses, and check that external-dns is syncing.',
-        }));
-    });
+  inputs: { required: [], optional: publicNameInputs },
+  check({ record }, context) {
+    if (!context.answers) return [];
+    const names = staleNames(context);
+    return onePerKey(
+      publicationsBy(record, context)
+        .filter(({ set, targets }) => set.published && leadsToHost(targets))
+        .flatMap((own) => {
+          const { stale = [], current = [] } = names.get(own.name) ?? {};
+          return stale.map((address) => violation(own, address, current));
+        }),
+    );
   },
 });
+
+function violation(own: Publication, address: string, current: readonly string[]): Violation {
+  const now = current.length > 0 ? `its targets are now at ${listed(current)}` : 'its targets no longer resolve';
+  return {
+    key: `${own.name} ${address}`,
+    field: own.field,
+    severity: 'error',
+    address,
+    message: `${own.name} resolves to ${address}, but ${now}.`,
+    fix: 'Remove any pinned addresses, and check that external-dns is syncing.',
+    ruleset: own.stated || loadBalancerOf(own) ? 1 : 2,
+  };
+}

@@ -1,47 +1,116 @@
-import { isOlder, refOf } from '../../meta/object.js';
-import { type Context, describeParty } from '../../model/context.js';
-import { publicationsBy, publicationsOf, type Publisher } from '../../model/public-names/public-records.js';
+import type { ObjectRecord } from '../../meta/object.js';
+import { describeParty } from '../../model/context.js';
+import { makesRecord, pointsElsewhere, rivalsOf } from '../../model/public-names/conflicts.js';
+import { sharedPaths } from '../../model/public-names/paths.js';
+import type { Publication } from '../../model/public-names/publications.js';
+import { type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
+import { nearestWildcard, takesFromWildcard } from '../../model/public-names/wildcards.js';
 import { isRecordGranted } from '../../policy/grants.js';
+import { matchesAny } from '../../policy/matching.js';
+import { reservedDomainOf } from '../../policy/sections/public-names.js';
+import { namespaces } from '../../resources/core/namespace.js';
 import { services } from '../../resources/core/service.js';
 import { dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
+import { gateways } from '../../resources/gateway/gateway.js';
+import { isRoute, routes } from '../../resources/gateway/routes.js';
+import { ingresses } from '../../resources/networking/ingress.js';
+import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-
-type Inputs = typeof services | typeof dnsEndpoints;
+import { type Judged, judgedPublications, onePerKey, rulesetFor } from './shared.js';
 
 export const recordTakeover = defineRule({
   id: 'record-takeover',
   ruleset: 1,
   docs: {
-    summary: 'Another namespace already publishes this public name.',
+    summary: 'Another namespace already publishes or serves this public name.',
     why:
-      "To external-dns a name has no owner. It merges two namespaces' A records, and a newcomer's A record displaces a " +
-      "CNAME, so either takes some or all of the other's traffic. It is a warning, because migrations and " +
-      'split-horizon zones do this on purpose. An audit reports the younger object.',
-    fix: 'Choose another name, set a `set-identifier` on both objects, or list the name under `recordGrants`.',
+      "To external-dns a name has no owner. It merges two namespaces' A records, and a newcomer's A record displaces " +
+      "a CNAME, so either takes some or all of the other's traffic. So does the same host and path on one ingress " +
+      "class or Gateway, and a specific name under another namespace's wildcard. It is a warning, because " +
+      'migrations do this on purpose. An audit reports the younger object. Ruleset 1 covers one name in two Services ' +
+      'or DNSEndpoints. [Public names](public-names.md#ownership) lists what passes.',
+    fix:
+      'Choose another name, or give each object a `set-identifier` of its own. In the policy, list the name under ' +
+      '`recordGrants`, or the class under `horizons`.',
   },
-  subjects: [services, dnsEndpoints],
+  subjects: [...publishers, gateways],
   operations: WRITES_AND_AUDIT,
-  inputs: { required: [services, dnsEndpoints] },
-  check: ({ record, operation }, context) => takeovers(record, operation === 'AUDIT', context),
+  inputs: { required: [services, dnsEndpoints], optional: [ingresses, ...routes, gateways, namespaces] },
+  check: (change, context) =>
+    onePerKey([
+      ...judgedPublications(change, context).flatMap(
+        (own) => takenRecord(own, context) ?? takenFromWildcard(own, context) ?? [],
+      ),
+      ...takenPaths(change.record, context),
+    ]),
 });
 
-function takeovers(publisher: Publisher, audit: boolean, { cache, policy, now }: Context<Inputs>): Violation[] {
-  return [...publicationsBy(publisher)].flatMap(([name, own]): Violation | [] => {
-    const identified = own.every(({ set }) => set.identifier !== '');
-    const rival = publicationsOf(name, cache).find(
-      (other) =>
-        other.publisher.namespace !== publisher.namespace &&
-        !(identified && other.set.identifier !== '') &&
-        (!audit || isOlder(other.publisher, publisher)),
-    );
-    if (!rival || !own[0] || isRecordGranted(policy, name, publisher.namespace, now)) return [];
-    return {
-      key: name,
-      severity: 'warning',
-      field: own[0].field,
-      message: `${name} is already published by ${describeParty(rival.publisher, publisher, policy)}; its traffic would be split or taken over.`,
-      fix: 'Choose another name, set a set-identifier on both, or ask for a record grant in the policy.',
-      other: refOf(rival.publisher),
-    };
-  });
+const OR_GRANT = 'or ask for a record grant in the policy.';
+
+/** Tells whether another object's claim to a name stands against this namespace, given the policy's grants and domains. */
+function claimStands(name: string, namespace: string, context: PublicNameContext): (other: ObjectRecord) => boolean {
+  const { policy, now } = context;
+  if (isRecordGranted(policy, name, namespace, now)) return () => false;
+  const owners = reservedDomainOf(name, policy, now)?.namespaces;
+  const isOwner = owners !== undefined && matchesAny(owners, namespace);
+  return (other) => other.namespace !== namespace && (!isOwner || matchesAny(owners, other.namespace));
+}
+
+function takenRecord(own: Publication, context: PublicNameContext): Violation | undefined {
+  const stands = claimStands(own.name, own.publisher.namespace, context);
+  const rivals = rivalsOf(own, context).filter(
+    (other) =>
+      stands(other.publisher) &&
+      (isInRuleset1(own, other) || (makesRecord(own) && makesRecord(other))) &&
+      pointsElsewhere(own, other, context),
+  );
+  const [rival] = rivals;
+  if (!rival) return undefined;
+  const other = describeParty(rival.publisher, own.publisher, context.policy);
+  return {
+    key: own.name,
+    field: own.field,
+    severity: 'warning',
+    message: `${own.name} is already published by ${other}; its traffic would be split or taken over.`,
+    fix: `Choose another name, give each a set-identifier of its own, ${OR_GRANT}`,
+    conflictsWith: rival.publisher,
+    ruleset: rivals.some((one) => isInRuleset1(own, one)) ? 1 : 2,
+  };
+}
+
+function isInRuleset1(own: Publication, other: Publication): boolean {
+  return rulesetFor(own.publisher, other.publisher) === 1 && (own.set.identifier === '' || other.set.identifier === '');
+}
+
+function takenFromWildcard(own: Publication, context: PublicNameContext): Violation | undefined {
+  const over = nearestWildcard(own, context);
+  if (over.length === 0 || over[0]?.publisher.namespace === own.publisher.namespace) return undefined;
+  const stands = claimStands(own.name, own.publisher.namespace, context);
+  const wildcard = over.find((other) => stands(other.publisher) && takesFromWildcard(own, other, context));
+  if (!wildcard) return undefined;
+  const other = describeParty(wildcard.publisher, own.publisher, context.policy);
+  return {
+    key: `${own.name} under a wildcard`,
+    field: own.field,
+    severity: 'warning',
+    message: `${own.name} is under ${wildcard.name}, which belongs to ${other}, and would take that name's traffic from it.`,
+    fix: `Choose another name, ${OR_GRANT}`,
+    conflictsWith: wildcard.publisher,
+    ruleset: 2,
+  };
+}
+
+function takenPaths(record: Judged['record'], context: PublicNameContext): Violation[] {
+  if (record.kind !== 'Ingress' && !isRoute(record)) return [];
+  const stands = (other: ObjectRecord, host: string): boolean =>
+    other.namespace !== record.namespace && claimStands(host, record.namespace, context)(other);
+  return sharedPaths(record, stands, context).map(({ host, path, on, other }) => ({
+    key: `${host} ${path.path} ${path.conditions}`,
+    field: path.field,
+    severity: 'warning',
+    message: `${describeParty(other, record, context.policy)} already serves ${quoted(host + path.path)} on ${on}, and only one of the two would get its requests.`,
+    fix: `Choose another host${path.path === '' ? '' : ' or path'}, ${OR_GRANT}`,
+    conflictsWith: other,
+    ruleset: 2,
+  }));
 }

@@ -5,6 +5,7 @@ import { dnsEndpoint, loadBalancer } from '../../support/objects.js';
 
 const NAME = 'api.example.com';
 const BALANCER = 'lb.example.net';
+const OWN_NAME = 'service.beta.kubernetes.io/do-loadbalancer-hostname';
 const aws = (key) => `service.beta.kubernetes.io/aws-load-balancer-${key}`;
 
 describe('record-pinned', () => {
@@ -14,16 +15,18 @@ describe('record-pinned', () => {
     ['a hostname', {}, { ingress: [{ hostname: BALANCER }] }, true],
     ['a hostname and an address', {}, { ingress: [{ hostname: BALANCER, ip: '203.0.113.4' }] }, false],
     ['nothing known yet', {}, {}, false],
-    ['an AWS class', {}, { loadBalancerClass: 'eks.amazonaws.com/nlb' }, true],
-    ['an AWS annotation', { [aws('type')]: 'nlb' }, {}, true],
-    ['an AWS annotation, but an address', { [aws('type')]: 'nlb' }, { ingress: [{ ip: '203.0.113.4' }] }, false],
+    ['the class of a network load balancer', {}, { loadBalancerClass: 'eks.amazonaws.com/nlb' }, false],
+    ['the annotation for one', { [aws('type')]: 'nlb' }, { ingress: [{ hostname: BALANCER }] }, false],
+    ["a name of the user's", { [OWN_NAME]: BALANCER }, { ingress: [{ hostname: BALANCER }] }, false],
+    ['an AWS annotation', { [aws('internal')]: 'true' }, {}, true],
+    ['an AWS annotation, but an address', { [aws('internal')]: 'true' }, { ingress: [{ ip: '203.0.113.4' }] }, false],
     [
       'an AWS annotation, but another class',
-      { [aws('type')]: 'nlb' },
+      { [aws('internal')]: 'true' },
       { loadBalancerClass: 'example.com/metal' },
       false,
     ],
-    ['an AWS annotation, but another type', { [aws('type')]: 'nlb' }, { type: 'NodePort' }, false],
+    ['an AWS annotation, but another type', { [aws('internal')]: 'true' }, { type: 'NodePort' }, false],
     ['elastic addresses', { [aws('eip-allocations')]: 'eipalloc-1' }, { ingress: [{ hostname: BALANCER }] }, false],
   ])('IP targets on a load balancer with %s', (_, annotations, spec, denied) => {
     const findings = world([loadBalancer('a/x', annotations, spec)]).apply(
@@ -122,7 +125,9 @@ describe('record-takeover', () => {
   test('only another namespace counts, and only strict mode denies', () => {
     expect(outcomes(world([owner()]).apply(newcomer()))).toEqual(WARN);
     expect(outcomes(world([newcomer()]).apply(owner()))).toEqual(WARN);
-    expect(world([owner()]).apply(loadBalancer('a/other', { hostname: NAME }))).toEqual([]);
+    expect(outcomes(world([owner()]).apply(loadBalancer('a/other', { hostname: NAME })))).toEqual([
+      'warn record-conflict',
+    ]);
     expect(outcomes(world([owner()], { mode: 'strict' }).apply(newcomer()))).toEqual(['deny record-takeover']);
     expect(outcomes(world([owner(), newcomer()], { mode: 'strict' }).apply(owner()))).toEqual(WARN);
   });

@@ -1,0 +1,151 @@
+// The dearest legal writes for the record rules. Their state fills one namespace up to its limit.
+import { gateway, ingress, prefixes, route, statusAt } from '../../test/support/public-names.js';
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+const address = (index) => `10.0.${index >> 8}.${index & 255}`;
+const shortName = (index) => `${index.toString(36)}.x.io`;
+/** With as many wildcards over it as are looked up, and none in common with the next. */
+const deepName = (index) => `${'a.'.repeat(8)}${shortName(index)}`;
+
+function service(path, hostnames, targets = [], at = undefined) {
+  const [namespace, name] = path.split('/');
+  const annotations = {
+    'external-dns.kubernetes.io/hostname': hostnames.join(),
+    'external-dns.kubernetes.io/target': targets.join(),
+  };
+  return {
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata: { namespace, name, annotations },
+    spec: { type: 'LoadBalancer', ports: [{ port: 80 }] },
+    ...(at && { status: statusAt(at) }),
+  };
+}
+
+function dnsEndpoint(path, endpoints) {
+  const [namespace, name] = path.split('/');
+  return {
+    apiVersion: 'externaldns.k8s.io/v1alpha1',
+    kind: 'DNSEndpoint',
+    metadata: { namespace, name },
+    spec: { endpoints },
+  };
+}
+
+const manyNames = (path, scale) => service(path, times(499 * scale, shortName), [address(1)]);
+const endpointsOf = (scale, endpoint) =>
+  times(250 * scale, (index) => ({ recordType: 'A', targets: [address(1)], ...endpoint(index) }));
+const deepNames = (path, scale) =>
+  dnsEndpoint(
+    path,
+    endpointsOf(scale, (index) => ({ dnsName: deepName(index) })),
+  );
+const identifiers = (path, scale) =>
+  dnsEndpoint(
+    path,
+    endpointsOf(scale, (index) => ({ dnsName: 'x.io', setIdentifier: `id-${index}` })),
+  );
+
+const gateways = (scale) => times(3 * scale, (index) => `edge/gw-${index}`);
+const withListeners = (path, at) =>
+  gateway(
+    path,
+    times(64, (index) => ({ hostname: deepName(at * 64 + index) })),
+  );
+const matches = (count) => ({ matches: prefixes(...times(count, (index) => `/${index}`)) });
+
+export default [
+  {
+    rule: 'record-takeover',
+    name: 'a Service whose every name another namespace has many times over',
+    state: (scale) => times(40, (index) => manyNames(`other/s-${index}`, scale)),
+    write: (scale) => manyNames('tenant/s', scale),
+  },
+  {
+    rule: 'record-takeover',
+    name: 'a Service with a name that thousands have',
+    state: (scale) => times(300 * scale, (index) => service(`other/s-${index}`, ['x.io'])),
+    write: () => service('tenant/s', ['x.io']),
+  },
+  {
+    rule: 'record-takeover',
+    name: 'a DNSEndpoint of long names',
+    state: (scale) => times(10, (index) => deepNames(`other/d-${index}`, scale)),
+    write: (scale) => deepNames('tenant/d', scale),
+  },
+  {
+    rule: 'record-takeover',
+    name: "an Ingress with another namespace's hosts and paths",
+    state: (scale) => times(10, (index) => ingress(`other/i-${index}`, times(250 * scale, deepName))),
+    write: (scale) => ingress('tenant/i', times(250 * scale, deepName)),
+  },
+  {
+    rule: 'record-takeover',
+    name: "a route with another namespace's hostnames and matches",
+    state: (scale) => [
+      ...gateways(scale).map((path) =>
+        gateway(
+          path,
+          times(64, (port) => ({ port: port + 1 })),
+        ),
+      ),
+      ...times(10, (index) => route(`other/r-${index}`, gateways(scale), times(16, shortName), matches(10))),
+    ],
+    write: (scale) => route('tenant/r', gateways(scale), times(16, shortName), matches(10)),
+  },
+  {
+    rule: 'record-takeover',
+    name: 'a route that inherits every hostname of many Gateways',
+    state: (scale) => [
+      ...gateways(scale).map(withListeners),
+      ...times(100, (index) => route(`other/r-${index}`, gateways(scale), [])),
+    ],
+    write: (scale) => route('tenant/r', gateways(scale), []),
+  },
+  {
+    rule: 'record-conflict',
+    name: 'a DNSEndpoint with thousands of set identifiers on one name',
+    state: (scale) => times(9, (index) => identifiers(`tenant/d-${index}`, scale)),
+    write: (scale) => identifiers('tenant/d', scale),
+  },
+  {
+    rule: 'record-delegation',
+    name: 'a DNSEndpoint of long names in a reserved domain',
+    policy: {
+      reservedDomains: times(1000, (index) => ({
+        domains: [shortName(index)],
+        namespaces: ['other'],
+        reason: 'Theirs.',
+      })),
+    },
+    state: () => [],
+    write: (scale) => deepNames('tenant/d', scale),
+  },
+  {
+    rule: 'record-invalid',
+    name: 'a Service with thousands of names, and as many hostnames as targets',
+    state: () => [],
+    write: (scale) =>
+      service(
+        'tenant/s',
+        times(249 * scale, shortName),
+        times(249 * scale, (index) => `${index}.y.io`),
+      ),
+  },
+  {
+    rule: 'record-ignored',
+    name: 'a DNSEndpoint whose every endpoint is skipped',
+    state: () => [],
+    write: (scale) =>
+      dnsEndpoint(
+        'tenant/d',
+        endpointsOf(scale, (index) => ({ dnsName: shortName(index), recordType: 'AAAA' })),
+      ),
+  },
+  {
+    rule: 'record-pinned',
+    name: 'a Service with thousands of pinned addresses',
+    state: () => [service('tenant/s', ['x.io'], [], 'lb.example.net')],
+    write: (scale) => service('tenant/s', ['x.io'], times(499 * scale, address), 'lb.example.net'),
+  },
+];

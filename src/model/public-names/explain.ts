@@ -1,0 +1,135 @@
+// Who publishes a public name, to what, and who wins.
+import { groupBy } from '../../collections/group-by.js';
+import { canonicalName } from '../../dns/names.js';
+import { hostnamesIn } from '../../dns/targets.js';
+import { wildcardsOver } from '../../dns/wildcards.js';
+import { formatRef, isOlder, type ObjectRef, refOf } from '../../meta/object.js';
+import { reservedDomainOf } from '../../policy/sections/public-names.js';
+import { isRoute } from '../../resources/gateway/routes.js';
+import { listed } from '../../text/phrases.js';
+import { aliasTypes, makesRecord, pointsElsewhere } from './conflicts.js';
+import { sharedPaths } from './paths.js';
+import { type Frontend, type Publication, publicationsOf } from './publications.js';
+import { MAX_COMPARED, type PublicNameContext, publishers } from './publishers.js';
+
+export interface ExplainedPublisher extends ObjectRef {
+  readonly field: string;
+  /** False where external-dns makes no lasting record of it by default. */
+  readonly published: boolean;
+  /** Empty while they are unknown. */
+  readonly records: readonly { readonly type: string; readonly targets: readonly string[] }[];
+  /** What the records follow, such as `ingress class public`. Absent where they were written by hand. */
+  readonly follows?: string;
+  readonly setIdentifier?: string;
+  readonly horizon?: string;
+}
+
+export interface PublicNameExplanation {
+  /** The name that was asked for, or the wildcard that answers for it. */
+  readonly name: string;
+  /** Oldest first. */
+  readonly publishers: readonly ExplainedPublisher[];
+  /** How many younger objects have the name too. */
+  readonly omitted: number;
+  /** Who gets the record and who gets each contested path, in sentences. */
+  readonly outcome: readonly string[];
+  readonly reservedFor?: readonly string[];
+}
+
+/** Undefined if nothing publishes or serves the name, or a wildcard over it. */
+export function explainPublicName(asked: string, context: PublicNameContext): PublicNameExplanation | undefined {
+  const canonical = canonicalName(asked);
+  for (const name of [canonical, ...wildcardsOver(canonical)]) {
+    const publications = publicationsOf(context, name);
+    if (publications.length === 0) continue;
+    const shown = new Set(publications.map(({ publisher }) => publisher)).size;
+    const total = publishers.reduce((sum, one) => sum + context.cache.byIndex(one, 'publicName', name).length, 0);
+    const reserved = reservedDomainOf(canonical, context.policy, context.now);
+    return {
+      name,
+      publishers: publications.map(describePublisher),
+      omitted: shown >= MAX_COMPARED ? Math.max(total - shown, 0) : 0,
+      outcome: [...recordOutcomes(publications.filter(makesRecord), context), ...pathOutcomes(publications, context)],
+      ...(reserved && { reservedFor: reserved.namespaces }),
+    };
+  }
+  return undefined;
+}
+
+function describePublisher(publication: Publication): ExplainedPublisher {
+  const { publisher, field, targets, stated, frontend, set, horizon } = publication;
+  const isAlias = targets.has('CNAME') && aliasTypes(publication).length > 0;
+  return {
+    ...refOf(publisher),
+    field,
+    published: makesRecord(publication),
+    records: [...targets].map(([type, { values }]) => ({
+      type: type === 'CNAME' && isAlias ? 'ALIAS' : type,
+      targets: values,
+    })),
+    ...(frontend && !stated && { follows: describeFrontend(frontend) }),
+    ...(set.identifier !== '' && { setIdentifier: set.identifier }),
+    ...(horizon !== '' && { horizon }),
+  };
+}
+
+function describeFrontend({ kind, name }: Frontend): string {
+  if (kind === 'Nodes') return 'the Nodes';
+  if (kind === 'ingress class' && name === '') return 'the default ingress class';
+  return kind === 'load balancer' || kind === 'cluster IP' || kind === 'pods' ? `its ${kind}` : `${kind} ${name}`;
+}
+
+function recordOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
+  if (publications.length === 0) return ['external-dns makes no record of it.'];
+  return [...groupBy(publications, ({ horizon }) => horizon)].flatMap(([horizon, inHorizon]) => {
+    const recordSets = groupBy(inHorizon, ({ set }) => set.identifier);
+    const sentences = [...recordSets].map(([identifier, rivals]) => {
+      const sentence = whoWins(rivals, context);
+      return identifier === '' ? sentence : `Set identifier ${identifier}: ${sentence}`;
+    });
+    if (recordSets.size > 1) {
+      sentences.push(
+        recordSets.has('')
+          ? 'A provider refuses a plain record beside one with a set identifier, so whichever came first stays.'
+          : "The provider's routing policy chooses among the set identifiers.",
+      );
+    }
+    return sentences.map((sentence) => (horizon === '' ? sentence : `Horizon ${horizon}: ${sentence}`));
+  });
+}
+
+/** As external-dns's plan resolves the candidates for one record set. */
+function whoWins(rivals: readonly [Publication, ...Publication[]], context: PublicNameContext): string {
+  const [oldest] = rivals;
+  const names = (some: readonly Publication[]): string =>
+    listed([...new Set(some.map((one) => formatRef(one.publisher)))]);
+  const differing = rivals.filter((one) => one !== oldest && pointsElsewhere(oldest, one, context));
+  if (differing.length === 0) {
+    return rivals.every(({ publisher }) => publisher === oldest.publisher)
+      ? `${formatRef(oldest.publisher)} has the record to itself.`
+      : 'They agree on where it points.';
+  }
+  const known = rivals.filter(({ targets }) => targets.size > 0);
+  const pending = [oldest, ...differing].filter(({ targets }) => targets.size === 0);
+  if (pending.length > 0) return `They will compete for the record. No address is known yet for ${names(pending)}.`;
+  const cnames = known.filter((one) => hostnamesIn(one.targets).length > 0 && aliasTypes(one).length === 0);
+  if (cnames.length > 0 && cnames.length < known.length) {
+    const winners = known.filter((one) => !cnames.includes(one));
+    return `The record goes to ${names(winners)}: beside another type, external-dns drops the CNAME of ${names(cnames)}.`;
+  }
+  if (known.every(({ publisher, targets }) => publisher.kind === oldest.publisher.kind && !targets.has('CNAME'))) {
+    return 'external-dns merges their targets into one record, so each gets a share of the traffic.';
+  }
+  return `Whichever holds the record keeps it, which is normally the oldest, ${formatRef(oldest.publisher)}. Another takes over if that one is ever re-created.`;
+}
+
+function pathOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
+  const name = publications[0]?.name;
+  return [...new Set(publications.map(({ publisher }) => publisher))].flatMap((publisher) => {
+    if (publisher.kind !== 'Ingress' && !isRoute(publisher)) return [];
+    return sharedPaths(publisher, (other, host) => host === name && isOlder(other, publisher), context).map(
+      ({ path, on, other }) =>
+        `On ${on}, ${formatRef(other)} is older than ${formatRef(publisher)}, and so normally gets ${path.path || 'the connections'}.`,
+    );
+  });
+}

@@ -1,0 +1,73 @@
+// The kinds that external-dns derives records from.
+import { type PublicName, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
+import { namespaces } from '../../resources/core/namespace.js';
+import { type ServiceRecord, services } from '../../resources/core/service.js';
+import { type DnsEndpointRecord, dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
+import { gateways } from '../../resources/gateway/gateway.js';
+import { type RouteRecord, routes } from '../../resources/gateway/routes.js';
+import { ingresses, type IngressRecord } from '../../resources/networking/ingress.js';
+import type { IndexOf, RecordOf } from '../../resources/resource.js';
+import type { Context } from '../context.js';
+
+export type Publisher = ServiceRecord | DnsEndpointRecord | IngressRecord | RouteRecord;
+
+export const publishers = [services, dnsEndpoints, ingresses, ...routes] as const;
+
+/** All that the model reads. */
+export const publicNameInputs = [...publishers, gateways, namespaces] as const;
+
+type Input = (typeof publicNameInputs)[number];
+export type PublicNameContext = Context<Input>;
+
+/**
+ * A name is compared with no more than this many others of a kind, oldest first, which keeps the work linear however
+ * many objects share it. The oldest are its owners, and any later one either agrees with them or is itself reported.
+ */
+export const MAX_COMPARED = 64;
+
+/** The oldest records with an index key. One namespace can't crowd the next out of them. */
+export function oldestWith<S extends Input>(
+  resource: S,
+  index: IndexOf<S>,
+  key: string,
+  { cache }: PublicNameContext,
+): readonly RecordOf<S>[] {
+  const all = cache.byIndex(resource, index, key);
+  if (all.length <= MAX_COMPARED) return all;
+  const outsider = cache.oldestOutside(resource, index, key, all[0]?.namespace ?? '');
+  const oldest = all.slice(0, MAX_COMPARED);
+  return outsider && !oldest.includes(outsider) ? [...oldest, outsider] : oldest;
+}
+
+/** One mention of a name in an object. */
+export interface Request {
+  readonly publicName: PublicName;
+  readonly set: RecordSet;
+}
+
+// An object may have thousands of names, and each of them is looked up in it.
+const requestsByKey = new WeakMap<Publisher, ReadonlyMap<string, readonly Request[]>>();
+
+/** The object's requests under one key of the `publicName` index. */
+export function requestsFor(publisher: Publisher, key: string): readonly Request[] {
+  let byKey = requestsByKey.get(publisher);
+  if (!byKey) requestsByKey.set(publisher, (byKey = indexRequests(publisher)));
+  return byKey.get(key) ?? [];
+}
+
+export function requestsOf({ recordSets }: Publisher): Request[] {
+  return recordSets.flatMap((set) => set.names.map((publicName) => ({ publicName, set })));
+}
+
+function indexRequests(publisher: Publisher): Map<string, Request[]> {
+  const byKey = new Map<string, Request[]>();
+  for (const request of requestsOf(publisher)) {
+    const { name } = request.publicName;
+    for (const key of new Set([name, publicNameKey(name, request.set.identifier)])) {
+      const requests = byKey.get(key);
+      if (requests) requests.push(request);
+      else byKey.set(key, [request]);
+    }
+  }
+  return byKey;
+}

@@ -1,0 +1,52 @@
+// A specific name takes its share of the traffic from a wildcard, both in DNS and in a proxy.
+import { leadsToHost } from '../../dns/targets.js';
+import { wildcardsOver } from '../../dns/wildcards.js';
+import {
+  expectedTargets,
+  followsProxy,
+  isAcmeSolver,
+  makesRecord,
+  pointsElsewhere,
+  shareGateway,
+} from './conflicts.js';
+import { type Publication, publicationsOf } from './publications.js';
+import type { PublicNameContext } from './publishers.js';
+
+/** The publications of the nearest wildcard over a name, oldest first. */
+export function nearestWildcard({ name, horizon }: Publication, context: PublicNameContext): Publication[] {
+  for (const wildcard of wildcardsOver(name)) {
+    const publications = publicationsOf(context, wildcard).filter((one) => one.horizon === horizon && isMeant(one));
+    if (publications.length > 0) return publications;
+  }
+  return [];
+}
+
+/** Not a wildcard that is only there for a shared certificate, a Gateway's listener or a redirect to HTTPS. */
+function isMeant({ from, attachment }: Publication): boolean {
+  return from !== 'tls' && from !== 'listener' && !attachment?.route.onlyRedirects;
+}
+
+export function takesFromWildcard(own: Publication, wildcard: Publication, context: PublicNameContext): boolean {
+  // The Gateway's owner chose a listener's name.
+  if (own.from === 'listener' || isAcmeSolver(own.publisher)) return false;
+  return takesRequests(own, wildcard) || takesRecord(own, wildcard, context);
+}
+
+function takesRequests(own: Publication, wildcard: Publication): boolean {
+  if (own.from !== 'host' || wildcard.from !== 'host') return false;
+  const [a, b] = [own.publisher, wildcard.publisher];
+  if (a.kind === 'Ingress' && b.kind === 'Ingress') return !a.canary && a.controller === b.controller;
+  return shareGateway(own, wildcard);
+}
+
+function takesRecord(own: Publication, wildcard: Publication, context: PublicNameContext): boolean {
+  const areHosts = [own, wildcard].every((one) => makesRecord(one) && (!one.stated || leadsToHost(one.targets)));
+  return areHosts && !mayNameProxy(wildcard, own, context) && pointsElsewhere(own, wildcard, context);
+}
+
+/** A wildcard is often a CNAME to a name for the very proxy whose addresses the specific name has. */
+function mayNameProxy(wildcard: Publication, own: Publication, context: PublicNameContext): boolean {
+  if (!wildcard.stated || !wildcard.targets.has('CNAME') || !followsProxy(own)) return false;
+  const expected = expectedTargets(own, context);
+  return expected.has('A') || expected.has('AAAA');
+}

@@ -1,0 +1,22 @@
+// What Ingresses and routes serve under a host.
+import { digestOf } from '../text/digest.js';
+
+export interface ServedPath {
+  /** Empty for a TLSRoute, which takes all of a host's connections. */
+  readonly path: string;
+  /** A digest of the method, headers and query that a request must also have. Empty if there are none. */
+  readonly conditions: string;
+  readonly field: string;
+}
+
+export const ACME_SOLVER_LABEL = 'acme.cert-manager.io/http01-solver';
+export const ACME_PATH = '/.well-known/acme-challenge/';
+
+/**
+ * Equal for two paths that compete for the same requests. The type of match is left out, since an exact `/` takes the
+ * front page from a prefix `/`.
+ */
+export function pathKey(host: string, { path, conditions }: ServedPath): string {
+  const key = `${host} ${path.replace(/\/\*?$/, '')} ${conditions}`;
+  return key.length <= 100 ? key : digestOf(key);
+}

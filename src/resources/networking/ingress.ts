@@ -1,0 +1,154 @@
+import {
+  Annotations,
+  countAnnotated,
+  distinctNames,
+  type Ignored,
+  type PublicName,
+  publicNameKeys,
+  type RecordRequests,
+  withUnpublished,
+} from '../../dns/external-dns.js';
+import { canonicalName } from '../../dns/names.js';
+import { targetsFrom } from '../../dns/targets.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { anything, fields, list, type Parsed, text } from '../../meta/schema.js';
+import { quoted } from '../../text/quoted.js';
+import { ACME_PATH, ACME_SOLVER_LABEL, pathKey, type ServedPath } from '../http-paths.js';
+import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
+import { changes } from '../match-conditions.js';
+import { defineResource, sumOf } from '../resource.js';
+
+export interface IngressRecord extends ObjectRecord<'Ingress'>, RecordRequests {
+  readonly loadBalancer: LoadBalancer;
+  /** Ingresses with the same one are served together. It is the class, where that has one load balancer for all. */
+  readonly controller: string;
+  /** Empty for a canary, which shares another's paths on purpose. */
+  readonly paths: readonly (ServedPath & { readonly host: string })[];
+  readonly canary: boolean;
+  readonly acmeSolver: boolean;
+}
+
+const schema = fields({
+  metadata,
+  spec: fields({
+    ingressClassName: text,
+    defaultBackend: anything,
+    rules: list(fields({ host: text, http: fields({ paths: list(fields({ path: text })) }) })),
+    tls: list(fields({ hosts: list(text) })),
+  }),
+  status: fields({ loadBalancer: fields({ ingress: list(fields({ ip: text, hostname: text })) }) }),
+});
+
+type Ingress = Parsed<typeof schema>;
+
+export const ingresses = defineResource({
+  group: 'networking.k8s.io',
+  kind: 'Ingress',
+  versions: ['v1'],
+  plural: 'ingresses',
+  namespaced: true,
+  ruleset: 2,
+  matchCondition: changes('spec', 'metadata.annotations', 'metadata.labels'),
+  schema,
+  transform(ingress: Ingress): IngressRecord {
+    const { metadata, spec, status } = ingress;
+    const annotations = metadata?.annotations ?? {};
+    const className = spec?.ingressClassName ?? annotations['kubernetes.io/ingress.class'] ?? '';
+    const targets = targetsFrom((status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => [ip, hostname]));
+    const paths = pathsOf(ingress);
+    const canary = annotations['nginx.ingress.kubernetes.io/canary'] === 'true';
+    const requests = requestsOf(ingress);
+    return record('Ingress', metadata, {
+      ...requests,
+      loadBalancer: {
+        targets,
+        className,
+        moves: targets.size === 0 && className === 'alb' ? 'yes' : movesByStatus(targets),
+      },
+      controller: controllerOf(className, ingress),
+      paths: canary ? [] : paths,
+      canary,
+      acmeSolver:
+        metadata?.labels?.[ACME_SOLVER_LABEL] === 'true' &&
+        paths.length > 0 &&
+        paths.every(({ path }) => path.startsWith(ACME_PATH)) &&
+        requests.recordSets.every((set) => set.targets.size === 0),
+    });
+  },
+  indexes: {
+    publicName: publicNameKeys,
+    path: ({ paths }) => paths.map((path) => pathKey(path.host, path)),
+    // Only those with an address, from which a new Ingress's is foretold.
+    controller: ({ controller, loadBalancer }) => (loadBalancer.targets.size > 0 ? [controller] : []),
+  },
+  limit: {
+    unit: 'hosts, paths and targets',
+    perObject: 5000,
+    perNamespace: 50_000,
+    count: ({ metadata, spec }) =>
+      sumOf(spec?.rules, ({ http }) => 1 + (http?.paths?.length ?? 0)) +
+      sumOf(spec?.tls, ({ hosts }) => hosts?.length ?? 0) +
+      countAnnotated(metadata?.annotations),
+    without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
+  },
+});
+
+function controllerOf(className: string, { metadata }: Ingress): string {
+  // Google Cloud makes a load balancer for each Ingress, and AWS one for each group.
+  if (className === 'gce' || className === 'gce-internal') {
+    return `${className} (${metadata?.namespace ?? ''}/${metadata?.name ?? ''})`;
+  }
+  const group = metadata?.annotations?.['alb.ingress.kubernetes.io/group.name'];
+  return group && className.includes('alb') ? `${className} (${group})` : className;
+}
+
+function requestsOf({ metadata, spec }: Ingress): RecordRequests {
+  const hostAt = (host: string | null | undefined, field: string, from: PublicName['from']): PublicName[] =>
+    host ? [{ name: canonicalName(host), field, from }] : [];
+  const served = distinctNames(
+    (spec?.rules ?? []).flatMap(({ host }, i) => hostAt(host, `spec.rules[${i}].host`, 'host')),
+  );
+  const certified = (spec?.tls ?? []).flatMap(({ hosts }, i) =>
+    (hosts ?? []).flatMap((host, j) => hostAt(host, `spec.tls[${i}].hosts[${j}]`, 'tls')),
+  );
+  const read = Annotations.orDefaults(metadata?.annotations).filter((one) => one.isForExternalDns);
+  const sets = read.map((annotations) => {
+    const source = annotations.get(SOURCE)?.toLowerCase();
+    const takesDefined = source === undefined || source === 'defined-hosts-only';
+    const annotated = source === undefined || source === 'annotation-only' ? annotations.names('hostname') : [];
+    const names = distinctNames(takesDefined ? [...served, ...annotated, ...certified] : annotated);
+    // A host that is served stays one, though it is published through the annotation.
+    const hosts = new Map(served.map((host) => [host.name, host]));
+    return annotations.recordSet(names.map((publicName) => hosts.get(publicName.name) ?? publicName));
+  });
+  return {
+    recordSets: withUnpublished(sets, served),
+    ignored: read.flatMap((annotations) => [...annotations.ignoredTtl(), ...unknownSource(annotations)]),
+  };
+}
+
+const SOURCE = 'ingress-hostname-source';
+
+function unknownSource(annotations: Annotations): Ignored[] {
+  const source = annotations.get(SOURCE);
+  if (source === undefined || ['defined-hosts-only', 'annotation-only'].includes(source.toLowerCase())) return [];
+  const message = `external-dns does not know the value ${quoted(source)}, and would publish none of this Ingress's names.`;
+  return [
+    { field: annotations.field(SOURCE), message, fix: 'Use "defined-hosts-only" or "annotation-only", or remove it.' },
+  ];
+}
+
+function pathsOf({ spec }: Ingress): IngressRecord['paths'] {
+  return (spec?.rules ?? []).flatMap(({ host, http }, i) => {
+    if (!host) return [];
+    const name = canonicalName(host);
+    if (!http && spec?.defaultBackend)
+      return [{ host: name, path: '/', conditions: '', field: `spec.rules[${i}].host` }];
+    return (http?.paths ?? []).map(({ path }, j) => ({
+      host: name,
+      path: path ? path : '/',
+      conditions: '',
+      field: `spec.rules[${i}].http.paths[${j}]`,
+    }));
+  });
+}

@@ -1,0 +1,29 @@
+// What the record rules have in common.
+import type { ObjectRecord } from '../../meta/object.js';
+import type { Change } from '../../model/context.js';
+import { type Publication, publicationsBy } from '../../model/public-names/publications.js';
+import type { PublicNameContext, Publisher } from '../../model/public-names/publishers.js';
+import type { Ruleset } from '../../policy/rulesets.js';
+import type { GatewayRecord } from '../../resources/gateway/gateway.js';
+import type { Violation } from '../rule.js';
+
+export interface Judged {
+  readonly record: Publisher | GatewayRecord;
+  readonly operation: Change['operation'];
+}
+
+/** A write to a Gateway can give its routes new names. An audit finds those on the routes. */
+export function judgedPublications({ record, operation }: Judged, context: PublicNameContext): Publication[] {
+  return record.kind === 'Gateway' && operation === 'AUDIT' ? [] : publicationsBy(record, context);
+}
+
+/** Ruleset 1 knew only of Services and DNSEndpoints. */
+export function rulesetFor(...records: readonly ObjectRecord[]): Ruleset {
+  return records.every(({ kind }) => kind === 'Service' || kind === 'DNSEndpoint') ? 1 : 2;
+}
+
+/** An object may have a name several times over: for each Gateway, annotation prefix or set identifier. */
+export function onePerKey(violations: readonly Violation[]): Violation[] {
+  const seen = new Set<string>();
+  return violations.filter(({ key }) => !seen.has(key) && seen.add(key));
+}
