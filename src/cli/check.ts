@@ -1,20 +1,31 @@
-import { type Command, Option } from 'commander';
-import { DryRun } from '../engine/dry-run.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { loadPolicy } from '../engine/policy.js';
 import { StoredObjects } from '../engine/stored-objects.js';
-import { readManifests } from '../manifest/read.js';
 import type { User } from '../policy/matching.js';
-import type { Policy } from '../policy/policy.js';
-import { Checker, type Target } from './checker.js';
+import { isComplete, isEmpty, type Report } from '../report/report.js';
+import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
+import { addInputOptions, type InputOptions, openInputs } from './check-inputs.js';
+import { Checker, type CheckerOptions, type Target } from './checker.js';
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
 import { printReport, REPORT_FORMATS, type ReportFormat, warn } from './output.js';
 import { loadSnapshot, noState } from './state.js';
 
-interface CheckOptions extends CommonOptions {
+/** What `--fail-on` can turn into exit status 2. */
+const CONDITIONS = {
+  empty: isEmpty,
+  incomplete: (report: Report) => !isComplete(report),
+  unmatched: ({ unmatched = [] }: Report) => unmatched.length > 0,
+};
+type Condition = keyof typeof CONDITIONS;
+const CONDITION_NAMES = 'empty, incomplete or unmatched';
+
+interface CheckOptions extends CommonOptions, InputOptions, BaselineOptions {
   readonly cluster?: true;
   readonly namespace?: string;
   readonly as?: string;
   readonly asGroup?: readonly string[];
+  readonly prune?: true;
+  readonly failOn?: readonly Condition[];
   readonly output: ReportFormat | 'yaml';
 }
 
@@ -27,58 +38,67 @@ export function addCheckCommand(program: Command): void {
     .addOption(new Option('--cluster', 'judge against the live cluster, writing nothing').conflicts('state'))
     .option('-n, --namespace <name>', "for objects that name none (default: the context's, or default)", parseNamespace)
     .option('--as <user>', 'the user who will apply them, for exemptions and grants')
-    .option('--as-group <group>', 'a group of that user (repeatable)', repeatable)
+    .option('--as-group <group>', 'a group of that user (repeatable)', repeatable);
+  addInputOptions(command).option('--prune', "judge as deleted what the input's namespaces hold and the input lacks");
+  addBaselineOptions(command)
+    .option('--fail-on <condition>', `exit with 2 if the run is ${CONDITION_NAMES} (repeatable)`, parseCondition)
     .addOption(outputOption([...REPORT_FORMATS, 'yaml']))
     .action(check);
 }
 
-async function check(inputs: string[], options: CheckOptions): Promise<void> {
+async function check(paths: string[], options: CheckOptions): Promise<void> {
   if (!options.cluster && (options.kubeconfig ?? options.context) !== undefined) {
     throw new Error('--kubeconfig and --context need --cluster');
   }
-  if ([...inputs, ...(options.state ?? [])].filter((path) => path === '-').length > 1) {
+  if (options.prune && !options.cluster && !options.state) throw new Error('--prune needs --cluster or --state');
+  if ([...paths, ...(options.state ?? []), options.policy].filter((path) => path === '-').length > 1) {
     throw new Error('standard input can be read only once');
   }
   const user = userOf(options);
   const policy = await loadPolicy(options.policy, options.ruleset);
   const stored = new StoredObjects();
-  const onObject = stored.remember.bind(stored);
-  const judge = (target: Target): Promise<void> => judgeInputs(inputs, target, stored, policy, user, options.output);
+  const onObject = options.output === 'yaml' ? await yamlPrinter() : undefined;
 
+  const judge = async (target: Target): Promise<void> => {
+    const inputs = await openInputs(paths, options, target.namespace);
+    const checker = new Checker({ target, stored, policy, user, prune: options.prune ?? false, onObject });
+    await conclude(await withBaseline(await checker.run(inputs), options), options);
+  };
   if (options.cluster) {
     // Imported late: most runs need no cluster, and must not pay for its client.
     const { liveTarget, withCluster } = await import('./live-state.js');
     return withCluster(options, async (client) => judge(await liveTarget(client, policy, stored, options.namespace)));
   }
   const namespace = options.namespace ?? 'default';
-  const store = options.state ? await loadSnapshot(options.state, policy, { namespace, onObject }) : noState();
-  return judge({ store, namespace });
+  const load = { namespace, onObject: stored.remember.bind(stored) };
+  return judge({ store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace });
 }
 
-async function judgeInputs(
-  inputs: readonly string[],
-  target: Target,
-  stored: StoredObjects,
-  policy: Policy,
-  user: User | undefined,
-  format: CheckOptions['output'],
-): Promise<void> {
-  const yaml = format === 'yaml' ? await import('../manifest/write.js') : undefined;
-  const checker = new Checker(
-    new DryRun(target.store, stored, { policy, user }),
-    target,
-    policy,
-    (object, deniedBy) => {
-      if (!yaml) return;
-      // A denied object is printed too: this output is meant to be committed, and must lose nothing.
-      const comment = deniedBy.length > 0 ? `# dnsguard denies this object: ${deniedBy.join(', ')}\n` : '';
-      process.stdout.write(yaml.toYamlDocument(object).replace('\n', `\n${comment}`));
-    },
-  );
-  const report = await checker.run(readManifests(inputs));
-  if (report.objects + report.errors.length === 0)
-    warn('the input holds no objects; did the command that made it fail?');
-  await (format === 'yaml' ? printReport(report, 'text', process.stderr) : printReport(report, format));
+async function yamlPrinter(): Promise<CheckerOptions['onObject']> {
+  const { toYamlDocument } = await import('../manifest/write.js');
+  return (object, deniedBy) => {
+    // A denied object is printed too: this output is meant to be committed, and must lose nothing.
+    const comment = deniedBy.length > 0 ? `# dnsguard denies this object: ${deniedBy.join(', ')}\n` : '';
+    process.stdout.write(toYamlDocument(object).replace('\n', `\n${comment}`));
+  };
+}
+
+async function conclude(report: Report, { output, failOn = [] }: CheckOptions): Promise<void> {
+  if (isEmpty(report) && report.errors.length === 0) {
+    const cause = report.passedOver?.length ? 'every file was passed over' : 'did the command that made it fail?';
+    warn(`the input holds no objects; ${cause}`);
+  }
+  await (output === 'yaml' ? printReport(report, 'text', process.stderr) : printReport(report, output));
+  for (const condition of new Set(failOn)) {
+    if (!CONDITIONS[condition](report)) continue;
+    console.error(`dnsguard: failing because of --fail-on ${condition}`);
+    process.exitCode = 2;
+  }
+}
+
+function parseCondition(text: string, earlier: readonly Condition[] = []): Condition[] {
+  if (!Object.hasOwn(CONDITIONS, text)) throw new InvalidArgumentError(`A condition is ${CONDITION_NAMES}.`);
+  return [...earlier, text as Condition];
 }
 
 /** With the groups that the API server would add. */

@@ -40,6 +40,7 @@ export class DryRun {
   readonly #writes: { applied: Applied; changes: readonly Change[]; warnings: readonly Finding[] }[] = [];
   /** The position in `#writes` of each object's last write that was admitted. */
   readonly #lastWrite = new Map<string, number>();
+  readonly #undo: (() => void)[] = [];
 
   constructor(
     private readonly store: Store,
@@ -62,6 +63,7 @@ export class DryRun {
     const applied = { ref, object, findings: [], mutations, notes, skipped };
     if (!this.#admit(applied, { ...request, object })) return applied;
 
+    this.#remember(ref, object);
     const order = this.#writes.length;
     for (const one of resourcesOf(object, this.options.policy)) {
       const record = this.store.read(one, object);
@@ -69,8 +71,7 @@ export class DryRun {
         record.created,
         this.store.get(one, ref.namespace, ref.name)?.created ?? FIRST_CREATED + order,
       );
-      // Objects with only a generateName are all different.
-      this.store.put(one, { ...record, created, name: ref.name || `(generated ${order})` });
+      this.store.put(one, { ...record, created, name: this.#storedName(ref) });
     }
     this.stored.set(ref, { object: withDefaults(object), applied: manifest });
     return applied;
@@ -81,6 +82,7 @@ export class DryRun {
     const ref = refOf(resource.read(object));
     const applied = { ref, object, findings: [], mutations: [], notes: [], skipped: [] };
     if (!this.#admit(applied, { operation: 'DELETE', object, user: this.options.user })) return applied;
+    this.#remember(ref, object);
     for (const one of resourcesOf(object, this.options.policy)) this.store.remove(one, ref.namespace, ref.name);
     this.stored.delete(ref);
     return applied;
@@ -116,6 +118,27 @@ export class DryRun {
         .map((finding) => (finding.errorIfFinal ? finding : asWarning(finding)));
       append(applied.findings, final);
     });
+  }
+
+  /** Takes back every write, so that another dry run can start from the same state. */
+  revert(): void {
+    for (const undo of this.#undo.splice(0).reverse()) undo();
+  }
+
+  /** Notes how to take back the write that is about to be made. */
+  #remember(ref: ObjectRef, object: KubeObject): void {
+    const stored = this.stored.get(ref);
+    this.#undo.push(() => (stored ? this.stored.set(ref, stored) : this.stored.delete(ref)));
+    const name = this.#storedName(ref);
+    for (const one of resourcesOf(object, this.options.policy)) {
+      const record = this.store.get(one, ref.namespace, name);
+      this.#undo.push(() => (record ? this.store.put(one, record) : this.store.remove(one, ref.namespace, name)));
+    }
+  }
+
+  /** Objects with only a generateName are all different. */
+  #storedName({ name }: ObjectRef): string {
+    return name || `(generated ${this.#writes.length})`;
   }
 
   #admit(applied: Applied, request: Request): boolean {

@@ -30,10 +30,18 @@ export async function listFolder(folder: string): Promise<FolderEntry[]> {
 
 async function typeOf(entry: Dirent, path: string): Promise<FolderEntry['type']> {
   if (entry.isDirectory()) return 'folder';
-  const target = entry.isSymbolicLink() ? await stat(path).catch(() => undefined) : entry;
-  return target?.isFile() ? 'file' : 'other';
+  return entry.isFile() || (await isFile(path)) ? 'file' : 'other';
 }
 
 export function emptyFolder(folder: string): ManifestError {
   return new ManifestError(folder, 'the folder has no .yaml, .yml or .json file');
+}
+
+/** Whether a path leads to an ordinary file. */
+export async function isFile(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isFile() ?? false;
+}
+
+export async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
 }

@@ -16,6 +16,9 @@ export interface Manifest {
 
 export type ReadResult = Manifest | ManifestError;
 
+/** The text parses, but what it holds is no Kubernetes object. */
+export class NotAnObject extends ManifestError {}
+
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
 const isUntyped = (value: unknown): value is Mapping => isMapping(value) && !value.kind && !value.apiVersion;
 
@@ -27,7 +30,10 @@ function withListType(item: unknown, list: Mapping): unknown {
 
 /** To kubectl, whatever has `items` is a List. */
 function* flatten(value: unknown, source: Source): Iterable<ReadResult> {
-  const problem = (field: string, reason: string): ManifestError => ManifestError.at(source.locate(field), reason);
+  const problem = (field: string, reason: string): ManifestError => {
+    const { file, ...position } = source.locate(field);
+    return new NotAnObject(file, reason, position);
+  };
   if (!isMapping(value)) {
     yield problem('', `expected a Kubernetes object, found ${Array.isArray(value) ? 'a list' : 'a single value'}`);
   } else if ('items' in value) {

@@ -62,3 +62,10 @@ export async function* readManifests(paths: readonly string[]): AsyncGenerator<R
     }
   }
 }
+
+/** Reads all of an input that is in memory already. */
+export async function readAll(file: string, bytes: Uint8Array, preprocess?: Preprocess): Promise<ReadResult[]> {
+  const results: ReadResult[] = [];
+  for await (const result of readBytes(file, [bytes], preprocess)) results.push(result);
+  return results;
+}

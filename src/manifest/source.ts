@@ -9,6 +9,13 @@ export function parseFieldPath(field: string): string[] {
   return Array.from(field.matchAll(/\[([^\]]*)\]?|[^.[\]]+/g), (match) => match[1] ?? match[0]);
 }
 
+/** What a parsed value holds at a path, if anything. */
+export function valueAt(value: unknown, path: readonly PathStep[]): unknown {
+  const step = (parent: unknown, key: PathStep): unknown =>
+    typeof parent === 'object' && parent && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined;
+  return path.reduce(step, value);
+}
+
 /** Tracking positions is slow, so a piece is parsed for them only when somebody asks, and then only once. */
 const outlines = new WeakMap<Piece, Outline>();
 
@@ -21,6 +28,10 @@ export class Source {
 
   static of(piece: Piece): Source {
     return new Source(piece, []);
+  }
+
+  get file(): string {
+    return this.piece.start.file;
   }
 
   child(...steps: PathStep[]): Source {
@@ -39,7 +50,7 @@ export class Source {
   locate(field = '', line?: number): SourcePosition {
     const outline = outlines.get(this.piece) ?? new Outline(this.piece);
     outlines.set(this.piece, outline);
-    const { file } = this.piece.start;
+    const { file } = this;
     let found = outline.root;
     for (const step of [...this.path, ...parseFieldPath(field)]) {
       const entry = outline.find(found, step);

@@ -1,23 +1,47 @@
 import { toJson } from '../text/escape.js';
-import { countIncomplete, isFailing, type Report } from './report.js';
+import { isComplete, isFailing, type PlacedFinding, type Report } from './report.js';
 
 export function renderJson(report: Report): string {
-  const failing = report.findings.filter((finding) => isFailing(report, finding)).length;
+  const { command, findings, suppressed = [], unmatched = [], unknown, roots, passedOver, pruned } = report;
+  const failing = findings.filter((finding) => isFailing(report, finding)).length;
   return toJson({
-    findings: report.findings.map(
-      ({ rule, action, severity, kind, namespace, name, field, message, fix, address, other, file, line, column }) => ({
-        ...{ rule, action, severity, kind, namespace, name, field, message, fix },
-        ...{ address, other, file, line, column },
-      }),
-    ),
+    findings: findings.map(published),
     mutations: report.mutations,
     skipped: report.skipped.map(({ reason, ...skip }) => (reason === 'omitted' ? skip : { ...skip, reason })),
     errors: report.errors,
+    suppressed: suppressed.map((finding) => ({ ...published(finding), by: finding.by, reason: finding.reason })),
+    unmatched,
+    ...(command === 'check' && { unknown, roots, passedOver, pruned }),
     summary: {
       objects: report.objects,
       failing,
-      other: report.findings.length - failing,
-      complete: countIncomplete(report) + report.errors.length === 0,
+      other: findings.length - failing,
+      complete: isComplete(report),
+      // These two are left out where they are 0.
+      suppressed: suppressed.length || undefined,
+      passedOver: passedOver?.length ? passedOver.length : undefined,
     },
   });
+}
+
+function published(finding: PlacedFinding): object {
+  const { rule, action, severity, kind, namespace, name, field, message, fix } = finding;
+  const { address, other, file, line, column, root } = finding;
+  return {
+    rule,
+    action,
+    severity,
+    kind,
+    namespace,
+    name,
+    field,
+    message,
+    fix,
+    address,
+    other,
+    file,
+    line,
+    column,
+    root,
+  };
 }

@@ -1,5 +1,6 @@
 import type { Finding, Skipped } from '../engine/finding.js';
 import type { ObjectRef } from '../meta/object.js';
+import { counted } from '../text/phrases.js';
 
 export interface Place {
   readonly file: string;
@@ -8,10 +9,39 @@ export interface Place {
 }
 
 /** The place is missing for an object of a live cluster. */
-export type PlacedFinding = Finding & Partial<Place>;
+export type PlacedFinding = Finding & Partial<Place> & { readonly root?: string | undefined };
+
+export type Suppressed = PlacedFinding & { readonly by: 'baseline' | 'comment'; readonly reason?: string };
+
+/** An entry of a baseline, or an ignore comment, that suppressed nothing. */
+export interface Unmatched extends Partial<Place> {
+  readonly by: Suppressed['by'];
+  readonly rule: string;
+  readonly message: string;
+}
+
+/** A field that rules read, and whose value is filled in later. */
+export interface UnknownField extends ObjectRef, Partial<Place> {
+  readonly field: string;
+  readonly reason: string;
+}
+
+/** A kustomization that no other includes, or a chart. */
+export interface Root {
+  readonly path: string;
+  readonly type: 'kustomization' | 'chart';
+  readonly rendered: boolean;
+  /** Why it was not rendered, although that was asked for. */
+  readonly reason?: string;
+}
+
+export interface PassedOver {
+  readonly file: string;
+  readonly reason: 'not-a-manifest' | 'template' | 'patch' | 'gitignore' | 'excluded' | 'not-a-file';
+}
 
 /** An object that mutations changed, or had something to say about. */
-export interface MutationEntry extends ObjectRef, Place {
+export interface MutationEntry extends ObjectRef, Partial<Place> {
   readonly applied: readonly string[];
   readonly notes: readonly string[];
 }
@@ -30,6 +60,14 @@ export interface Report {
   readonly mutations: readonly MutationEntry[];
   readonly skipped: readonly Skipped[];
   readonly errors: readonly ReportError[];
+  readonly suppressed?: readonly Suppressed[];
+  readonly unmatched?: readonly Unmatched[];
+  // Only `check` has the rest.
+  readonly unknown?: readonly UnknownField[];
+  readonly roots?: readonly Root[];
+  readonly passedOver?: readonly PassedOver[];
+  /** What `--prune` judged as deleted. */
+  readonly pruned?: readonly ObjectRef[];
 }
 
 /** What makes the command fail: a denial for `check`, and for `audit` an error in whichever mode. */
@@ -49,6 +87,29 @@ export function formatPlace({ file, line, column }: Partial<Place>): string {
 /** A rule that only a later ruleset needs more for doesn't count. */
 export function countIncomplete({ skipped }: Report): number {
   return skipped.filter(({ beyondRuleset }) => !beyondRuleset).length;
+}
+
+/** Whether `check` was given nothing to judge, as after a `helm template` that failed. */
+export function isEmpty({ command, objects }: Report): boolean {
+  return command === 'check' && objects === 0;
+}
+
+/** What `check` could not judge for want of something other than state, in brief. */
+export function gapsOf(report: Report): string[] {
+  const { unknown = [], roots = [], passedOver = [] } = report;
+  const counts = [
+    [roots.filter(({ rendered }) => !rendered).length, 'root', 'not rendered'],
+    [passedOver.filter(({ reason }) => reason === 'template').length, 'template', 'not checked'],
+    [unknown.length, 'value', 'unknown'],
+  ] as const;
+  return [
+    ...(isEmpty(report) ? ['nothing was checked'] : []),
+    ...counts.flatMap(([count, noun, state]) => (count > 0 ? `${counted(count, noun)} ${state}` : [])),
+  ];
+}
+
+export function isComplete(report: Report): boolean {
+  return countIncomplete(report) + report.errors.length + gapsOf(report).length === 0;
 }
 
 export function describeSkip({ id, missing, reason, beyondRuleset }: Skipped): string {

@@ -1,16 +1,40 @@
+import { styleText } from 'node:util';
+import { groupBy } from '../collections/group-by.js';
 import { formatRef } from '../meta/object.js';
 import { escapeText } from '../text/escape.js';
 import { counted } from '../text/phrases.js';
-import { countIncomplete, describeSkip, formatPlace, isFailing, type PlacedFinding, type Report } from './report.js';
+import {
+  countIncomplete,
+  describeSkip,
+  formatPlace,
+  gapsOf,
+  isComplete,
+  isEmpty,
+  isFailing,
+  type PassedOver,
+  type PlacedFinding,
+  type Report,
+} from './report.js';
 
-const COLOURS = { red: 31, green: 32, yellow: 33, bold: 1 };
-type Paint = (colour: keyof typeof COLOURS, text: string) => string;
+type Paint = (style: 'red' | 'green' | 'yellow' | 'bold', text: string) => string;
+
+/** Of a list that the JSON output has whole. */
+const MOST_LISTED = 20;
+
+const PASSED_OVER: Record<PassedOver['reason'], [one: string, several: string]> = {
+  'not-a-manifest': ['not a manifest', 'not manifests'],
+  template: ['template', 'templates'],
+  patch: ['patch', 'patches'],
+  gitignore: ['ignored by Git', 'ignored by Git'],
+  excluded: ['excluded', 'excluded'],
+  'not-a-file': ['not a file', 'not files'],
+};
 
 const VERDICTS = { deny: 'denied', warn: 'warning', audit: 'audited' };
 
 /** Errors are not part of it: the command prints those to standard error. */
 export function renderText(report: Report, coloured: boolean): string {
-  const paint: Paint = (colour, text) => (coloured ? `\x1b[${COLOURS[colour]}m${text}\x1b[0m` : text);
+  const paint: Paint = (style, text) => (coloured ? styleText(style, text, { validateStream: false }) : text);
   const sections = [
     ...(report.command === 'check' ? inFileOrder(report, paint) : byAddress(report, paint)),
     report.mutations.flatMap((entry) => {
@@ -19,8 +43,9 @@ export function renderText(report: Report, coloured: boolean): string {
         escapeText,
       );
     }),
+    ...lists(report, paint),
     skips(report, paint),
-    [summary(report, paint)],
+    [...passedOver(report), summary(report, paint)],
   ];
   return sections
     .filter((lines) => lines.length > 0)
@@ -29,27 +54,30 @@ export function renderText(report: Report, coloured: boolean): string {
 }
 
 function inFileOrder(report: Report, paint: Paint): string[][] {
-  return report.findings.map((finding) => [
-    `${escapeText(formatPlace(finding))}: ${label(report, finding, paint)}: ${escapeText(formatRef(finding))}`,
-    `  ${escapeText(finding.message)}`,
-  ]);
+  return report.findings.map((finding) => {
+    // Only an object that is pruned has no file.
+    const place = finding.file === undefined ? '--prune' : formatPlace(finding);
+    const root = finding.root === undefined ? '' : ` (in ${finding.root})`;
+    return [
+      `${escapeText(place)}: ${label(report, finding, paint)}: ${escapeText(formatRef(finding) + root)}`,
+      `  ${escapeText(finding.message)}`,
+    ];
+  });
 }
 
 function byAddress(report: Report, paint: Paint): string[][] {
-  const groups = new Map<string, string[]>();
-  for (const finding of report.findings) {
-    const heading = finding.address ?? formatRef(finding);
-    if (!groups.has(heading)) groups.set(heading, [paint('bold', escapeText(heading))]);
-    const place = finding.file === undefined ? '' : ` (${formatPlace(finding)})`;
-    groups
-      .get(heading)
-      ?.push(
+  const groups = groupBy(report.findings, (finding) => finding.address ?? formatRef(finding));
+  return Array.from(groups, ([heading, findings]) => [
+    paint('bold', escapeText(heading)),
+    ...findings.flatMap((finding) => {
+      const place = finding.file === undefined ? '' : ` (${formatPlace(finding)})`;
+      return [
         `  ${label(report, finding, paint)} ${escapeText(`[${finding.rule}] ${formatRef(finding)}, ${finding.field}${place}`)}`,
         `    ${escapeText(finding.description)}`,
         `    Fix: ${escapeText(finding.fix)}`,
-      );
-  }
-  return [...groups.values()];
+      ];
+    }),
+  ]);
 }
 
 function label(report: Report, finding: PlacedFinding, paint: Paint): string {
@@ -57,6 +85,35 @@ function label(report: Report, finding: PlacedFinding, paint: Paint): string {
     isFailing(report, finding) ? 'red' : 'yellow',
     report.command === 'check' ? VERDICTS[finding.action] : finding.severity,
   );
+}
+
+function lists({ pruned = [], unmatched = [], unknown = [], roots = [] }: Report, paint: Paint): string[][] {
+  const unrendered = roots.filter(({ rendered }) => !rendered);
+  const byHeading = {
+    'Judged as deleted:': pruned.map(formatRef),
+    'No longer needed:': unmatched.map((one) => `${formatPlace(one)}: ${one.message}`),
+    'Unknown, so not judged (--var gives a variable its value):': unknown.map(
+      (one) => `${formatPlace(one)}: ${formatRef(one)}, ${one.field}: ${one.reason}`,
+    ),
+    'Not rendered (give --render):': unrendered.flatMap(({ path, reason }) => (reason ? [] : path)),
+    'Could not be rendered:': unrendered.flatMap(({ path, reason }) => (reason ? `${path}: ${reason}` : [])),
+  };
+  return Object.entries(byHeading)
+    .filter(([, items]) => items.length > 0)
+    .map(([heading, items]) => [
+      paint('yellow', heading),
+      ...items.slice(0, MOST_LISTED).map((item) => `  ${escapeText(item)}`),
+      ...(items.length > MOST_LISTED ? [`  and ${items.length - MOST_LISTED} more, which -o json lists`] : []),
+    ]);
+}
+
+function passedOver(report: Report): string[] {
+  const groups = groupBy(report.passedOver ?? [], ({ reason }): string => reason);
+  const counts = Object.entries(PASSED_OVER).flatMap(([reason, [one, several]]) => {
+    const count = groups.get(reason)?.length;
+    return count ? `${count} ${count === 1 ? one : several}` : [];
+  });
+  return counts.length > 0 ? [`Passed over: ${counts.join(', ')}.`] : [];
 }
 
 function skips({ skipped, command }: Report, paint: Paint): string[] {
@@ -67,15 +124,18 @@ function skips({ skipped, command }: Report, paint: Paint): string[] {
 }
 
 function summary(report: Report, paint: Paint): string {
-  const { command, objects, findings, errors } = report;
+  const { command, objects, findings, errors, suppressed = [] } = report;
+  if (isEmpty(report) && errors.length === 0) return paint('red', 'NOTHING WAS CHECKED: the input holds no objects.');
   const incomplete = countIncomplete(report);
   const failing = findings.filter((finding) => isFailing(report, finding)).length;
   const counts = [
     counted(failing, command === 'check' ? 'denial' : 'error'),
     counted(findings.length - failing, 'warning'),
+    ...(suppressed.length > 0 ? [`${suppressed.length} suppressed`] : []),
     ...(incomplete > 0 ? [`${counted(incomplete, 'check')} incomplete`] : []),
+    ...gapsOf(report),
     ...(errors.length > 0 ? [`${counted(errors.length, command === 'check' ? 'input' : 'look-up')} failed`] : []),
   ];
-  const colour = failing + errors.length > 0 ? 'red' : findings.length + incomplete > 0 ? 'yellow' : 'green';
+  const colour = failing + errors.length > 0 ? 'red' : findings.length > 0 || !isComplete(report) ? 'yellow' : 'green';
   return paint(colour, `${counted(objects, 'object')}: ${counts.join(', ')}.`);
 }

@@ -29,7 +29,7 @@ export function addEtcdCommands(program: Command): void {
     );
 
   addCommonOptions(etcd.command('verify').description("say whether each member's peers will accept a certificate"))
-    .argument('<certificate>', 'the peer certificate, as PEM or DER')
+    .argument('<certificate>', 'the peer certificate, as PEM or DER, or - for standard input')
     .argument(...PEER_SERVICE, parseServiceName)
     .addOption(outputOption(['text', 'json']))
     .action(async (file: string, service: ServiceName, options: VerifyOptions) =>

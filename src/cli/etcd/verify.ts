@@ -7,7 +7,7 @@ import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { escapeText, toJson } from '../../text/escape.js';
-import { decodeWhole, readSmallFile } from '../../text/files.js';
+import { decodeWhole, readSmallFile, STANDARD_INPUT } from '../../text/files.js';
 import type { CommonOptions } from '../options.js';
 import { loadState } from '../state.js';
 import type { ServiceName } from './index.js';
@@ -26,9 +26,10 @@ interface Verification {
 }
 
 export async function verify(file: string, { namespace, name }: ServiceName, options: VerifyOptions): Promise<void> {
+  if (file === '-' && options.state?.includes('-')) throw new Error('standard input can be read only once');
   const bytes = await readSmallFile(file, 'certificate');
   const certificate = readCertificate(bytes) ?? readCertificate(decodeWhole(bytes));
-  if (!certificate) throw new Error(`${file}: holds no certificate in PEM or DER form`);
+  if (!certificate) throw new Error(`${file === '-' ? STANDARD_INPUT : file}: holds no certificate in PEM or DER form`);
   const policy = await loadPolicy(options.policy, options.ruleset);
   const cache = await loadState(options, policy, {
     resources: [services, pods, endpoints, endpointSlices],

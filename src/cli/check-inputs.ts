@@ -1,0 +1,72 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { isFolder } from '../manifest/folder.js';
+import { type Preprocess, readManifestFile } from '../manifest/read.js';
+import type { PassedOver, Root } from '../report/report.js';
+import { IgnoreComments } from '../repository/ignore-comments.js';
+import type { Batch } from '../repository/input.js';
+import { substitute, type Variables } from '../repository/variables.js';
+import { rules } from '../rules/index.js';
+import { repeatable } from './options.js';
+
+export interface InputOptions {
+  readonly render?: true;
+  readonly exclude?: readonly string[];
+  readonly var?: Variables;
+}
+
+/** What `check` reads. All but `batches` is complete once those have been read. */
+export interface CheckInputs {
+  readonly batches: AsyncIterable<Batch> | Iterable<Batch>;
+  readonly comments: IgnoreComments;
+  readonly repository: { readonly roots: readonly Root[]; readonly passedOver: readonly PassedOver[] };
+}
+
+export function addInputOptions(command: Command): Command {
+  return command
+    .option('--render', 'build kustomizations and charts with your kustomize, kubectl or helm, offline')
+    .option('--exclude <glob>', 'pass over these files, written as in .gitignore (repeatable)', repeatable)
+    .option('--var <name=value>', 'the value of ${NAME} (repeatable)', parseVariable);
+}
+
+function parseVariable(text: string, earlier: Variables = new Map()): Variables {
+  // A line break would move every later finding off its line.
+  const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/.exec(text) ?? [];
+  if (name === undefined) throw new InvalidArgumentError('It must be NAME=VALUE, on one line.');
+  return new Map(earlier).set(name, value);
+}
+
+/** `namespace` is what charts are rendered for. */
+export async function openInputs(
+  paths: readonly string[],
+  options: InputOptions,
+  namespace: string,
+): Promise<CheckInputs> {
+  const { render = false, exclude = [], var: variables = new Map<string, string>() } = options;
+  const comments = new IgnoreComments(rules.map(({ id }) => id));
+  const withVariables: Preprocess = (piece) => substitute(piece, variables);
+  const preprocess: Preprocess = (piece) => {
+    comments.scan(piece);
+    return withVariables(piece);
+  };
+
+  const folders: string[] = [];
+  for (const path of paths) if (path !== '-' && (await isFolder(path))) folders.push(path);
+  if (folders.length + exclude.length === 0 && !render) {
+    async function* inputs(): ReturnType<typeof readManifestFile> {
+      for (const path of paths) yield* readManifestFile(path, preprocess);
+    }
+    return { batches: [{ inputs: inputs() }], comments, repository: { roots: [], passedOver: [] } };
+  }
+  // Imported late, so that a check of a file or a pipe starts quickly.
+  const { Repository } = await import('../repository/repository.js');
+  const repository = new Repository({
+    folders,
+    exclude,
+    render,
+    namespace,
+    comments,
+    preprocess,
+    substitute: withVariables,
+  });
+  return { batches: repository.batches(paths), comments, repository };
+}

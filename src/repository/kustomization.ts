@@ -1,0 +1,158 @@
+import { basename, dirname, isAbsolute, join } from 'node:path';
+import * as v from 'valibot';
+import { ManifestError } from '../manifest/error.js';
+import { isFile } from '../manifest/folder.js';
+import type { Manifest, ReadResult } from '../manifest/objects.js';
+import { isMapping } from '../manifest/parse.js';
+import { readAll } from '../manifest/read.js';
+import { listOf, optionalText, readConfigFile, readTextFile } from './config-file.js';
+
+const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
+
+/** What kustomize takes for a URL or a Git repository, in any field that holds a path. */
+const REMOTE = /^(git::)?((https?|ssh|file):\/\/|[a-z][a-z\d-]*@|github\.com[/:])/i;
+
+const paths = listOf(v.string());
+const target = v.object({ kind: optionalText, name: optionalText });
+// In the older fields, a patch is only its path or its text.
+const patches = listOf(
+  v.union([
+    v.object({ path: optionalText, patch: optionalText, target: v.nullish(target) }),
+    v.pipe(
+      v.string(),
+      v.transform((entry) => ({ path: entry, patch: entry, target: undefined })),
+    ),
+  ]),
+);
+const generators = listOf(v.object({ files: paths, envs: paths }));
+
+const schema = v.object({
+  apiVersion: optionalText,
+  kind: optionalText,
+  namespace: optionalText,
+  namePrefix: v.optional(v.unknown()),
+  nameSuffix: v.optional(v.unknown()),
+  commonLabels: v.optional(v.unknown()),
+  labels: v.optional(v.unknown()),
+  sortOptions: v.optional(v.unknown()),
+  resources: paths,
+  bases: paths,
+  components: paths,
+  crds: paths,
+  configurations: paths,
+  generators: paths,
+  transformers: paths,
+  validators: paths,
+  patches,
+  patchesJson6902: patches,
+  patchesStrategicMerge: patches,
+  replacements: listOf(v.object({ path: optionalText, targets: listOf(v.object({ select: v.nullish(target) })) })),
+  configMapGenerator: generators,
+  secretGenerator: generators,
+  helmCharts: listOf(v.object({ repo: optionalText })),
+});
+
+/** Which objects a patch may change. What is absent selects all. */
+export type PatchTarget = v.InferOutput<typeof target>;
+
+/** A kustomization's file. Its paths are joined to its folder. */
+export interface Kustomization {
+  readonly file: string;
+  readonly isComponent: boolean;
+  readonly namespace: string | undefined;
+  readonly renames: boolean;
+  /** Files and folders. */
+  readonly resources: readonly string[];
+  readonly components: readonly string[];
+  readonly patchFiles: readonly string[];
+  readonly patchTargets: readonly PatchTarget[];
+  /** The files that become values of a ConfigMap or a Secret, by their key. */
+  readonly dataFiles: readonly { readonly key: string; readonly file: string }[];
+  /** Files and folders that configure kustomize itself. */
+  readonly configuration: readonly string[];
+  readonly remote: readonly string[];
+  readonly usesHelm: boolean;
+  readonly sortOptions: unknown;
+}
+
+export const isKustomizationFile = (file: string): boolean => FILE_NAMES.includes(basename(file));
+
+export async function kustomizationFileIn(folder: string): Promise<string | undefined> {
+  for (const name of FILE_NAMES) if (await isFile(join(folder, name))) return join(folder, name);
+  return undefined;
+}
+
+/** Undefined if the file holds something else, such as Flux's object of the same name. */
+export async function readKustomization(file: string): Promise<Kustomization | undefined> {
+  if (/^apiVersion:\W+kustomize\.toolkit\./m.test(await readTextFile(file))) return undefined;
+  const written = await readConfigFile(file, schema);
+  const remote = written.helmCharts.flatMap(({ repo }) => repo ?? []);
+  const local = (entries: readonly (string | null | undefined)[]): string[] =>
+    entries.flatMap((entry) => {
+      if (!entry || isInline(entry)) return [];
+      if (!REMOTE.test(entry)) return isAbsolute(entry) ? entry : join(dirname(file), entry);
+      remote.push(entry);
+      return [];
+    });
+
+  const allPatches = [...written.patches, ...written.patchesJson6902, ...written.patchesStrategicMerge];
+  const patchFiles: string[] = [];
+  // A replacement in a file of its own is not read, so it may change anything.
+  const patchTargets = written.replacements.flatMap(({ path, targets }): PatchTarget[] =>
+    path ? [{}] : targets.map(({ select }) => select ?? {}),
+  );
+  for (const { path, patch, target } of allPatches) {
+    const [patchFile] = local([path]);
+    const objects = await objectsOf(patchFile, patch);
+    patchTargets.push(...(target ? [target] : objects.map(targetOf)));
+    if (patchFile !== undefined) patchFiles.push(patchFile);
+  }
+
+  const allGenerators = [...written.configMapGenerator, ...written.secretGenerator];
+  const dataFiles = allGenerators
+    .flatMap(({ files }) => files)
+    .flatMap((entry) => {
+      const [, key, path = entry] = /^([^=]+)=(.*)$/.exec(entry) ?? [];
+      return local([path]).map((dataFile) => ({ key: key ?? basename(path), file: dataFile }));
+    });
+
+  return {
+    file,
+    isComponent: written.kind === 'Component',
+    namespace: written.namespace ?? undefined,
+    renames: [written.namespace, written.namePrefix, written.nameSuffix, written.commonLabels, written.labels].some(
+      Boolean,
+    ),
+    resources: local([...written.resources, ...written.bases]),
+    components: local(written.components),
+    patchFiles,
+    // A transformer may change anything too.
+    patchTargets: written.transformers.length > 0 ? [{}] : patchTargets,
+    dataFiles,
+    configuration: local([
+      ...[written.crds, written.configurations, written.generators, written.transformers, written.validators].flat(),
+      ...written.replacements.map(({ path }) => path),
+      ...allGenerators.flatMap(({ envs }) => envs),
+    ]),
+    remote,
+    usesHelm: written.helmCharts.length > 0,
+    sortOptions: written.sortOptions,
+  };
+}
+
+/** Several fields hold either a path or the YAML itself. */
+const isInline = (entry: string): boolean => /\n|^\{/.test(entry);
+
+/** A JSON patch has none. Whatever else is wrong with a patch is for kustomize to say. */
+async function objectsOf(file: string | undefined, inline: string | null | undefined): Promise<Manifest[]> {
+  const text = file !== undefined && (await isFile(file)) ? await readTextFile(file) : (inline ?? '');
+  return onlyObjects(await readAll(file ?? '', Buffer.from(text)));
+}
+
+export function onlyObjects(results: readonly ReadResult[]): Manifest[] {
+  return results.filter((result): result is Manifest => !(result instanceof ManifestError));
+}
+
+export function targetOf({ object: { kind, metadata } }: Pick<Manifest, 'object'>): { kind: string; name: string } {
+  return { kind, name: isMapping(metadata) && typeof metadata.name === 'string' ? metadata.name : '' };
+}

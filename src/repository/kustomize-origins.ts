@@ -1,0 +1,67 @@
+import { resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import type { Manifest, ManifestObject } from '../manifest/objects.js';
+import { parseFieldPath, valueAt } from '../manifest/source.js';
+import type { Locator } from './input.js';
+import { type Kustomization, targetOf } from './kustomization.js';
+import type { KustomizeRoot } from './kustomize-roots.js';
+
+/** Traces the fields of a root's rendered objects to the files where they were written. */
+export class KustomizeOrigins {
+  readonly #byFile: Map<string, Kustomization>;
+  /** The last one applied comes first. */
+  readonly #patchFiles: readonly string[];
+  #patches: Promise<Manifest[]> | undefined;
+
+  constructor(
+    { kustomizations }: KustomizeRoot,
+    private readonly readSource: (file: string) => Promise<readonly Manifest[]>,
+  ) {
+    this.#byFile = new Map(kustomizations.map((kustomization) => [resolve(kustomization.file), kustomization]));
+    this.#patchFiles = kustomizations.flatMap(({ patchFiles }) => patchFiles.toReversed());
+  }
+
+  /** `file` is what kustomize gave as the object's origin. */
+  async locatorOf(rendered: ManifestObject, file: string): Promise<Locator> {
+    const generator = this.#byFile.get(resolve(file));
+    if (generator) return generatedBy(generator);
+    const candidates = await this.readSource(file);
+    const allPatches = await (this.#patches ??= Promise.all([...new Set(this.#patchFiles)].map(this.readSource)).then(
+      (each) => each.flat(),
+    ));
+    return {
+      locate: (field = '', line) => {
+        const base = documentsOf(rendered, candidates)[0];
+        if (!base) return { file };
+        const path = parseFieldPath(field);
+        const wrote = ({ object }: Manifest): boolean =>
+          valueAt(object, path) !== undefined && isDeepStrictEqual(valueAt(object, path), valueAt(rendered, path));
+        const patches = field === '' ? [] : documentsOf(rendered, allPatches);
+        const writer = [base, ...patches].find(wrote);
+        return writer ? writer.source.locate(field, line) : base.source.locate(field);
+      },
+    };
+  }
+}
+
+/** The documents that may be about a rendered object, the likeliest first. Its name may have gained a prefix or suffix. */
+function documentsOf(rendered: ManifestObject, documents: readonly Manifest[]): Manifest[] {
+  const { kind, name } = targetOf({ object: rendered });
+  const namespace = ['metadata', 'namespace'];
+  const likeness = (document: Manifest): number =>
+    2 * targetOf(document).name.length + Number(valueAt(document.object, namespace) === valueAt(rendered, namespace));
+  return documents
+    .filter((document) => document.object.kind === kind && name.includes(targetOf(document).name))
+    .sort((a, b) => likeness(b) - likeness(a));
+}
+
+/** A value of a generated ConfigMap is a whole file, such as a Corefile. */
+function generatedBy({ file, dataFiles }: Kustomization): Locator {
+  return {
+    locate: (field = '', line) => {
+      const [section, ...key] = parseFieldPath(field);
+      const [only, another] = section === 'data' ? dataFiles.filter((each) => each.key === key.join('.')) : [];
+      return only && !another ? { file: only.file, line } : { file };
+    },
+  };
+}

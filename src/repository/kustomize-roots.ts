@@ -1,0 +1,120 @@
+import { dirname, resolve } from 'node:path';
+import { ManifestError } from '../manifest/error.js';
+import { isFile, isFolder } from '../manifest/folder.js';
+import type { Manifest } from '../manifest/objects.js';
+import { isTemplate } from './classify.js';
+import { readTextFile } from './config-file.js';
+import type { Kustomized } from './input.js';
+import { type Kustomization, kustomizationFileIn, readKustomization, targetOf } from './kustomization.js';
+
+type Renaming = Omit<Kustomized, 'patched'>;
+
+/** A kustomization that no other includes, with all that it includes. */
+export interface KustomizeRoot {
+  readonly path: string;
+  readonly top: Kustomization;
+  /** `top` comes first, and each comes before those that it includes. */
+  readonly kustomizations: Kustomization[];
+  /** The files of objects, in kustomize's order. */
+  readonly resources: (Renaming & { readonly file: string })[];
+  /** Resources that don't exist. */
+  readonly missing: string[];
+}
+
+/** Reads each kustomization once, however many include it, and works out which are roots. */
+export class Kustomizations {
+  readonly errors: ManifestError[] = [];
+  readonly #byFolder = new Map<string, Kustomization | undefined>();
+
+  async rootsAmong(folders: readonly string[]): Promise<KustomizeRoot[]> {
+    const included = new Set<Kustomization | undefined>();
+    const found: Kustomization[] = [];
+    for (const folder of folders) {
+      const kustomization = await this.#in(folder);
+      if (!kustomization) continue;
+      found.push(kustomization);
+      const { resources, components, configuration } = kustomization;
+      for (const path of [...resources, ...components, ...configuration]) included.add(await this.#in(path));
+    }
+
+    // Those that are included come last. Any that no root has reached by then are in a cycle, and must not be lost.
+    const roots: KustomizeRoot[] = [];
+    const reached = new Set<Kustomization>();
+    for (const top of found.sort((a, b) => Number(included.has(a)) - Number(included.has(b)))) {
+      if (reached.has(top)) continue;
+      const root = await this.#rootAt(top);
+      for (const kustomization of root.kustomizations) reached.add(kustomization);
+      roots.push(root);
+    }
+    return roots;
+  }
+
+  async #rootAt(top: Kustomization): Promise<KustomizeRoot> {
+    const root: KustomizeRoot = { path: dirname(top.file), top, kustomizations: [], resources: [], missing: [] };
+    const visited = new Set<Kustomization>();
+    /** Without `outer`, the objects configure kustomize and are not applied. */
+    const visit = async (kustomization: Kustomization, outer: Renaming | undefined): Promise<void> => {
+      if (visited.has(kustomization)) return;
+      visited.add(kustomization);
+      root.kustomizations.push(kustomization);
+      const renaming = outer && (await this.#renaming(kustomization, outer));
+      for (const path of [...kustomization.resources, ...kustomization.components]) {
+        const included = await this.#in(path);
+        if (included) await visit(included, renaming);
+        else if (!(await isFile(path))) root.missing.push(path);
+        else if (renaming) root.resources.push({ file: path, ...renaming });
+      }
+      for (const path of kustomization.configuration) {
+        const included = await this.#in(path);
+        if (included) await visit(included, undefined);
+      }
+    };
+    // A component is meant to be included by something that gives it a namespace.
+    await visit(top, { namespace: undefined, renamed: top.isComponent });
+    return root;
+  }
+
+  /** The outermost namespace wins. A component changes the objects of the kustomization that includes it. */
+  async #renaming(kustomization: Kustomization, outer: Renaming): Promise<Renaming> {
+    const all: (Kustomization | undefined)[] = [kustomization];
+    for (const path of kustomization.components.toReversed()) all.push(await this.#in(path));
+    return {
+      namespace: outer.namespace ?? all.find((each) => each?.namespace)?.namespace,
+      renamed: outer.renamed || all.some((each) => each?.renames),
+    };
+  }
+
+  async #in(folder: string): Promise<Kustomization | undefined> {
+    const key = resolve(folder);
+    if (!this.#byFolder.has(key)) {
+      const file = (await isFolder(folder)) ? await kustomizationFileIn(folder) : undefined;
+      this.#byFolder.set(key, file === undefined ? undefined : await this.#read(file));
+    }
+    return this.#byFolder.get(key);
+  }
+
+  async #read(file: string): Promise<Kustomization | undefined> {
+    try {
+      return await readKustomization(file);
+    } catch (error) {
+      if (!(error instanceof ManifestError)) throw error;
+      if (!error.position || !(await isTemplate(await readTextFile(file)))) this.errors.push(error);
+      return undefined;
+    }
+  }
+}
+
+/** Whether any patch under a root may change an object. A patch may name it with a prefix, or by a pattern. */
+export function isPatched({ kustomizations }: KustomizeRoot, manifest: Pick<Manifest, 'object'>): boolean {
+  const { kind, name } = targetOf(manifest);
+  const selects = (pattern: string | null | undefined, exactly: (pattern: string) => boolean): boolean =>
+    !pattern || /[^\w.:-]/.test(pattern) || exactly(pattern);
+  const isRenamed = kustomizations.some(({ renames }) => renames);
+  return kustomizations.some(({ patchTargets }) =>
+    patchTargets.some(
+      (target) =>
+        selects(target.kind, (wanted) => wanted === kind) &&
+        selects(target.name, (wanted) => (isRenamed ? wanted.includes(name) : wanted === name)),
+    ),
+  );
+}

@@ -1,0 +1,62 @@
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { type AddressInfo, createServer } from 'node:net';
+import { promisify } from 'node:util';
+
+const TIMEOUT_SECONDS = 120;
+const MAX_OUTPUT_MIB = 256;
+
+/** The root is sound as far as anyone knows, but rendering it here is not possible. */
+export class CannotRender extends Error {}
+
+/** The program could not render the root, and this is what it said. */
+export class RenderFailed extends Error {}
+
+export class NotInstalled extends RenderFailed {}
+
+interface Failure {
+  readonly code?: string | number;
+  readonly killed?: boolean;
+  readonly stderr?: Buffer;
+}
+
+/**
+ * Runs kustomize, kubectl or helm, and returns what it printed. Roots that name a remote source never get this far. For
+ * a URL that lies deeper, as in a chart's JSON schema, Git may use no protocol, and HTTP goes to a proxy that hangs up.
+ */
+export async function runOffline(program: string, args: readonly string[]): Promise<Buffer> {
+  let connections = 0;
+  const proxy = createServer((socket) => {
+    connections++;
+    socket.destroy();
+  });
+  await once(proxy.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+  const proxies = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: '', http_proxy: url, https_proxy: url, no_proxy: '' };
+  try {
+    const { stdout } = await promisify(execFile)(program, args, {
+      env: { ...process.env, ...proxies, GIT_ALLOW_PROTOCOL: 'none' },
+      encoding: 'buffer',
+      timeout: TIMEOUT_SECONDS * 1000,
+      maxBuffer: MAX_OUTPUT_MIB * 1024 * 1024,
+    });
+    return stdout;
+  } catch (error) {
+    const failure = error as Failure;
+    if (connections > 0 || /transport '\w+' not allowed/.test(String(failure.stderr))) {
+      throw new CannotRender(`${program} needs the network for it`);
+    }
+    if (failure.code === 'ENOENT') throw new NotInstalled(`--render needs ${program}, which is not on the PATH`);
+    throw new RenderFailed(`${program} ${describe(failure)}`);
+  } finally {
+    proxy.close();
+  }
+}
+
+function describe({ code, killed, stderr }: Failure): string {
+  if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return `printed more than the limit of ${MAX_OUTPUT_MIB} MiB`;
+  if (killed) return `took longer than the limit of ${TIMEOUT_SECONDS} seconds`;
+  const lines = String(stderr ?? '').split('\n');
+  const said = lines.filter((line) => !/^(# Warning|Use --debug|\s*$)/.test(line)).map((line) => line.trim());
+  return `failed: ${said.join(' ').replace(/^error: /i, '') || `exit status ${String(code)}`}`;
+}

@@ -1,0 +1,66 @@
+import type { Finding } from '../engine/finding.js';
+import { parseFieldPath, type PathStep } from '../manifest/source.js';
+import { keyOf, type ObjectRef } from '../meta/object.js';
+import { rules } from '../rules/index.js';
+import type { Kustomized } from './input.js';
+import type { Placeholder } from './placeholders.js';
+
+/** What is unknown about one object. */
+interface Gaps {
+  /** Any of its fields may differ from what was written. */
+  readonly anyField: boolean;
+  /** Its namespace, or for kustomize its name or labels, may differ, so it can't be compared with other objects. */
+  readonly identity: boolean;
+  readonly fields: ReadonlySet<string>;
+  /** Those fields, and all that contain one. */
+  readonly containers: ReadonlySet<string>;
+}
+
+const prefixesOf = (path: readonly PathStep[]): string[] =>
+  Array.from({ length: path.length + 1 }, (_, length) => path.slice(0, length).join('\0'));
+
+const kindsReadBy = new Map(rules.map((rule) => [rule.id, rule.inputs.required.map(({ id }) => id)]));
+
+const ANY_NAMESPACE = '';
+
+/** Keeps track of what is unknown about the objects of one batch, and tells which findings hold all the same. */
+export class Unknowns {
+  readonly #gaps = new Map<string, Gaps>();
+  /** `kind/namespace` for each object with gaps that may matter to another. */
+  readonly #kinds = new Set<string>();
+
+  add(ref: ObjectRef, placeholders: readonly Placeholder[], kustomized: Kustomized | undefined): void {
+    const { patched = false, renamed = false } = kustomized ?? {};
+    if (placeholders.length === 0 && !patched && !renamed) return void this.#gaps.delete(keyOf(ref));
+    const paths = placeholders.map(({ path }) => path);
+    if (renamed) paths.push(['metadata', 'name']);
+    const fields = new Set(paths.map((path) => path.join('\0')));
+    const hasNoNamespace = fields.has('metadata\0namespace');
+    const containers = new Set(paths.flatMap(prefixesOf));
+    this.#gaps.set(keyOf(ref), { anyField: patched, identity: renamed || hasNoNamespace, fields, containers });
+    // A container's command and environment are often full of variables, and no other object depends on them.
+    if (patched || !paths.every((path) => path.includes('containers') || path.includes('initContainers'))) {
+      this.#kinds.add(`${ref.kind}/${hasNoNamespace ? ANY_NAMESPACE : ref.namespace}`);
+    }
+  }
+
+  holds(finding: Finding): boolean {
+    const own = this.#gaps.get(keyOf(finding));
+    const other = finding.other && this.#gaps.get(keyOf(finding.other));
+    const kindsRead = kindsReadBy.get(finding.rule) ?? [];
+    if (own?.anyField || other?.anyField || other?.identity) return false;
+    if (own && (touches(finding.field, own) || (own.identity && kindsRead.length > 0))) return false;
+
+    // An error about an address or a name that another object has is proved by that object. Any other finding may rest
+    // on something being absent, such as a policy that allows DNS, which is just what a gap could supply.
+    if (finding.isNewError && (finding.address !== undefined || (finding.other && !other))) return true;
+    return !kindsRead.some((kind) =>
+      [finding.namespace, ANY_NAMESPACE].some((where) => this.#kinds.has(`${kind}/${where}`)),
+    );
+  }
+}
+
+function touches(field: string, { fields, containers }: Gaps): boolean {
+  const path = parseFieldPath(field);
+  return containers.has(path.join('\0')) || prefixesOf(path).some((prefix) => fields.has(prefix));
+}
