@@ -105,7 +105,8 @@ spec:
             {{- end }}
       volumes:
         - name: policy
-          configMap: { name: dnsguard-policy }
+          # Without it a replica still starts, on the last good policy.
+          configMap: { name: dnsguard-policy, optional: true }
         {{- if .Values.certManager.enabled }}
         - name: tls
           secret: { secretName: dnsguard-tls }

@@ -7,3 +7,10 @@ metadata:
 data:
   policy.yaml: |
     {{- include "dnsguard.policy" . | nindent 4 }}
+---
+# The server copies each valid policy here, and starts from the copy while the one above is broken or missing.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dnsguard-last-good-policy
+  {{- include "dnsguard.metadata" . | nindent 2 }}
