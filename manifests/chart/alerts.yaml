@@ -53,3 +53,21 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Stored objects break rule {{ $labels.rule }}.
+      - alert: DnsguardRuleSkipped
+        expr: max by (rule) (dnsguard_rule_skipped) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: Rule {{ $labels.rule }} is skipped, because dnsguard can't read a kind that it needs.
+      - alert: DnsguardObjectsLeftOut
+        expr: max by (kind) (dnsguard_cache_left_out_objects) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Objects of kind {{ $labels.kind }} are past a size limit, and dnsguard has left them out of its cache.
+      - alert: DnsguardSwitchedOff
+        expr: max by (configuration) (dnsguard_webhook_configured) == 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: The {{ $labels.configuration }} webhook configuration is gone, so no write reaches it. Is the emergency switch still on?

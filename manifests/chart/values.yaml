@@ -6,6 +6,8 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
+# The newest rules that may deny: 1, 2 or latest. Newer ones only warn. Set it on a new install: unset, it is 1.
+ruleset: ''
 # The policy to start from: default, audit or strict.
 preset: default
 # Policy keys, merged over the preset. Maps are merged, and a list replaces the preset's.

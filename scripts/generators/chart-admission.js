@@ -1,54 +1,94 @@
 // What the chart sends to the webhook and lets it watch, taken from what the rules and mutations declare.
-import { resources, watchedResources } from '../../dist/engine/catalog.js';
-import { buildPolicy } from '../../dist/policy/policy.js';
-import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
+// Each entry names the rules that need it, so that the templates can leave out what a policy switches off.
+import { groupBy } from '../../dist/collections/group-by.js';
+import { listedFor, resources } from '../../dist/engine/catalog.js';
 import { CONTROL_PLANE_WRITERS } from '../../dist/engine/request.js';
 import { mutations } from '../../dist/mutations/index.js';
-import { rules } from '../../dist/rules/index.js';
+import { buildPolicy } from '../../dist/policy/policy.js';
+import { qualifiedPlural } from '../../dist/resources/resource.js';
+import { rules as allRules } from '../../dist/rules/index.js';
+import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
 
 const ADMISSION_OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
+// Those that `dnsguard.cel.changesAddresses` speaks of. No other kind may fail closed.
+const LIST_ADDRESSES = ['services', 'endpoints', 'endpointslices.discovery.k8s.io'];
+
+// size-limit follows the other rules, and needs nothing of its own.
+const rules = allRules.filter(({ id }) => id !== SIZE_LIMIT);
+const idsOf = (list) => list.map(({ id }) => id);
+const isSent = ({ checkOnly, matchCondition }) => !checkOnly && matchCondition !== false;
+const matching = (list, resource, operation) =>
+  list.filter(({ subjects, operations }) => subjects.includes(resource) && operations.includes(operation));
+const webhookRuleOf = ({ group, versions, plural }) => ({
+  apiGroups: [group],
+  apiVersions: versions,
+  resources: [plural],
+});
 
 export default function generate() {
-  const addressRules = rules.filter((rule) => rule.failClosed);
-  const always = mutations.filter((mutation) => !mutation.optIn);
-  const optIns = optInGroups();
-  assertDisjoint(optIns.map((group) => group.members));
-
-  const watched = {};
-  for (const { group, plural, scope } of watchedResources(buildPolicy()))
-    if (!scope) (watched[group] ??= []).push(plural);
-
   const admission = {
     controlPlaneWriters: CONTROL_PLANE_WRITERS,
-    watched,
-    addressRules: addressRules.map(({ id }) => id),
-    validating: {
-      addresses: webhookRules(addressRules),
-      all: webhookRules(rules.filter(({ id }) => id !== SIZE_LIMIT)),
-    },
-    mutating: {
-      always: webhookRules(always),
-      optIn: optIns.map(({ members, ...group }) => ({
-        ...group,
-        mutations: members.map(({ id }) => id),
-        failClosed: members.some(({ failClosed }) => failClosed),
-        rules: webhookRules(members, always),
-      })),
-    },
+    defaultDnsConfigMaps: buildPolicy().clusterDns.configMaps,
+    rules: idsOf(rules),
+    addressRules: idsOf(rules.filter(({ failClosed }) => failClosed)),
+    mutations: idsOf(mutations),
+    watches: resources.map(watchOf).filter(({ neededBy }) => neededBy.length > 0),
+    validating: [...groupBy(resources.filter(isSent), qualifiedPlural)].flatMap(judgedKind),
+    mutating: mutatingWebhooks(),
   };
   return { 'manifests/chart/generated/admission.json': `${JSON.stringify(admission, null, 2)}\n` };
 }
 
+function watchOf(resource) {
+  const { group, plural, scope = 'cluster' } = resource;
+  const neededBy = idsOf([...rules, ...mutations].filter((one) => listedFor(one).includes(resource)));
+  return { group, resource: plural, scope, neededBy };
+}
+
+/** The resources of one kind share a webhook, so that a write which belongs to several still makes one call. */
+function judgedKind([name, ofKind]) {
+  const judged = ofKind.filter((resource) => Object.keys(judgesOf(resource)).length > 0);
+  if (judged.length === 0) return [];
+  return {
+    name,
+    rule: { ...webhookRuleOf(judged[0]), apiVersions: [...new Set(judged.flatMap(({ versions }) => versions))] },
+    listsAddresses: LIST_ADDRESSES.includes(name),
+    mutated: mutations.some(({ subjects }) => subjects.some((one) => ofKind.includes(one))),
+    conditional: judged.some(({ scope, matchCondition }) => scope ?? matchCondition),
+    subjects: judged.map((resource) => {
+      const { scope = 'cluster', matchCondition } = resource;
+      return { scope, matchCondition, judgedBy: judgesOf(resource) };
+    }),
+  };
+}
+
+/** By operation, the ids of the rules that judge it. */
+function judgesOf(resource) {
+  const entries = ADMISSION_OPERATIONS.map((operation) => [operation, idsOf(matching(rules, resource, operation))]);
+  return Object.fromEntries(entries.filter(([, ids]) => ids.length > 0));
+}
+
+function mutatingWebhooks() {
+  const always = mutations.filter(({ optIn }) => !optIn);
+  const optIns = optInGroups();
+  assertDisjoint(optIns.map(({ members }) => members));
+  return {
+    always: mutatingRules(always),
+    optIn: optIns.map(({ members, ...group }) => ({
+      ...group,
+      mutations: idsOf(members),
+      failClosed: members.some(({ failClosed }) => failClosed),
+      rules: mutatingRules(members, always),
+    })),
+  };
+}
+
 /** What `members` match, less what already reaches the webhook for `covered`. */
-function webhookRules(members, covered = []) {
-  return resources.flatMap((resource) => {
-    const { group, versions, plural, checkOnly, matchCondition } = resource;
-    const anyMatches = (list, operation) =>
-      list.some((one) => one.subjects.includes(resource) && one.operations.includes(operation));
+function mutatingRules(members, covered = []) {
+  return resources.filter(isSent).flatMap((resource) => {
+    const anyMatches = (list, operation) => matching(list, resource, operation).length > 0;
     const operations = ADMISSION_OPERATIONS.filter((one) => anyMatches(members, one) && !anyMatches(covered, one));
-    return operations.length > 0 && !checkOnly && matchCondition !== false
-      ? { apiGroups: [group], apiVersions: versions, resources: [plural], operations }
-      : [];
+    return operations.length > 0 ? { ...webhookRuleOf(resource), operations } : [];
   });
 }
 
@@ -68,8 +108,8 @@ function optInGroups() {
 
 function assertDisjoint(groups) {
   const writes = groups
-    .flatMap((members) => webhookRules(members))
-    .flatMap(({ resources, operations }) => operations.map((operation) => `${operation} of ${resources}`));
+    .flatMap((members) => mutatingRules(members))
+    .flatMap((rule) => rule.operations.map((operation) => `${operation} of ${rule.resources}`));
   const twice = writes.find((write, index) => writes.indexOf(write) !== index);
   if (twice) throw new Error(`${twice} would reach two mutating webhooks: give its mutations the same optIn`);
 }

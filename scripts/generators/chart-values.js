@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { parse } from 'yaml';
+import { RULESETS } from '../../dist/policy/rulesets.js';
 import { projectRoot } from '../tools/find.js';
 import { policyJsonSchema } from './policy-schema.js';
 
@@ -20,8 +21,8 @@ export default function generate() {
       .filter((file) => file.endsWith('.yaml'))
       .map((file) => [basename(file, '.yaml'), parse(readFileSync(join(folder, file), 'utf8'))]),
   );
-  // The server fills in the defaults itself.
-  presets.default = { version: 1 };
+  // The server fills in the defaults. Spelt out, they would hold keys that the replicas of an older release refuse.
+  presets.default = { version: 1, mode: presets.default.mode };
   const values = mapping({
     image: mapping({
       repository: { ...text, minLength: 1 },
@@ -29,6 +30,7 @@ export default function generate() {
       pullPolicy: { enum: ['Always', 'IfNotPresent', 'Never'] },
     }),
     imagePullSecrets: list(mapping({ name: text })),
+    ruleset: { enum: ['', ...RULESETS, ...RULESETS.map(String), 'latest'] },
     preset: { enum: Object.keys(presets) },
     policy: mapping(policyJsonSchema().properties),
     webhook: mapping({

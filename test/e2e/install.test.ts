@@ -1,20 +1,28 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import {
+  chartFolder,
+  freePort,
   helmInstall,
   installDnsguard,
   NAMESPACE,
+  parseObjects,
   projectRoot,
   run,
+  runCli,
   startServer,
   temporaryFolder,
 } from './support/index.js';
-import { caBundles, CONFIGURATIONS, storedCa, tryTakeover } from './support/installation.js';
+import { caBundles, CONFIGURATIONS, decode, setCaBundles, storedCa, tryTakeover } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
+
+const OLD_CHART = join(projectRoot, 'test/fixtures/compatibility/chart');
+const LAST_GOOD = `/api/v1/namespaces/${NAMESPACE}/configmaps/dnsguard-last-good-policy`;
+const BROKEN_POLICY = { version: 1, grants: [{ cidrs: ['10.300.0.0/16'], namespaces: ['a'], reason: 'A typo.' }] };
 
 // The API server sends what it would dial in the cluster to this socket, so that no pod address is ever dialled.
 const folder = temporaryFolder();
@@ -67,6 +75,50 @@ describeCluster('an installation', options, (cluster) => {
       await expect.poll(() => tryTakeover(cluster)).toContain('[ptr-takeover]');
     });
 
+    test('is left as it was by an upgrade with a policy that the server would refuse', async () => {
+      const installed = async () => [
+        (await cluster.helm(['history', 'dnsguard', '-n', NAMESPACE])).stdout,
+        await cluster.api.get(`/api/v1/namespaces/${NAMESPACE}/configmaps/dnsguard-policy`),
+        ...(await Promise.all(CONFIGURATIONS.map((path) => cluster.api.get(path)))),
+      ];
+      const before = await installed();
+      await expect(dnsguard.upgrade({ policy: BROKEN_POLICY })).rejects.toThrow('policy.grants[0].cidrs[0]: must be');
+      expect(await installed()).toEqual(before);
+    });
+
+    test.each([
+      ['broken', () => writeFileSync(dnsguard.policyFile, JSON.stringify(BROKEN_POLICY))],
+      ['missing', () => rmSync(dnsguard.policyFile)],
+    ])('restarts on the last good policy while the policy is %s', async (_, spoil) => {
+      const policy = { overrides: [{ namespaces: ['monitoring'], mode: 'audit' }] };
+      await dnsguard.upgrade({ policy });
+      await expect.poll(async () => (await cluster.api.get(LAST_GOOD)).data['policy.yaml']).toContain('monitoring');
+      spoil();
+      await expect.poll(() => dnsguard.server.metric('dnsguard_policy_valid')).toBe(0);
+      await dnsguard.server.stop();
+
+      dnsguard.server = await dnsguard.startServer({ port: dnsguard.port });
+      await expect.poll(() => tryTakeover(cluster)).toContain('[ptr-takeover]');
+      expect(await tryTakeover(cluster, 'monitoring')).toBe('allowed');
+      expect(await dnsguard.server.metric('dnsguard_policy_valid')).toBe(0);
+
+      await dnsguard.upgrade();
+      await expect.poll(() => tryTakeover(cluster, 'monitoring')).toContain('[ptr-takeover]');
+      expect(await dnsguard.server.metric('dnsguard_policy_valid')).toBe(1);
+    });
+
+    test('guesses at no policy if it never had a good one', async () => {
+      const file = join(folder, 'broken.yaml');
+      writeFileSync(file, JSON.stringify(BROKEN_POLICY));
+      const args = ['serve', '--namespace', 'default', '--host', '127.0.0.1', '--policy', file];
+      expect(await runCli(cluster, args)).toMatchObject({ code: 2, stderr: expect.stringContaining('cidrs[0]') });
+    });
+
+    test('can read every input, though namespace openshift-dns does not exist', async () => {
+      await expect.poll(() => dnsguard.server.metric('dnsguard_input_unknown')).toBe(0);
+      expect(await dnsguard.server.metrics()).toMatch(/^dnsguard_input_unknown\{/m);
+    });
+
     test('has metrics that promtool accepts', async () => {
       const { code, stderr } = await run('promtool', ['check', 'metrics'], {
         input: await dnsguard.server.metrics(),
@@ -86,6 +138,9 @@ describeCluster('an installation', options, (cluster) => {
       ['patch validatingwebhookconfiguration/other', NAMESPACE, 'no'],
       ['patch endpoints', 'tenant', 'no'],
       ['update leases', 'kube-system', 'no'],
+      ['patch configmap/dnsguard-policy', NAMESPACE, 'no'],
+      ['list configmaps', 'kube-system', 'no'],
+      ['list configmap/coredns', 'tenant', 'no'],
     ])('may %s in %s: %s', async (action, namespace, answer) => {
       const { stdout } = await dnsguard.serviceAccount.kubectl(
         ['auth', 'can-i', ...action.split(' '), '-n', namespace],
@@ -105,6 +160,59 @@ describeCluster('an installation', options, (cluster) => {
       await dnsguard.uninstall();
       for (const path of CONFIGURATIONS) expect((await cluster.api.get(path, { check: false })).status).toBe(404);
       await expect.poll(() => tryTakeover(cluster)).toBe('allowed');
+    });
+  });
+
+  test('of commit c5e1153 is upgraded with its values, and keeps a CA on each webhook that fails closed', async () => {
+    const port = await freePort();
+    const helm = (...args) => cluster.helm([...args, '-n', NAMESPACE]);
+    await helm('install', 'dnsguard', OLD_CHART, '--set', `webhook.url=https://127.0.0.1:${port}`);
+    const ca = await storedCa(cluster);
+    await setCaBundles(cluster, ca);
+
+    // No server runs yet, which could fill in a bundle.
+    await helm('upgrade', 'dnsguard', chartFolder, '--reuse-values');
+    const configurations = await Promise.all(CONFIGURATIONS.map((path) => cluster.api.get(path)));
+    const closed = configurations.flatMap(({ webhooks }) => webhooks).filter((one) => one.failurePolicy === 'Fail');
+    expect(closed.map(({ clientConfig }) => decode(clientConfig.caBundle))).toEqual([ca, ca, ca]);
+
+    const { kubeconfig } = await cluster.serviceAccount(NAMESPACE, 'dnsguard');
+    const upgraded = await startServer(cluster, { kubeconfig, port });
+    await expect.poll(() => tryTakeover(cluster)).toContain('[ptr-takeover]');
+    expect([await storedCa(cluster), await caBundles(cluster)]).toEqual([ca, [ca]]);
+    await helm('uninstall', 'dnsguard');
+    await upgraded.stop();
+  });
+
+  describe('docs/rights.md', () => {
+    const page = readFileSync(join(projectRoot, 'docs/rights.md'), 'utf8');
+    const block = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0];
+    async function audit(identity, ...args) {
+      const { json } = await runCli(identity, ['audit', '--ruleset', 'latest', '-o', 'json', ...args]);
+      const findings = json.findings.map(({ rule, kind, namespace, name }) => `${rule} ${kind} ${namespace}/${name}`);
+      return { findings: findings.sort(), skipped: json.skipped, errors: json.errors };
+    }
+
+    test('has roles and a snapshot command that give the audit of an administrator', async () => {
+      const expected = { ...(await audit(cluster)), skipped: [], errors: [] };
+      expect(expected.findings).not.toEqual([]);
+
+      await cluster.api.create({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { name: 'auditor' } });
+      for (const role of parseObjects(block('yml')).filter(({ metadata }) => metadata.namespace !== 'openshift-dns')) {
+        await cluster.api.create(role);
+        await cluster.api.create({
+          apiVersion: role.apiVersion,
+          kind: `${role.kind}Binding`,
+          metadata: role.metadata,
+          roleRef: { kind: role.kind, name: role.metadata.name },
+          subjects: [{ kind: 'ServiceAccount', namespace: 'default', name: 'auditor' }],
+        });
+      }
+      const auditor = await cluster.serviceAccount('default', 'auditor');
+      await expect.poll(() => audit(auditor)).toEqual(expected);
+
+      await run('sh', ['-ec', block('sh')], { cwd: folder, env: { KUBECONFIG: auditor.kubeconfig, HOME: folder } });
+      expect(await audit(auditor, '--state', join(folder, 'cluster.yaml'))).toEqual(expected);
     });
   });
 

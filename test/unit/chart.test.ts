@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { stringify } from 'yaml';
+import { parse, stringify } from 'yaml';
 import { knownIds } from '../../src/engine/policy.js';
 import { parsePolicy } from '../../src/policy/parse.js';
 import { chartFolder, parseObjects, projectRoot, renderChart, run } from '../e2e/support/index.js';
@@ -49,9 +49,12 @@ describeWithTools('the chart', ['helm'], () => {
     expect(rights(await render(values)).includes('patch endpoints')).toBe(granted);
   });
 
-  test('with cert-manager has no right to Secrets or webhook configurations', async () => {
+  test('with cert-manager has no right to Secrets, and may only read its webhook configurations', async () => {
     const objects = await render({ certManager: { enabled: true } });
-    expect(rights(objects).filter((right) => /secrets|webhook/.test(right))).toEqual([]);
+    expect(rights(objects).filter((right) => /secrets|webhook/.test(right))).toEqual([
+      'get validatingwebhookconfigurations',
+      'get mutatingwebhookconfigurations',
+    ]);
     expect(find(objects, 'Deployment').spec.template.spec.containers[0].args).toContain(
       '--tls-cert=/etc/dnsguard/tls/tls.crt',
     );
@@ -89,12 +92,35 @@ describeWithTools('the chart', ['helm'], () => {
     expect(parsePolicy(find(objects, 'ConfigMap').data['policy.yaml'], 'policy.yaml', knownIds).version).toBe(1);
   });
 
-  test('never sends the webhook a Pod or a Secret, nor a ConfigMap without a label', async () => {
+  test.each([
+    ['{}', undefined],
+    ['ruleset: 2', 2],
+    ['ruleset: "2"', 2],
+    ['{ruleset: latest, preset: audit}', 'latest'],
+    ['policy: {ruleset: 2}', 2],
+  ])('with %s, the policy pins the ruleset %s', async (values, ruleset) => {
+    expect(parse(find(await render(values), 'ConfigMap').data['policy.yaml']).ruleset).toBe(ruleset);
+  });
+
+  test('refuses two different rulesets', async () => {
+    await expect(render('{ruleset: 1, policy: {ruleset: 2}}')).rejects.toThrow('set only one');
+  });
+
+  test.each([
+    [{}, [1, 2, 10]],
+    [{ timeoutSeconds: 1 }, [1]],
+  ])('with the webhook values %j, has the timeouts %j', async (webhook, expected) => {
+    const webhooks = (await render({ webhook })).flatMap((object) => object.webhooks ?? []);
+    expect(new Set(webhooks.map(({ timeoutSeconds }) => timeoutSeconds))).toEqual(new Set(expected));
+  });
+
+  test('never sends the webhook a Pod or a Secret, nor any ConfigMap without a selector', async () => {
     const webhooks = (await render({})).flatMap((object) => object.webhooks ?? []);
-    const unselected = webhooks.filter(({ objectSelector }) => !objectSelector);
+    const isSelective = ({ objectSelector, namespaceSelector }) =>
+      objectSelector ?? namespaceSelector?.matchExpressions[0].operator === 'In';
     const resources = (list) => list.flatMap(({ rules }) => rules.flatMap((rule) => rule.resources));
     expect(resources(webhooks).filter((one) => /^(pods|secrets|etcdclusters|\*)$/.test(one))).toEqual([]);
-    expect(resources(unselected)).not.toContain('configmaps');
+    expect(resources(webhooks.filter((webhook) => !isSelective(webhook)))).not.toContain('configmaps');
   });
 
   test.each(['replica: 3', 'policy: {rules: {ptr-takeovr: warn}}', 'webhook: {url: "http://127.0.0.1"}'])(

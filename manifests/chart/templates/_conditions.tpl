@@ -43,3 +43,17 @@ oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObje
 [object, oldObject].all(o, o.metadata.?labels[?{{ squote .label }}]
 {{- with .value }}.orValue('') == {{ squote . }}{{ else }}.hasValue(){{ end }})
 {{- end }}
+
+{{/* Given a resource's operations, scope and matchCondition: the write is one that a rule judges. */}}
+{{- define "dnsguard.cel.isSubject" -}}
+{{- $tests := list (printf "request.operation in %s" (toJson .operations)) }}
+{{- $places := list }}
+{{- range $namespace, $names := omit .scope "" }}
+  {{- /* The deletion of a collection has no request.name. */}}
+  {{- $isNamed := printf " && (object == null ? oldObject : object).metadata.name in %s" (toJson $names) }}
+  {{- $places = append $places (printf "request.namespace == %q%s" $namespace (empty $names | ternary "" $isNamed)) }}
+{{- end }}
+{{- with $places }}{{ $tests = append $tests (printf "(%s)" (join " ||\n  " .)) }}{{ end }}
+{{- with .matchCondition }}{{ $tests = append $tests (printf "(object == null || %s)" .) }}{{ end }}
+{{- join " &&\n  " $tests }}
+{{- end }}

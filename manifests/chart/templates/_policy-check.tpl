@@ -3,6 +3,9 @@
 {{- if gt (len (include "dnsguard.policy" .)) 1048575 }}
   {{- fail "policy: must be at most 1 MiB as YAML" }}
 {{- end }}
+{{- if and .Values.ruleset (hasKey .Values.policy "ruleset") (ne (print .Values.ruleset) (print .Values.policy.ruleset)) }}
+  {{- fail "ruleset and policy.ruleset differ: set only one of them" }}
+{{- end }}
 {{- range .Files.Get "generated/policy-formats.json" | fromJsonArray }}
   {{- include "dnsguard.checkFormat" (dict "format" . "path" .path "value" $.Values.policy "field" "policy") }}
 {{- end }}

@@ -1,6 +1,7 @@
 {{/*
 One entry of a webhook configuration.
-Takes root, name, route, failClosed, rules, and optionally skipFailOpenNamespaces, optIn (label and value) and conditions (name: CEL).
+Takes root, name, route, failClosed and rules, and optionally onlyCall, namespaces or skipFailOpenNamespaces,
+optIn (label and value), and conditions (name: CEL).
 caBundle is left out, so that an upgrade keeps the one that dnsguard or cert-manager wrote.
 */}}
 {{- define "dnsguard.webhook" -}}
@@ -32,6 +33,13 @@ caBundle is left out, so that an upgrade keeps the one that dnsguard or cert-man
         operator: NotIn
         values: {{ include "dnsguard.failOpenNamespaces" .root }}
   {{- end }}
+  {{- with .namespaces }}
+  namespaceSelector:
+    matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: In
+        values: {{ toJson . }}
+  {{- end }}
   {{- with .optIn }}
   objectSelector:
     matchExpressions:
@@ -43,8 +51,12 @@ caBundle is left out, so that an upgrade keeps the one that dnsguard or cert-man
         operator: Exists
         {{- end }}
   {{- end }}
+  {{- with .rules }}
   rules:
-    {{- toYaml .rules | nindent 4 }}
+    {{- range . }}
+    - {{ toJson . }}
+    {{- end }}
+  {{- end }}
   matchConditions:
     - name: not-the-control-plane
       expression: |-
@@ -57,12 +69,14 @@ caBundle is left out, so that an upgrade keeps the one that dnsguard or cert-man
 {{- end }}
 
 {{/*
-A write can wait for three calls: the mutating webhook, its reinvocation, and the validating webhook.
-So a webhook that fails open gets a third of failOpenTimeoutSeconds, which `--reuse-values` may have left unset.
+A write can wait for three calls: the mutating webhook, its reinvocation, and the validating webhook. So a webhook that
+fails open gets a third of failOpenTimeoutSeconds, or two thirds if its writes reach no other.
 */}}
 {{- define "dnsguard.timeoutSeconds" -}}
 {{- $values := .root.Values.webhook }}
-{{- $share := div ($values.failOpenTimeoutSeconds | default 3) 3 }}
+{{- /* `--reuse-values` leaves out the values that an older chart didn't have. */}}
+{{- $third := div ($values.failOpenTimeoutSeconds | default 3) 3 }}
+{{- $share := .onlyCall | default false | ternary (mul $third 2) $third }}
 {{- .failClosed | ternary $values.timeoutSeconds (min $share $values.timeoutSeconds) }}
 {{- end }}
 

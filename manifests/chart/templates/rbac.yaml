@@ -1,3 +1,4 @@
+{{- $watches := include "dnsguard.watches" . | fromJson -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
@@ -11,23 +12,19 @@ metadata:
   labels:
     {{- include "dnsguard.labels" . | nindent 4 }}
 rules:
-  {{- range $group, $resources := (.Files.Get "generated/admission.json" | fromJson).watched }}
-  - apiGroups: [{{ $group | quote }}]
-    resources: [{{ join ", " $resources }}]
-    verbs: [list, watch]
+  {{- with get $watches "" }}
+  {{- include "dnsguard.watchRules" . | nindent 2 }}
   {{- end }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  {{- if not .Values.certManager.enabled }}
-  # To fill in caBundle.
+  # To notice the emergency switch and, without cert-manager, to fill in caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [dnsguard]
-    verbs: [get, patch]
-  {{- end }}
+    verbs: {{ .Values.certManager.enabled | ternary "[get]" "[get, patch]" }}
   {{- if include "dnsguard.policy" . | fromYaml | dig "quarantine" "enabled" false }}
-  # To quarantine claims that have gone bad.
+  # To quarantine addresses that have passed to another namespace's pod.
   - apiGroups: [""]
     resources: [endpoints]
     verbs: [get, patch]
@@ -61,6 +58,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, create, update, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [dnsguard-last-good-policy]
+    verbs: [get, patch]
   {{- if not .Values.certManager.enabled }}
   # With resourceNames, create permits only a server-side apply of that name.
   - apiGroups: [""]
@@ -82,3 +83,33 @@ subjects:
   - kind: ServiceAccount
     name: dnsguard
     namespace: {{ .Release.Namespace | quote }}
+{{- range $namespace, $inNamespace := omit $watches "" }}
+{{- if include "dnsguard.namespaceExists" (dict "root" $ "name" $namespace) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: dnsguard-cluster-dns
+  namespace: {{ $namespace | quote }}
+  labels:
+    {{- include "dnsguard.labels" $ | nindent 4 }}
+rules:
+  {{- include "dnsguard.watchRules" $inNamespace | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: dnsguard-cluster-dns
+  namespace: {{ $namespace | quote }}
+  labels:
+    {{- include "dnsguard.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: dnsguard-cluster-dns
+subjects:
+  - kind: ServiceAccount
+    name: dnsguard
+    namespace: {{ $.Release.Namespace | quote }}
+{{- end }}
+{{- end }}

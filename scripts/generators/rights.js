@@ -1,0 +1,140 @@
+// docs/rights.md, from the inputs that the rules and mutations declare.
+import { join } from 'node:path';
+import { format, resolveConfig } from 'prettier';
+import { groupBy } from '../../dist/collections/group-by.js';
+import { activeRules, essentialResources, listedFor, watchedResources } from '../../dist/engine/catalog.js';
+import { mutations } from '../../dist/mutations/index.js';
+import { buildPolicy } from '../../dist/policy/policy.js';
+import { SCOPES } from '../../dist/policy/scopes.js';
+import { qualifiedPlural } from '../../dist/resources/resource.js';
+import { projectRoot } from '../tools/find.js';
+
+const PAGE = 'docs/rights.md';
+const WHERE = {
+  dnsConfigMaps: 'those that `clusterDns.configMaps` names',
+  dnsNamespaces: 'the namespaces of `clusterDns.configMaps`',
+};
+
+const policy = buildPolicy();
+const watched = watchedResources(policy);
+const everywhere = watched.filter(({ scope }) => !scope);
+const scoped = watched.filter(({ scope }) => scope);
+
+const unique = (items) => [...new Set(items)];
+const code = (texts) => texts.map((text) => `\`${text}\``).join(', ');
+const namesOf = (resources) => unique(resources.map(qualifiedPlural));
+
+export default async function generate() {
+  const page = `<!-- Written by \`make generate\` from src/rules and src/mutations. Do not edit. -->
+
+# Rights
+
+## What dnsguard reads
+
+The server lists and watches these, and \`dnsguard audit\` lists them. The chart grants a row only while one of its rules
+or mutations is on in some namespace, so switching those off in the [policy](policy.md#modes) drops the right.
+
+${table()}
+
+Without ${code(namesOf(essentialResources(policy)))}, which the address rules need, the server is not ready and \`audit\`
+exits 2. Without any other, only the rules that need it are skipped, and reported as such. A kind that the cluster doesn't
+serve counts as empty.
+
+## The server's other rights
+
+| Right | Where | Why |
+|-|-|-|
+| Create Events | every namespace | To report findings on stored objects. |
+| Get, list, create, update and delete Leases | its own namespace | To [reserve addresses](operations.md#reservations). |
+| Get and patch the ConfigMap \`dnsguard-last-good-policy\` | its own namespace | To [restart on a broken policy](operations.md#when-the-policy-is-broken). |
+| Get, create and patch the Secret \`dnsguard-tls\` | its own namespace | Its certificate. Not with \`certManager.enabled\`. |
+| Get the two webhook configurations named \`dnsguard\` | | To notice the [emergency switch](operations.md#the-emergency-switch). |
+| Patch those two | | To fill in \`caBundle\`. Not with \`certManager.enabled\`. |
+| Get and patch Endpoints and EndpointSlices | every namespace | Only with \`quarantine.enabled\`. |
+
+The last two are powerful: [security.md](security.md) says what someone who steals them could do.
+
+## A role for \`audit\`
+
+It also serves \`explain\` and \`check --cluster\`. Bind the ClusterRole with a ClusterRoleBinding, and each Role with a RoleBinding.
+
+\`\`\`yml
+${[role('ClusterRole', '', clusterRules()), ...namespacedRoles()].join('\n---\n')}
+\`\`\`
+
+## A snapshot
+
+This saves all that the rules read, for \`--state cluster.yaml\`. It asks only for the kinds that the cluster serves.
+Pods and workloads can hold secrets in their specs, so treat the file accordingly.
+
+\`\`\`sh
+${snapshotCommand()}
+\`\`\`
+`;
+  const options = await resolveConfig(join(projectRoot, PAGE));
+  return { [PAGE]: await format(page, { ...options, parser: 'markdown', proseWrap: 'always' }) };
+}
+
+function table() {
+  const rows = [...groupBy(watched, (one) => `${qualifiedPlural(one)} ${one.scope}`).values()].map((same) => {
+    const [{ scope }] = same;
+    const readers = [...activeRules(policy), ...mutations].filter((one) =>
+      listedFor(one).some((resource) => same.includes(resource)),
+    );
+    return `| ${code(namesOf(same))} | ${WHERE[scope] ?? 'all'} | ${readers.map(({ id }) => id).join(', ')} |`;
+  });
+  return ['| Resource | Which | Needed by |', '|-|-|-|', ...rows].join('\n');
+}
+
+function role(kind, namespace, rules) {
+  const metadata = `{ name: dnsguard-audit${namespace && `, namespace: ${namespace}`} }`;
+  return [
+    'apiVersion: rbac.authorization.k8s.io/v1',
+    `kind: ${kind}`,
+    `metadata: ${metadata}`,
+    'rules:',
+    ...rules,
+  ].join('\n');
+}
+
+function listRule(group, plurals, names) {
+  const resourceNames = names ? `\n    resourceNames: [${names.join(', ')}]` : '';
+  return `  - apiGroups: ['${group}']\n    resources: [${unique(plurals).join(', ')}]${resourceNames}\n    verbs: [list]`;
+}
+
+function clusterRules() {
+  return [...groupBy(everywhere, ({ group }) => group)].map(([group, resources]) =>
+    listRule(
+      group,
+      resources.map(({ plural }) => plural),
+    ),
+  );
+}
+
+/** Each namespace and names of each scoped resource, unless its kind is read everywhere anyway. */
+function scopedReads() {
+  return scoped
+    .filter((resource) => !namesOf(everywhere).includes(qualifiedPlural(resource)))
+    .flatMap((resource) => SCOPES[resource.scope](policy).map((scope) => ({ resource, ...scope })));
+}
+
+function namespacedRoles() {
+  return [...groupBy(scopedReads(), ({ namespace }) => namespace)].map(([namespace, reads]) => {
+    const rules = reads.map(({ resource: { group, plural }, names }) => listRule(group, [plural], names));
+    return `# Where that namespace exists.\n${role('Role', namespace, unique(rules))}`;
+  });
+}
+
+function snapshotCommand() {
+  const narrow = scopedReads().map(({ resource, namespace, names = [] }) => {
+    const objects = [qualifiedPlural(resource), ...names].join(' ');
+    return `  echo ---; kubectl get -o yaml --ignore-not-found -n ${namespace} ${objects}`;
+  });
+  return [
+    `wanted='${namesOf(everywhere).join('\n')}'`,
+    '{',
+    '  kubectl get -o yaml -A "$(kubectl api-resources -o name | grep -Fx "$wanted" | paste -sd, -)"',
+    ...unique(narrow),
+    '} > cluster.yaml',
+  ].join('\n');
+}
