@@ -44,7 +44,19 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 data:
   policy.yaml: |
+    mode: enforce
     version: 1
+---
+# The server copies each valid policy here, and starts from the copy while the one above is broken or missing.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dnsguard-last-good-policy
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -56,27 +68,54 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [""]
-    resources: [pods, services, nodes, endpoints, namespaces]
+    resources: [pods]
     verbs: [list, watch]
-  - apiGroups: ["cert-manager.io"]
-    resources: [certificates]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [endpoints]
     verbs: [list, watch]
   - apiGroups: ["discovery.k8s.io"]
     resources: [endpointslices]
     verbs: [list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: [servicecidrs]
+    verbs: [list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
   - apiGroups: ["externaldns.k8s.io"]
     resources: [dnsendpoints]
     verbs: [list, watch]
-  - apiGroups: ["gateway.networking.k8s.io"]
-    resources: [httproutes, grpcroutes, tlsroutes, gateways]
-    verbs: [list, watch]
   - apiGroups: ["networking.k8s.io"]
-    resources: [servicecidrs, networkpolicies, ingresses]
+    resources: [ingresses]
+    verbs: [list, watch]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: [httproutes]
+    verbs: [list, watch]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: [grpcroutes]
+    verbs: [list, watch]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: [tlsroutes]
+    verbs: [list, watch]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: [gateways]
+    verbs: [list, watch]
+  - apiGroups: ["cert-manager.io"]
+    resources: [certificates]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # To fill in caBundle.
+  # To notice the emergency switch and, without cert-manager, to fill in caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [dnsguard]
@@ -113,6 +152,10 @@ rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
     verbs: [get, list, create, update, delete]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [dnsguard-last-good-policy]
+    verbs: [get, patch]
   # With resourceNames, create permits only a server-side apply of that name.
   - apiGroups: [""]
     resources: [secrets]
@@ -243,7 +286,8 @@ spec:
             - { name: policy, mountPath: /etc/dnsguard/policy, readOnly: true }
       volumes:
         - name: policy
-          configMap: { name: dnsguard-policy }
+          # Without it a replica still starts, on the last good policy.
+          configMap: { name: dnsguard-policy, optional: true }
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
@@ -269,14 +313,7 @@ webhooks:
     sideEffects: None
     reinvocationPolicy: IfNeeded
     rules:
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        resources:
-        - services
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["services"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -299,14 +336,7 @@ webhooks:
           operator: In
           values: ["true"]
     rules:
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - UPDATE
-        resources:
-        - services
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["UPDATE"],"resources":["services"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -333,15 +363,7 @@ webhooks:
         - key: dnsguard.io/etcd-service
           operator: Exists
     rules:
-      - apiGroups:
-        - cert-manager.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - certificates
+      - {"apiGroups":["cert-manager.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["certificates"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -367,15 +389,7 @@ webhooks:
         - key: dnsguard.io/etcd-service
           operator: Exists
     rules:
-      - apiGroups:
-        - cert-manager.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - certificates
+      - {"apiGroups":["cert-manager.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["certificates"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -408,25 +422,8 @@ webhooks:
           operator: In
           values: ["true"]
     rules:
-      - apiGroups:
-        - controlplane.cluster.x-k8s.io
-        apiVersions:
-        - v1beta2
-        - v1beta1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - kubeadmcontrolplanes
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - configmaps
+      - {"apiGroups":["controlplane.cluster.x-k8s.io"],"apiVersions":["v1beta2","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["kubeadmcontrolplanes"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["configmaps"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -453,25 +450,8 @@ webhooks:
           operator: In
           values: ["true"]
     rules:
-      - apiGroups:
-        - controlplane.cluster.x-k8s.io
-        apiVersions:
-        - v1beta2
-        - v1beta1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - kubeadmcontrolplanes
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - configmaps
+      - {"apiGroups":["controlplane.cluster.x-k8s.io"],"apiVersions":["v1beta2","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["kubeadmcontrolplanes"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["configmaps"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -510,33 +490,9 @@ webhooks:
           operator: NotIn
           values: ["kube-system","dnsguard-system"]
     rules:
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - services
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - endpoints
-      - apiGroups:
-        - discovery.k8s.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - endpointslices
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["services"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpoints"]}
+      - {"apiGroups":["discovery.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpointslices"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -567,122 +523,81 @@ webhooks:
         path: /validate/fail-open
         port: 443
     failurePolicy: Ignore
+    timeoutSeconds: 2
+    sideEffects: NoneOnDryRun
+    rules:
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpoints"]}
+      - {"apiGroups":["discovery.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpointslices"]}
+      - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["namespaces"]}
+      - {"apiGroups":["externaldns.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","UPDATE"],"resources":["dnsendpoints"]}
+      - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["ingresses"]}
+      - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["httproutes"]}
+      - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1alpha2"],"operations":["CREATE","UPDATE"],"resources":["grpcroutes"]}
+      - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1alpha3","v1alpha2"],"operations":["CREATE","UPDATE"],"resources":["tlsroutes"]}
+      - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["gateways"]}
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: gateways.gateway.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'gateways' || request.resource.group != 'gateway.networking.k8s.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations))
+      - name: grpcroutes.gateway.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'grpcroutes' || request.resource.group != 'gateway.networking.k8s.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+      - name: httproutes.gateway.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'httproutes' || request.resource.group != 'gateway.networking.k8s.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+      - name: ingresses.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'ingresses' || request.resource.group != 'networking.k8s.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+      - name: not-sent-to-addresses
+        expression: |-
+          (object != null && (
+            request.resource.resource == 'services' ?
+              has(object.spec.externalIPs) && (oldObject == null || object.spec.?externalIPs != oldObject.spec.?externalIPs)
+            : request.resource.resource == 'endpointslices' ?
+              object.?endpoints.orValue(null) != null && size(object.endpoints) > 0 && (
+                oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+                object.?endpoints != oldObject.?endpoints)
+            : request.resource.resource == 'endpoints' &&
+              has(object.subsets) && (
+                oldObject == null || object.metadata.?labels != oldObject.metadata.?labels ||
+                [object, oldObject].exists_one(o, o.metadata.?annotations[?'control-plane.alpha.kubernetes.io/leader'].hasValue()) ||
+                (size(object.subsets) == 1 && size(oldObject.?subsets.orValue([])) == 1 ?
+                  object.subsets[0].?addresses != oldObject.subsets[0].?addresses ||
+                  object.subsets[0].?notReadyAddresses != oldObject.subsets[0].?notReadyAddresses
+                : object.?subsets != oldObject.?subsets))))
+          ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
+          : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: tlsroutes.gateway.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'tlsroutes' || request.resource.group != 'gateway.networking.k8s.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+  - name: mutated.rules.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /validate/fail-open
+        port: 443
+    failurePolicy: Ignore
     timeoutSeconds: 1
     sideEffects: NoneOnDryRun
     rules:
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - services
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - endpoints
-      - apiGroups:
-        - discovery.k8s.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - endpointslices
-      - apiGroups:
-        - networking.k8s.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        - DELETE
-        resources:
-        - networkpolicies
-      - apiGroups:
-        - ""
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        resources:
-        - namespaces
-      - apiGroups:
-        - externaldns.k8s.io
-        apiVersions:
-        - v1alpha1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - dnsendpoints
-      - apiGroups:
-        - networking.k8s.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - ingresses
-      - apiGroups:
-        - gateway.networking.k8s.io
-        apiVersions:
-        - v1
-        - v1beta1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - httproutes
-      - apiGroups:
-        - gateway.networking.k8s.io
-        apiVersions:
-        - v1
-        - v1alpha2
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - grpcroutes
-      - apiGroups:
-        - gateway.networking.k8s.io
-        apiVersions:
-        - v1
-        - v1alpha3
-        - v1alpha2
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - tlsroutes
-      - apiGroups:
-        - gateway.networking.k8s.io
-        apiVersions:
-        - v1
-        - v1beta1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - gateways
-      - apiGroups:
-        - cert-manager.io
-        apiVersions:
-        - v1
-        operations:
-        - CREATE
-        - UPDATE
-        resources:
-        - certificates
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["services"]}
+      - {"apiGroups":["cert-manager.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["certificates"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
