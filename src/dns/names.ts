@@ -15,9 +15,9 @@ export function serviceName(service: string, namespace: string, clusterDomain: s
   return `${service}.${namespace}.svc.${clusterDomain}`;
 }
 
-/** The first label of an endpoint's name: its hostname, or else its address with dashes. */
+/** The first label of an endpoint's name: its hostname, or else its address with dashes. A label can't end in one. */
 export function endpointLabel(address: string, hostname: string | undefined): string {
-  return hostname ?? address.replace(/[.:]/g, '-');
+  return hostname ?? address.replace(/[.:]/g, '-').replace(/-$/, '-0');
 }
 
 /** Why a zone would refuse this canonical name, or undefined. Underscores and a leading wildcard are valid. */

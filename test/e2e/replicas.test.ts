@@ -113,7 +113,11 @@ describeCluster('two replicas', { cases: true, controllers: false, dns: false },
       Array.from({ length: 500 }, (_, index) => cluster.api.create(claim(index), { check: false })),
     );
     expect(responses.filter(({ message }) => !message.includes('[ptr-takeover]'))).toEqual([]);
-    expect(proxy.calls.filter(({ path }) => path === '/api/v1/namespaces/tenant/pods').length).toBeLessThan(250);
+    const reads = proxy.calls.filter(({ path }) => /namespaces\/.*\/pods$/.test(path));
+    expect(new Set(reads.map(({ path, query }) => `${path} ${query.fieldSelector}`))).toEqual(
+      new Set(['/api/v1/namespaces/shop/pods metadata.name=db-0']),
+    );
+    expect(reads.length).toBeLessThan(250);
   });
 
   test('a rolling restart under load fails no call', async () => {

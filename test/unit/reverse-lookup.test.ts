@@ -42,3 +42,12 @@ test("today's CoreDNS ignores externalIPs", () => {
   const cluster = world().put(...cases.find(({ name }) => name === 'deny/external-ip-on-foreign-pod.yaml').objects);
   expect(answerOf(cluster, '10.244.1.10', 'CoreDNS')).toBe('db-0.db.shop');
 });
+
+test('a dashed label that would end in a dash gets a 0, since CoreDNS 1.12.3', () => {
+  const answers = reverseLookup('2001:db8::', world([slice('a/x', ['2001:db8::'])]).context);
+  expect(Object.fromEntries(answers.map(({ server, records }) => [server, records[0]?.name]))).toMatchObject({
+    CoreDNS: '2001-db8--0.x.a.svc.cluster.local',
+    'CoreDNS 1.9.4 to 1.12.2': '2001-db8--.x.a.svc.cluster.local',
+    'CoreDNS 1.6.8 to 1.9.3': '2001-db8--.x.a.svc.cluster.local',
+  });
+});

@@ -54,11 +54,16 @@ export function reverseLookup(address: string, context: Context<Inputs>): Answer
     if (records.length > 1 && (ofServices.length > 0 || returns === 'one')) return { server, returns: 'one', records };
     return { server, returns: records.some(({ name }) => name.includes('..')) ? 'nothing' : 'all', records };
   };
+  // Before 1.12.3, CoreDNS left the dash at the end of such a label as 2001-db8--.
+  const older = ofEndpoints.map((ptr) =>
+    ptr.named ? ptr : { ...ptr, name: ptr.name.replace(/^([^.]*--)0\./, '$1.') },
+  );
   return [
     answer('CoreDNS', clusterIP, ofEndpoints, 'all'),
+    ...(address.endsWith('::') ? [answer('CoreDNS 1.9.4 to 1.12.2', clusterIP, older, 'all')] : []),
     answer('CoreDNS 1.11.4 and 1.12.0', clusterIP, named, 'all'),
-    answer('CoreDNS 1.6.8 to 1.9.3', [...clusterIP, ...external], ofEndpoints, 'all'),
-    answer('CoreDNS before 1.6.8', [...clusterIP, ...external], ofEndpoints, 'one'),
+    answer('CoreDNS 1.6.8 to 1.9.3', [...clusterIP, ...external], older, 'all'),
+    answer('CoreDNS before 1.6.8', [...clusterIP, ...external], older, 'one'),
     answer('kube-dns', clusterIP, headless, 'one'),
   ];
 }
