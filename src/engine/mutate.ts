@@ -4,14 +4,13 @@ import type { Change, Context } from '../model/context.js';
 import type { Mutation } from '../mutations/mutation.js';
 import { resourcesOf } from './catalog.js';
 import type { Failure, Skipped } from './finding.js';
-import { applyEdit, type PatchOperation } from './patch.js';
+import { applyEdit } from './edits.js';
 import { changeOf, isControlPlane, type Request } from './request.js';
 import { mutations as allMutations } from '../mutations/index.js';
 
 export interface Mutated {
-  /** The object with the patch applied. The request's own is left as it was. */
+  /** The object with the edits made. The request's own is left as it was. */
   object: KubeObject;
-  readonly patch: PatchOperation[];
   /** The mutations that changed something. */
   readonly applied: string[];
   readonly warnings: string[];
@@ -21,7 +20,7 @@ export interface Mutated {
 
 /** Runs every mutation that matches the request, each on the result of the last. Throws a SchemaError. */
 export function mutate(request: Request, context: Context, mutations: readonly Mutation[] = allMutations): Mutated {
-  const result: Mutated = { object: request.object, patch: [], applied: [], warnings: [], skipped: [], failures: [] };
+  const result: Mutated = { object: request.object, applied: [], warnings: [], skipped: [], failures: [] };
   const candidates = isControlPlane(request.user) ? [] : resourcesOf(request.object, context.policy);
   let change: Change | undefined;
   for (const mutation of mutations) {
@@ -39,12 +38,11 @@ export function mutate(request: Request, context: Context, mutations: readonly M
       if (reason) result.skipped.push({ id: mutation.id, missing: missing.map(({ id }) => id), reason });
       // Through JSON, so that parts which a file shares by a YAML alias are edited apart.
       const object = JSON.parse(JSON.stringify(result.object)) as Record<string, unknown>;
-      const patch = edits.flatMap((edit) => ('warn' in edit ? [] : applyEdit(object, edit)));
+      const made = edits.filter((edit) => !('warn' in edit) && applyEdit(object, edit));
       for (const edit of edits) if ('warn' in edit) result.warnings.push(`dnsguard: [${mutation.id}] ${edit.warn}`);
-      if (patch.length === 0) continue;
+      if (made.length === 0) continue;
       change = undefined;
       result.object = object;
-      result.patch.push(...patch);
       result.applied.push(mutation.id);
     } catch (error) {
       if (error instanceof SchemaError) throw error;

@@ -1,3 +1,4 @@
+import jsonPatch from 'fast-json-patch';
 import type { Cache } from '../cache/cache.js';
 import { withReplaced } from '../cache/overlay.js';
 import { isDenial } from '../engine/finding.js';
@@ -132,8 +133,9 @@ export class Admission {
 
 function mutateOn(request: Request, context: Context, closed: boolean): Outcome {
   try {
-    const { patch, applied, warnings, failures } = mutate(request, context);
-    if (patch.length + warnings.length + failures.length === 0) return CLEAN;
+    const { object, applied, warnings, failures } = mutate(request, context);
+    if (applied.length + warnings.length + failures.length === 0) return CLEAN;
+    const patch = jsonPatch.compare(request.object, object);
     return { ...CLEAN, patch, applied, warnings, errors: failures.map((failure) => bug(failure, closed)) };
   } catch (error) {
     // A field of the wrong type is for the API server's own validation to report, which comes next.

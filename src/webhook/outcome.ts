@@ -1,5 +1,5 @@
+import type { Operation } from 'fast-json-patch';
 import type { Finding, Skipped } from '../engine/finding.js';
-import type { PatchOperation } from '../engine/patch.js';
 import type { Result } from '../telemetry/metrics.js';
 
 /** What dnsguard was unable to do for a write. */
@@ -21,7 +21,7 @@ export interface Outcome {
   /** The rules that an input which is forbidden or stale kept from judging. */
   readonly skipped: readonly Skipped[];
   readonly errors: readonly EvaluationError[];
-  readonly patch: readonly PatchOperation[];
+  readonly patch: readonly Operation[];
   /** The mutations behind the patch, and what they have to tell the writer. */
   readonly applied: readonly string[];
   readonly warnings: readonly string[];

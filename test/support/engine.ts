@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import jsonPatch from 'fast-json-patch';
 import { Store } from '../../src/cache/store.js';
 import { audit } from '../../src/engine/audit.js';
 import { resourcesOf } from '../../src/engine/catalog.js';
@@ -69,8 +70,12 @@ export function world(objects = caseCluster(), policyFile = {}) {
       }
       return self;
     },
-    /** The result of the mutations. Stores nothing. */
-    mutate: (object, username = 'user') => sound(mutate(requestFor(object, username), { ...context })),
+    /** The result of the mutations, with the patch that the webhook would send. Stores nothing. */
+    mutate(object, username = 'user') {
+      const request = requestFor(object, username);
+      const result = sound(mutate(request, { ...context }));
+      return { ...result, patch: jsonPatch.compare(request.object, result.object) };
+    },
     /** Mutates and validates a write, stores it unless it is denied, and returns the findings. */
     apply(object, username = 'user') {
       const request = requestFor(object, username);

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { describe, expect, test } from 'vitest';
-import { applyEdit } from '../../src/engine/patch.js';
+import { applyEdit } from '../../src/engine/edits.js';
 import { world } from '../support/engine.js';
 import { service } from '../support/objects.js';
 
@@ -117,13 +117,15 @@ describe('patches', () => {
         const before = held ? { spec: { names: held } } : {};
         const object = structuredClone(before);
         const edit = { include: ['spec', 'names'], values: wanted };
-        const patch = applyEdit(object, edit);
+        const changed = applyEdit(object, edit);
+        const patch = jsonPatch.compare(before, object);
+        expect(changed).toBe(patch.length > 0);
         expect(jsonPatch.applyPatch(structuredClone(before), patch, true).newDocument).toEqual(object);
         expect(object.spec?.names ?? []).toEqual([
           ...(held ?? []),
           ...new Set(wanted.filter((v) => !held?.includes(v))),
         ]);
-        expect(applyEdit(object, edit)).toEqual([]);
+        expect(applyEdit(object, edit)).toBe(false);
       }),
     );
   });
