@@ -85,11 +85,59 @@ rules:
   - apiGroups: ["networking.k8s.io"]
     resources: [servicecidrs]
     verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list, watch]
   - apiGroups: ["networking.k8s.io"]
     resources: [networkpolicies]
     verbs: [list, watch]
-  - apiGroups: [""]
-    resources: [namespaces]
+  - apiGroups: ["policy.networking.k8s.io"]
+    resources: [adminnetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["policy.networking.k8s.io"]
+    resources: [baselineadminnetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["policy.networking.k8s.io"]
+    resources: [clusternetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["cilium.io"]
+    resources: [ciliumnetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["cilium.io"]
+    resources: [ciliumclusterwidenetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["projectcalico.org"]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["projectcalico.org"]
+    resources: [globalnetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["crd.projectcalico.org"]
+    resources: [networkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["crd.projectcalico.org"]
+    resources: [globalnetworkpolicies]
+    verbs: [list, watch]
+  - apiGroups: ["projectcalico.org"]
+    resources: [tiers]
+    verbs: [list, watch]
+  - apiGroups: ["crd.projectcalico.org"]
+    resources: [tiers]
+    verbs: [list, watch]
+  - apiGroups: ["apps"]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: ["apps"]
+    resources: [statefulsets]
+    verbs: [list, watch]
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: ["batch"]
+    resources: [jobs]
+    verbs: [list, watch]
+  - apiGroups: ["batch"]
+    resources: [cronjobs]
     verbs: [list, watch]
   - apiGroups: ["externaldns.k8s.io"]
     resources: [dnsendpoints]
@@ -528,8 +576,17 @@ webhooks:
     rules:
       - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpoints"]}
       - {"apiGroups":["discovery.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpointslices"]}
-      - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
       - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["namespaces"]}
+      - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
+      - {"apiGroups":["policy.networking.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["adminnetworkpolicies"]}
+      - {"apiGroups":["policy.networking.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["baselineadminnetworkpolicies"]}
+      - {"apiGroups":["policy.networking.k8s.io"],"apiVersions":["v1alpha2"],"operations":["CREATE","DELETE","UPDATE"],"resources":["clusternetworkpolicies"]}
+      - {"apiGroups":["cilium.io"],"apiVersions":["v2"],"operations":["CREATE","DELETE","UPDATE"],"resources":["ciliumnetworkpolicies"]}
+      - {"apiGroups":["cilium.io"],"apiVersions":["v2"],"operations":["CREATE","DELETE","UPDATE"],"resources":["ciliumclusterwidenetworkpolicies"]}
+      - {"apiGroups":["projectcalico.org"],"apiVersions":["v3"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
+      - {"apiGroups":["projectcalico.org"],"apiVersions":["v3"],"operations":["CREATE","DELETE","UPDATE"],"resources":["globalnetworkpolicies"]}
+      - {"apiGroups":["crd.projectcalico.org"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
+      - {"apiGroups":["crd.projectcalico.org"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["globalnetworkpolicies"]}
       - {"apiGroups":["externaldns.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","UPDATE"],"resources":["dnsendpoints"]}
       - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["ingresses"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["httproutes"]}
@@ -540,11 +597,46 @@ webhooks:
       - name: not-the-control-plane
         expression: |-
           !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: adminnetworkpolicies.policy.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'adminnetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+      - name: baselineadminnetworkpolicies.policy.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'baselineadminnetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+      - name: ciliumclusterwidenetworkpolicies.cilium.io
+        expression: |-
+          request.resource.resource != 'ciliumclusterwidenetworkpolicies' || request.resource.group != 'cilium.io' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?specs != oldObject.?specs))
+      - name: ciliumnetworkpolicies.cilium.io
+        expression: |-
+          request.resource.resource != 'ciliumnetworkpolicies' || request.resource.group != 'cilium.io' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?specs != oldObject.?specs))
+      - name: clusternetworkpolicies.policy.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'clusternetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
       - name: gateways.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'gateways' || request.resource.group != 'gateway.networking.k8s.io' ||
           request.operation in ["CREATE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations))
+      - name: globalnetworkpolicies.crd.projectcalico.org
+        expression: |-
+          request.resource.resource != 'globalnetworkpolicies' || request.resource.group != 'crd.projectcalico.org' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+      - name: globalnetworkpolicies.projectcalico.org
+        expression: |-
+          request.resource.resource != 'globalnetworkpolicies' || request.resource.group != 'projectcalico.org' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
       - name: grpcroutes.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'grpcroutes' || request.resource.group != 'gateway.networking.k8s.io' ||
@@ -560,6 +652,21 @@ webhooks:
           request.resource.resource != 'ingresses' || request.resource.group != 'networking.k8s.io' ||
           request.operation in ["CREATE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+      - name: networkpolicies.crd.projectcalico.org
+        expression: |-
+          request.resource.resource != 'networkpolicies' || request.resource.group != 'crd.projectcalico.org' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+      - name: networkpolicies.networking.k8s.io
+        expression: |-
+          request.resource.resource != 'networkpolicies' || request.resource.group != 'networking.k8s.io' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+      - name: networkpolicies.projectcalico.org
+        expression: |-
+          request.resource.resource != 'networkpolicies' || request.resource.group != 'projectcalico.org' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
       - name: not-sent-to-addresses
         expression: |-
           (object != null && (

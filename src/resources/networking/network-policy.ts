@@ -1,6 +1,8 @@
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, number, numberOrText, type Parsed, text } from '../../meta/schema.js';
-import { labelSelector, type LabelSelector } from '../../meta/selectors.js';
+import { fields, list, number, numberOrText, parse, type Parsed, text } from '../../meta/schema.js';
+import { labelSelector } from '../../meta/selectors.js';
+import { changes } from '../match-conditions.js';
+import { POLICY_LIMIT, unparsedPolicy } from '../policy-size.js';
 import { defineResource } from '../resource.js';
 
 const peerSchema = fields({
@@ -8,28 +10,20 @@ const peerSchema = fields({
   namespaceSelector: labelSelector,
   ipBlock: fields({ cidr: text, except: list(text) }),
 });
-const portSchema = fields({ protocol: text, port: numberOrText, endPort: number });
-const schema = fields({
-  metadata,
-  spec: fields({
-    podSelector: labelSelector,
-    policyTypes: list(text),
-    ingress: list(fields({ from: list(peerSchema), ports: list(portSchema) })),
-    egress: list(fields({ to: list(peerSchema), ports: list(portSchema) })),
-  }),
+const ports = list(fields({ protocol: text, port: numberOrText, endPort: number }));
+const specSchema = fields({
+  podSelector: labelSelector,
+  policyTypes: list(text),
+  ingress: list(fields({ from: list(peerSchema), ports })),
+  egress: list(fields({ to: list(peerSchema), ports })),
 });
+const schema = fields({ metadata, spec: specSchema });
 
-/** An empty list of peers or of ports allows all of them. */
-export interface TrafficRule {
-  readonly peers: readonly Parsed<typeof peerSchema>[];
-  readonly ports: readonly Parsed<typeof portSchema>[];
-}
+export type NetworkPolicyPeer = Parsed<typeof peerSchema>;
 
 export interface NetworkPolicyRecord extends ObjectRecord<'NetworkPolicy'> {
-  readonly podSelector: LabelSelector;
-  /** Undefined for a direction that the policy does not restrict. */
-  readonly ingress: readonly TrafficRule[] | undefined;
-  readonly egress: readonly TrafficRule[] | undefined;
+  readonly api: 'core';
+  readonly spec: Parsed<typeof specSchema>;
 }
 
 export const networkPolicies = defineResource({
@@ -39,16 +33,9 @@ export const networkPolicies = defineResource({
   plural: 'networkpolicies',
   namespaced: true,
   ruleset: 1,
-  schema,
-  transform({ metadata, spec }): NetworkPolicyRecord {
-    const ingress = (spec?.ingress ?? []).map(({ from, ports }) => ({ peers: from ?? [], ports: ports ?? [] }));
-    const egress = (spec?.egress ?? []).map(({ to, ports }) => ({ peers: to ?? [], ports: ports ?? [] }));
-    const defaultTypes = egress.length > 0 ? ['Ingress', 'Egress'] : ['Ingress'];
-    const types = spec?.policyTypes?.length ? spec.policyTypes : defaultTypes;
-    return record('NetworkPolicy', metadata, {
-      podSelector: spec?.podSelector ?? {},
-      ingress: types.includes('Ingress') ? ingress : undefined,
-      egress: types.includes('Egress') ? egress : undefined,
-    });
-  },
+  matchCondition: changes('spec'),
+  schema: unparsedPolicy,
+  transform: (object): NetworkPolicyRecord =>
+    record('NetworkPolicy', object.metadata, { api: 'core' as const, spec: parse(object, schema).spec ?? {} }),
+  limit: POLICY_LIMIT,
 });

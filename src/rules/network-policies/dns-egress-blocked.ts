@@ -1,83 +1,92 @@
-import { hasLabels } from '../../meta/selectors.js';
-import type { Context } from '../../model/context.js';
-import { DNS_PORT, dnsServers, findResolver } from '../../model/dns-service.js';
-import { canReachDns } from '../../model/traffic/dns-reach.js';
-import {
-  isolates,
-  policiesAround,
-  TRAFFIC_INPUTS,
-  type TrafficInputs,
-  type Workload,
-} from '../../model/traffic/traffic.js';
-import { pods } from '../../resources/core/pod.js';
-import { networkPolicies, type NetworkPolicyRecord } from '../../resources/networking/network-policy.js';
-import { listed } from '../../text/phrases.js';
-import { defineRule } from '../rule.js';
-import { ANY_CHANGE, isNamespaceGoing, isToBlame, lead } from './network-policy-change.js';
+import { formatRef } from '../../meta/object.js';
+import { type ClusterDns, clusterDnsOf } from '../../model/traffic/cluster-dns.js';
+import { bestVerdict, type NearMiss, nearMissOf, queryAllowances, queryFlowsOf } from '../../model/traffic/egress.js';
+import { TOO_LARGE } from '../../model/traffic/evaluator.js';
+import { trafficInputs } from '../../model/traffic/inputs.js';
+import { policyResources } from '../../resources/network-policies.js';
+import { defineRule, type Violation } from '../rule.js';
+import { describeClients, surveyor } from './failing-clients.js';
+import { ANY_CHANGE, isAmongCorePolicies, recentPolicies } from './policy-change.js';
+import { describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
 
-type Subject = Workload & { readonly name?: string };
+const survey = surveyor((policies, _client, context) => {
+  const verdict = bestVerdict(policies, queryFlowsOf(context, 'UDP'));
+  return verdict.outcome === 'dropped' ? { dropped: verdict, policies } : undefined;
+});
+
+/** The first release took these for a way to DNS. */
+const ONCE_ACCEPTED: readonly (NearMiss | undefined)[] = [
+  'cache-missed',
+  'pod-address',
+  'service-address',
+  'absent-cache',
+  'other-pods',
+];
 
 export const dnsEgressBlocked = defineRule({
   id: 'dns-egress-blocked',
   ruleset: 1,
   docs: {
-    summary: "A namespace's NetworkPolicies leave pods no way to DNS.",
+    summary: 'Network policies leave pods no way to DNS.',
     why:
-      'An egress policy closes port 53 along with everything else, and every connection by name then times out. A way ' +
-      'to the DNS pods or to a node-local cache is enough. It is a warning, because a policy that denies everything is ' +
-      'usually followed by one that allows DNS.',
-    fix: 'Add the egress rule that the message gives, to this policy or to another that selects the same pods.',
+      'An egress policy closes port 53 along with everything else, and every connection by name then times out. The ' +
+      "rule judges running pods and workloads' templates, and looks for a way to the DNS pods' own port or, where a " +
+      'node-local cache runs, to its address. It is a warning, because a policy that denies everything is usually ' +
+      'followed by one that allows DNS.',
+    fix: 'Add the egress rule that the message gives, to that policy or to another that selects the same pods.',
   },
-  subjects: [networkPolicies],
+  subjects: policyResources,
   operations: ANY_CHANGE,
-  inputs: { required: TRAFFIC_INPUTS },
+  inputs: trafficInputs,
   check(change, context) {
-    const versions = [change.record, change.previous].flatMap((policy) => (policy?.egress ? policy : []));
-    if (versions.length === 0 || isNamespaceGoing(change, context)) return [];
-    const { before, after } = policiesAround(change, context.cache);
-    const hasWay = canReachDns(context);
-    const cutOff = versions
-      .flatMap((policy) => subjectsOf(policy, context))
-      .filter((pod) => isToBlame(change, 'egress', pod, after) && !hasWay(pod, after));
-    if (cutOff.length === 0) return [];
-    const names = [...new Set(cutOff.flatMap(({ name }) => name ?? []))];
-    const whom = names.length > 0 ? `pods such as ${listed(names)}` : 'the selected pods';
-    const preExisting = !cutOff.some((pod) => hasWay(pod, before));
-    return [
-      {
-        key: 'egress',
+    const { groups, isComplete } = survey(change, context);
+    const violations = groups.map((failing): Violation => {
+      const [{ failure, isNew }] = failing;
+      const { dropped, policies } = failure;
+      const dns = clusterDnsOf(context);
+      const miss = nearMissOf(policies, context);
+      const effect = `${describeClients(failing, change)} have no way to send a DNS query`;
+      const isOld = isAmongCorePolicies(change, dropped) && !ONCE_ACCEPTED.includes(miss);
+      return {
+        key: formatRef(policyToMend(change, dropped).source),
         severity: 'warning',
-        field: 'spec.egress',
-        message: `${lead(change)} leave ${whom} no way to send a DNS query.`,
-        fix: `If they need one, allow it here or in another policy: ${missingRule(context)}`,
-        preExisting,
-        restsOn: [{ resource: networkPolicies, namespace: change.record.namespace }],
-      },
-    ];
+        field: fieldOf(change, dropped, 'egress'),
+        message: [describeDrop(change, dropped, effect), miss ? explain(miss, dns) : []].flat().join(' '),
+        fix: describeFix(change, dropped, queryAllowances(dns)),
+        preExisting: !isNew,
+        ruleset: isOld && !failing[0].client.endpoint.isTemplate ? 1 : 2,
+        restsOn: recentPolicies(change),
+      };
+    });
+    return isComplete ? violations : [...violations, INCOMPLETE];
   },
 });
 
-/** One pod for each set of labels that the policy selects or, before there is any, one that it would select. */
-function subjectsOf(policy: NetworkPolicyRecord, context: Context<TrafficInputs>): Subject[] {
-  const { namespace, podSelector } = policy;
-  const selected = [...context.cache.list(pods, namespace)].filter(
-    (pod) => !pod.finished && isolates(policy, 'egress', pod),
-  );
-  const required = (podSelector.matchExpressions ?? []).flatMap(({ key, operator, values }) =>
-    key && (operator === 'In' || operator === 'Exists') ? [[key, values?.[0] ?? ''] as const] : [],
-  );
-  const labels = { ...Object.fromEntries(required), ...podSelector.matchLabels };
-  const future = { namespace, labels, addresses: [], namedPorts: [], hostNetwork: false };
-  const subjects = selected.length > 0 ? [...new Map(selected.map((pod) => [pod.labels, pod])).values()] : [future];
-  // The DNS pods don't ask themselves; what they must reach is for dns-unreachable.
-  const resolver = findResolver(context);
-  const own = resolver?.namespace === namespace ? resolver.selector : undefined;
-  return subjects.filter((pod) => isolates(policy, 'egress', pod) && !(own && hasLabels(pod.labels, own)));
-}
+const INCOMPLETE: Violation = {
+  key: 'incomplete',
+  severity: 'warning',
+  latent: true,
+  preExisting: false,
+  field: 'spec',
+  message: `dnsguard can't tell whether every pod can send a DNS query: ${TOO_LARGE}.`,
+  fix: 'Ask about one pod with `dnsguard explain NAME --from NAMESPACE/POD`.',
+};
 
-function missingRule(context: Context<TrafficInputs>): string {
-  const resolver = findResolver(context);
-  const port = (resolver && dnsServers(resolver, context)[0]?.ports[0]?.port) ?? DNS_PORT;
-  const to = `{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ${resolver?.namespace ?? 'kube-system'}}}}`;
-  return `egress: [{to: [${to}], ports: [{port: ${port}, protocol: UDP}, {port: ${port}, protocol: TCP}]}]`;
+function explain(miss: NearMiss, { servers }: ClusterDns): string | [] {
+  switch (miss) {
+    case 'cache-missed':
+      return "Queries go to the node-local cache, which is on the host's network, where no selector matches it.";
+    case 'pod-address':
+      return 'Cilium never matches a pod by its address, so an address range does not allow the DNS pods.';
+    case 'service-address':
+      return "A rule for the Service's address usually matches nothing: most network plugins see the DNS pod's address.";
+    case 'absent-cache':
+      return "A rule allows a node-local cache's address, but no such cache runs.";
+    case 'service-port':
+      return `Policies see the port that the DNS pods listen on, ${servers[0]?.ports[0]?.port ?? ''}, and not the Service's.`;
+    case 'tcp':
+      return 'TCP is allowed, but queries use UDP.';
+    case 'other-pods':
+      return [];
+  }
 }

@@ -1,87 +1,165 @@
 import { formatRef, refOf } from '../../meta/object.js';
-import type { Change } from '../../model/context.js';
-import { type DnsServer, dnsServers, findResolver, mayHostResolver } from '../../model/dns-service.js';
-import { egressLost, type Loss, LOSS, queriesLost } from '../../model/traffic/dns-reach.js';
-import { type Direction, isolates, policiesAround, TRAFFIC_INPUTS } from '../../model/traffic/traffic.js';
-import { networkPolicies, type NetworkPolicyRecord } from '../../resources/networking/network-policy.js';
-import { listed } from '../../text/phrases.js';
+import { clusterDnsOf } from '../../model/traffic/cluster-dns.js';
+import { isSamePolicy } from '../../model/traffic/dialects/index.js';
+import type { Protocol } from '../../model/traffic/egress.js';
+import { type Loss, lossOf } from '../../model/traffic/loss.js';
+import { type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
+import { networkOf } from '../../model/traffic/network.js';
+import type { Allowance } from '../../model/traffic/policy.js';
+import { apiServerAllowance, totalIsolation, UPSTREAM_ALLOWANCE } from '../../model/traffic/upstream.js';
+import { policyResources } from '../../resources/network-policies.js';
+import { counted, listed } from '../../text/phrases.js';
 import { defineRule, type Violation } from '../rule.js';
-import { ANY_CHANGE, isNamespaceGoing, isToBlame, lead } from './network-policy-change.js';
-
-type Channel = 'UDP' | 'TCP' | 'egress';
+import { comparer, type Comparison } from './dns-pods.js';
+import {
+  allPoliciesOn,
+  ANY_CHANGE,
+  concerns,
+  isAmongCorePolicies,
+  type PolicyChange,
+  recentPolicies,
+} from './policy-change.js';
+import { describeDrop, describeFix, fieldOf } from './wording.js';
 
 export const dnsUnreachable = defineRule({
   id: 'dns-unreachable',
   ruleset: 1,
   docs: {
-    summary: 'NetworkPolicies cut the DNS pods off.',
+    summary: 'Network policies cut the DNS pods off.',
     why:
       'A policy that selects a pod closes every port that no policy opens. So one that opens only the metrics port is ' +
       'harmless beside one that opens port 53, and takes down all DNS without it; deleting the other does the same. It ' +
-      'is an error when no pod or Node can send a UDP query, or when the DNS pods can reach nothing, and a warning when ' +
-      'only TCP or some sources are cut off. A change that makes nothing worse is never denied.',
-    fix: 'Add the rule that the message gives, to this policy or to another that is applied first.',
+      'is an error when no pod can send a UDP query, or when the DNS pods can reach nothing. It is a warning when only ' +
+      'TCP or some clients are cut off, even if that is every other namespace: installers write such a policy just ' +
+      'before the one that allows DNS. A change that makes nothing worse is never denied.',
+    fix: 'Add the rule that the message gives, to that policy or to another that is applied first.',
   },
-  subjects: [networkPolicies],
+  subjects: policyResources,
   operations: ANY_CHANGE,
-  inputs: { required: TRAFFIC_INPUTS },
-  check(change, context) {
-    if (!mayHostResolver(change.record, context.policy)) return [];
-    const resolver = findResolver(context);
-    if (resolver?.namespace !== change.record.namespace || isNamespaceGoing(change, context)) return [];
-    const { cache } = context;
-    const servers = dnsServers(resolver, context);
-    const { before, after } = policiesAround(change, cache);
-    const lossOf = (channel: Channel, policies: readonly NetworkPolicyRecord[]): Loss =>
-      channel === 'egress' ? egressLost(servers, policies, cache) : queriesLost(servers, channel, policies, cache);
-
-    const violationOn = (channel: Channel): Violation[] => {
-      const direction = channel === 'egress' ? 'egress' : 'ingress';
-      const touches = ({ workload }: DnsServer): boolean =>
-        [change.record, change.previous].some((policy) => policy && isolates(policy, direction, workload)) &&
-        isToBlame(change, direction, workload, after);
-      const loss = servers.some(touches) ? lossOf(channel, after) : LOSS.none;
-      // The finding on UDP gives the rule for both protocols.
-      if (loss === LOSS.none || (channel === 'TCP' && loss <= lossOf('UDP', after))) return [];
-      const preExisting = loss <= lossOf(channel, before);
-      const certain = loss === LOSS.all && channel !== 'TCP' && !servers.some(({ presumed }) => presumed);
-      return [
-        {
-          key: channel,
-          severity: certain ? 'error' : 'warning',
-          field: `spec.${direction}`,
-          message: `${lead(change)} ${effect(channel, loss, formatRef(resolver))}.`,
-          fix: remedy(change, direction, servers, after),
-          other: refOf(resolver),
-          preExisting,
-          restsOn: [{ resource: networkPolicies, namespace: change.record.namespace }],
-        },
-      ];
-    };
-    return (['UDP', 'TCP', 'egress'] as const).flatMap(violationOn);
-  },
+  inputs: trafficInputs,
+  check: (change, context) => [...queriesDropped(change, context), ...dnsPodsIsolated(change, context)],
 });
 
-function effect(channel: Channel, loss: Loss, service: string): string {
-  if (channel === 'egress') {
-    return `let ${loss === LOSS.all ? 'the' : 'some'} pods of ${service} reach nothing: neither the API server nor an upstream resolver`;
-  }
-  if (loss === LOSS.some) return `keep some ${channel} queries from reaching the pods of ${service}`;
-  const outcome = channel === 'UDP' ? 'look-ups fail in the whole cluster' : 'answers too large for UDP fail';
-  return `let no ${channel} query reach the pods of ${service}, so ${outcome}`;
+const compareUdp = comparer('ingress', (revision, context) => lossOf('UDP', revision, context));
+const compareTcp = comparer('ingress', (revision, context) => lossOf('TCP', revision, context));
+
+const RANK = { unknown: 0, some: 1, 'other-namespaces': 1, nodes: 1, all: 2 } as const;
+
+function rankOf(loss: Loss | undefined): number {
+  return loss ? RANK[loss.extent] : -1;
 }
 
-function remedy(
-  { operation }: Change<NetworkPolicyRecord>,
-  direction: Direction,
-  servers: readonly DnsServer[],
-  policies: readonly NetworkPolicyRecord[],
-): string {
-  const ports = new Set(
-    servers.flatMap((server) => server.ports).map(({ port, protocol }) => `{port: ${port}, protocol: ${protocol}}`),
+function queriesDropped(change: PolicyChange, context: TrafficContext): Violation[] {
+  const [udp, tcp] = [compareUdp(change, context), compareTcp(change, context)];
+  // A node-local cache asks over TCP, so DNS outlives the loss of UDP.
+  const isFatal = udp?.after.extent === 'all' && (tcp?.after.extent === 'all' || !clusterDnsOf(context).hasHostCache);
+  const onUdp = udp ? violationOn('UDP', udp, isFatal, change, context) : [];
+  // A finding on UDP gives the rule for both protocols.
+  if (!tcp || (onUdp.length > 0 && rankOf(tcp.after) <= rankOf(udp?.after))) return onUdp;
+  return [...onUdp, ...violationOn('TCP', tcp, false, change, context)];
+}
+
+function violationOn(
+  protocol: Protocol,
+  { before, after }: Comparison<Loss>,
+  isFatal: boolean,
+  change: PolicyChange,
+  context: TrafficContext,
+): Violation[] {
+  const { service, servers } = clusterDnsOf(context);
+  if (!service) return [];
+  const dnsPods = `the pods of ${formatRef(service)}`;
+  const shared = { key: `${protocol} ${after.extent}`, other: refOf(service) };
+  if (after.extent === 'unknown') {
+    if (change.operation === 'AUDIT' && !(after.policy && isSamePolicy(after.policy, change.record))) return [];
+    const message = `dnsguard can't tell whether any other namespace can reach ${dnsPods} over ${protocol}: ${after.reason}.`;
+    const fix = "Make sure that a rule lets every pod's queries in.";
+    return [{ ...shared, severity: 'warning', latent: true, preExisting: false, field: 'spec.ingress', message, fix }];
+  }
+  const { dropped } = after;
+  const isRaised = rankOf(after) > rankOf(before);
+  const wasAffected = new Set(before?.extent === 'unknown' ? [] : before?.namespaces);
+  const isWorse =
+    isRaised || (rankOf(after) === rankOf(before) && after.namespaces.some((name) => !wasAffected.has(name)));
+  if (!concerns(change, dropped, isWorse)) return [];
+  const isError = isFatal && servers.every(({ evidence }) => evidence === 'pod');
+  const ports = new Map(
+    servers.flatMap((server) => server.ports).map((port) => [`${port.protocol} ${port.port}`, port]),
   );
-  const rule = direction === 'egress' ? 'egress: [{}]' : `ingress: [{ports: [${[...ports].join(', ')}]}]`;
-  if (operation !== 'DELETE') return `Add the missing rule: ${rule}`;
-  const closing = policies.filter((policy) => servers.some(({ workload }) => isolates(policy, direction, workload)));
-  return `First delete ${listed(closing.map(({ name }) => name))}, or add the missing rule there: ${rule}`;
+  const allowance: Allowance = { peer: { type: 'clients' }, ports: [...ports.values()] };
+  return [
+    {
+      ...shared,
+      severity: isError ? 'error' : 'warning',
+      field: fieldOf(change, dropped, 'ingress'),
+      message: describeDrop(change, dropped, effectOf(after, protocol, dnsPods, context)),
+      fix: describeFix(change, dropped, [allowance]),
+      preExisting: !isWorse,
+      ruleset: isAmongCorePolicies(change, dropped) && isRaised && after.hitsRunningPods ? 1 : 2,
+      restsOn: isError ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
+    },
+  ];
+}
+
+function effectOf(
+  loss: Exclude<Loss, { extent: 'unknown' }>,
+  protocol: Protocol,
+  dnsPods: string,
+  context: TrafficContext,
+): string {
+  const { service, hasHostCache } = clusterDnsOf(context);
+  const isUsual = protocol === (hasHostCache ? 'TCP' : 'UDP');
+  const usual = (where: string): string =>
+    isUsual
+      ? `look-ups fail ${where}`
+      : hasHostCache
+        ? 'look-ups fail wherever they bypass the node-local cache'
+        : 'answers too large for UDP fail';
+  switch (loss.extent) {
+    case 'all':
+      return `no ${protocol} query can reach ${dnsPods}, so ${usual('in the whole cluster')}`;
+    case 'nodes':
+      return `the node-local cache, which asks from its Node's address, can't reach ${dnsPods} over ${protocol}, so ${usual('for names in the cluster')}`;
+    case 'other-namespaces':
+      return `no namespace but ${service?.namespace ?? ''} can reach ${dnsPods} over ${protocol}, so ${usual('in every other namespace')}`;
+    case 'some': {
+      const where = context.policy.hideOtherTenants
+        ? counted(loss.namespaces.length, 'namespace')
+        : listed(loss.namespaces);
+      return `${protocol} queries from some pods can't reach ${dnsPods}, so ${usual(`for pods in ${where}`)}`;
+    }
+  }
+}
+
+const compareIsolation = comparer('egress', (revision, context) => {
+  const { servers } = clusterDnsOf(context);
+  const network = networkOf(context);
+  const isolated = servers.flatMap(
+    ({ endpoint }) => totalIsolation(network.policiesOn(endpoint, 'egress', revision), context) ?? [],
+  );
+  return isolated[0] && { dropped: isolated[0], isAll: isolated.length === servers.length };
+});
+
+function dnsPodsIsolated(change: PolicyChange, context: TrafficContext): Violation[] {
+  const comparison = compareIsolation(change, context);
+  if (!comparison) return [];
+  const { before, after } = comparison;
+  const { service, servers } = clusterDnsOf(context);
+  const isWorse = !before || (after.isAll && !before.isAll);
+  if (!service || !concerns(change, after.dropped, isWorse)) return [];
+  const isError = after.isAll && servers.every(({ evidence }) => evidence === 'pod');
+  const effect = `${after.isAll ? 'the' : 'some'} pods of ${formatRef(service)} can reach nothing: neither the API server nor an upstream resolver`;
+  return [
+    {
+      key: 'egress',
+      severity: isError ? 'error' : 'warning',
+      field: fieldOf(change, after.dropped, 'egress'),
+      message: describeDrop(change, after.dropped, effect),
+      fix: describeFix(change, after.dropped, [apiServerAllowance(context), UPSTREAM_ALLOWANCE]),
+      other: refOf(service),
+      preExisting: !isWorse,
+      ruleset: isAmongCorePolicies(change, after.dropped) ? 1 : 2,
+      restsOn: isError ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
+    },
+  ];
 }

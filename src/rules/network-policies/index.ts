@@ -1,5 +1,14 @@
-import { dnsEgressBlocked } from './dns-egress-blocked.js';
-import { dnsUnreachable } from './dns-unreachable.js';
 import type { Rule } from '../rule.js';
+import { dnsEgressBlocked } from './dns-egress-blocked.js';
+import { dnsSearchRefused } from './dns-search-refused.js';
+import { dnsTcpBlocked } from './dns-tcp-blocked.js';
+import { dnsUnreachable } from './dns-unreachable.js';
+import { dnsUpstreamBlocked } from './dns-upstream-blocked.js';
 
-export const networkPolicyRules: readonly Rule[] = [dnsUnreachable, dnsEgressBlocked];
+export const networkPolicyRules: readonly Rule[] = [
+  dnsUnreachable,
+  dnsEgressBlocked,
+  dnsTcpBlocked,
+  dnsSearchRefused,
+  dnsUpstreamBlocked,
+];

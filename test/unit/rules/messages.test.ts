@@ -15,7 +15,7 @@ test.each([
   ],
   [slice('tenant/x', ['10.244.1.40'], { service: null }), 'The label is missing'],
   [slice('tenant/x', ['10.244.1.40'], { service: 'a..b' }), 'The label is no DNS label'],
-  [networkPolicy('kube-system/x', {}), "Together, the namespace's policies let no"],
+  [networkPolicy('kube-system/x', {}), 'No UDP query can reach'],
   [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'org' } }, 'would answer for example.org'],
   [{ apiVersion: 'v1', kind: 'Namespace', metadata: { name: 'svc' } }, 'would answer for web.shop.svc'],
 ])('message %# says: $1', (object, text) => {

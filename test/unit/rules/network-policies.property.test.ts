@@ -48,11 +48,14 @@ const selector = (key, values) =>
 const podSelector = selector('app', ['x', 'y']);
 const namespaceSelector = selector('tier', ['system', 'user', 'other']);
 const cidr = fc.constantFrom('0.0.0.0/0', '10.0.0.0/22', '10.0.0.0/23', '10.0.2.0/24', '10.0.0.1/32', '192.0.2.0/24');
+const prefixOf = (block) => Number(block.split('/')[1]);
+const isAcceptedByTheApi = ({ cidr: block, except }) =>
+  except.every((one) => prefixOf(one) > prefixOf(block) && inBlock(block, one.split('/')[0]));
 const peer = fc.oneof(
   fc.record({ podSelector }),
   fc.record({ namespaceSelector }),
   fc.record({ podSelector, namespaceSelector }),
-  fc.record({ ipBlock: fc.record({ cidr, except: some(cidr, 1) }) }),
+  fc.record({ ipBlock: fc.record({ cidr, except: some(cidr, 1) }).filter(isAcceptedByTheApi) }),
 );
 const port = fc
   .tuple(
@@ -146,7 +149,7 @@ test('dns-unreachable denies exactly the changes that newly cut all queries, or 
         const before = operation === 'create' ? others : [...others, old];
         const after = operation === 'delete' ? others : [...others, next];
         const cluster = world([...CLUSTER, ...policiesIn('kube-system', before)], {
-          rules: { 'dns-egress-blocked': 'off' },
+          rules: { 'dns-egress-blocked': 'off', 'dns-tcp-blocked': 'off', 'dns-upstream-blocked': 'off' },
         });
         const findings =
           operation === 'delete'
@@ -172,7 +175,7 @@ test('dns-egress-blocked names exactly the pods that can query no DNS pod', () =
     fc.property(some(spec, 3), (specs) => {
       const findings = world([...CLUSTER, ...policiesIn('a', specs)], { dnsService: { nodeLocalIPs: [] } }).audit();
       const reported = findings.flatMap(
-        ({ description: harm }) => /such as (.*) no way/.exec(harm)?.[1].split(', ') ?? [],
+        ({ description: harm }) => /such as (.*) have no way/.exec(harm)?.[1].split(', ') ?? [],
       );
       const cutOff = CLIENTS.filter(
         (client) => !SERVERS.some((server) => allowsQuery(specs, 'Egress', client, server, 'UDP')),

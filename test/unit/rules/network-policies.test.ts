@@ -27,6 +27,7 @@ function openShift(policy = {}, path = 'openshift-dns/dns-default') {
 describe('dns-unreachable', () => {
   const DENY = ['deny dns-unreachable'];
   const WARN = ['warn dns-unreachable'];
+  const UPSTREAM = 'warn dns-upstream-blocked';
 
   test.each([
     ['no rule at all', {}, DENY],
@@ -57,7 +58,11 @@ describe('dns-unreachable', () => {
       { policyTypes: ['Egress'], egress: [{ to: [{ namespaceSelector: named('typo') }] }] },
       DENY,
     ],
-    ['egress to pods', { policyTypes: ['Egress'], egress: [{ to: [{ namespaceSelector: named('shop') }] }] }, []],
+    [
+      'egress to pods',
+      { policyTypes: ['Egress'], egress: [{ to: [{ namespaceSelector: named('shop') }] }] },
+      [UPSTREAM, UPSTREAM],
+    ],
     ['egress to addresses', { policyTypes: ['Egress'], egress: [{ to: [{ ipBlock: { cidr: '0.0.0.0/0' } }] }] }, []],
     ['egress alone, with the default types', { egress: [{}] }, DENY],
     [
@@ -71,13 +76,14 @@ describe('dns-unreachable', () => {
   });
 
   test.each([
-    [{}, 'let no UDP query reach the pods of Service kube-system/kube-dns, so look-ups fail in the whole cluster'],
+    [{}, 'No UDP query can reach the pods of Service kube-system/kube-dns, so look-ups fail in the whole cluster'],
     [
       { ingress: [{ ports: [UDP] }] },
-      'let no TCP query reach the pods of Service kube-system/kube-dns, so answers too large for UDP fail',
+      'No TCP query can reach the pods of Service kube-system/kube-dns, so answers too large for UDP fail',
     ],
-    [from({ podSelector: {} }), 'keep some UDP queries from reaching'],
-    [{ policyTypes: ['Egress'] }, 'let the pods of Service kube-system/kube-dns reach nothing'],
+    [from({ podSelector: {} }), 'over UDP, so look-ups fail in every other namespace'],
+    [from({ namespaceSelector: named('shop') }), 'so look-ups fail for pods in kube-system, tenant'],
+    [{ policyTypes: ['Egress'] }, 'The pods of Service kube-system/kube-dns can reach nothing'],
   ])('says what %j cuts off', (spec, harm) => {
     expect(world().apply(onDns(spec))[0].description).toContain(harm);
   });
@@ -98,12 +104,12 @@ describe('dns-unreachable', () => {
     const cluster = world().put(allowDns);
     expect(cluster.apply(metricsOnly)).toEqual([]);
     const [finding] = cluster.delete(allowDns);
-    expect(finding).toMatchObject({
-      action: 'deny',
-      restsOn: [{ resource: { kind: 'NetworkPolicy' }, namespace: 'kube-system' }],
-    });
+    expect(finding.action).toBe('deny');
+    expect(finding.restsOn.map(({ resource, namespace }) => `${resource.id} ${namespace}`)).toEqual(
+      expect.arrayContaining(['NetworkPolicy kube-system', 'CiliumNetworkPolicy kube-system', 'GlobalNetworkPolicy ']),
+    );
     expect(finding.fix).toBe(
-      'First delete metrics, or add the missing rule there: ingress: [{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}]',
+      'First delete metrics, or add to spec.ingress of NetworkPolicy kube-system/metrics: [{ports: [{port: 53, protocol: UDP}, {port: 53, protocol: TCP}]}]',
     );
     expect(
       outcomes(cluster.apply({ ...allowDns, spec: { ...allowDns.spec, podSelector: { matchLabels: { a: 'b' } } } })),
@@ -179,18 +185,19 @@ describe('dns-egress-blocked', () => {
   const WARN = ['warn dns-egress-blocked'];
   const egress = (rules, name = 'policy', podSelector = {}) =>
     networkPolicy(`tenant/${name}`, { podSelector, policyTypes: ['Egress'], egress: rules });
-  const to = (peer, ports = [UDP]) => [{ to: [peer], ports }];
+  const to = (peer, ports = BOTH) => [{ to: [peer], ports }];
   const publicOnly = to({ ipBlock: { cidr: '0.0.0.0/0', except: ['10.0.0.0/8'] } }, []);
 
   test.each([
     ['everything', [{}], []],
     ['TCP alone', [{ ports: [{ port: 53 }] }], WARN],
-    ["the DNS pods' port by name", [{ ports: [{ ...UDP, port: 'dns' }] }], []],
+    ["the DNS pods' port by name", [{ ports: [{ ...UDP, port: 'dns' }, { port: 'dns-tcp' }] }], []],
+    ['UDP alone', [{ ports: [UDP] }], ['warn dns-tcp-blocked']],
     ['the DNS pods', to({ namespaceSelector: named('kube-system'), podSelector: DNS_PODS }), []],
     ['their labels, without their namespace', to({ podSelector: DNS_PODS }), WARN],
-    ['the node-local address', to({ ipBlock: { cidr: '169.254.20.10/32' } }), []],
+    ['the node-local address, with no cache', to({ ipBlock: { cidr: '169.254.20.10/32' } }), WARN],
     ['the node-local address on another port', to({ ipBlock: { cidr: '169.254.20.10/32' } }, [{ port: 80 }]), WARN],
-    ["the resolver's cluster IP", to({ ipBlock: { cidr: '10.96.0.10/32' } }), []],
+    ["the resolver's cluster IP", to({ ipBlock: { cidr: '10.96.0.10/32' } }), WARN],
     ['public addresses', publicOnly, WARN],
   ])('egress to %s', (_, rules, expected) => {
     expect(outcomes(world().apply(egress(rules)))).toEqual(expected);
@@ -205,10 +212,10 @@ describe('dns-egress-blocked', () => {
   });
 
   test('policies add up pod by pod', () => {
-    const allow = egress([{ ports: [UDP] }], 'allow', { matchLabels: { app: 'app' } });
+    const allow = egress([{ ports: BOTH }], 'allow', { matchLabels: { app: 'app' } });
     const cluster = world().put(allow);
-    expect(cluster.apply(egress([], 'deny'))[0].description).toContain('pods such as worker no way');
-    expect(cluster.delete(allow)[0].description).toContain('pods such as app-0 no way');
+    expect(cluster.apply(egress([], 'deny'))[0].description).toContain('Pods such as worker have no way');
+    expect(cluster.delete(allow)[0].description).toContain('pods such as app-0 have no way');
     expect(cluster.delete(egress([], 'deny'))).toEqual([]);
   });
 

@@ -1,0 +1,53 @@
+// How many of the cluster's queries the DNS pods' policies shut out.
+import type { PolicyRecord } from '../../resources/network-policies.js';
+import { pods } from '../../resources/core/pod.js';
+import { namespacesOfPods } from './clients.js';
+import { clusterDnsOf } from './cluster-dns.js';
+import type { Protocol } from './egress.js';
+import type { Dropped } from './evaluator.js';
+import { reachOf } from './ingress.js';
+import type { TrafficContext } from './inputs.js';
+import { networkOf, type Revision } from './network.js';
+
+export type Loss =
+  | {
+      /** `nodes` is where a node-local cache runs, and is shut out. */
+      readonly extent: 'some' | 'other-namespaces' | 'nodes' | 'all';
+      readonly dropped: Dropped;
+      /** Those in which some pod is shut out. */
+      readonly namespaces: readonly string[];
+      readonly hitsRunningPods: boolean;
+    }
+  /** No other namespace is known to be let in, and none to be shut out. */
+  | { readonly extent: 'unknown'; readonly reason: string; readonly policy: PolicyRecord | undefined };
+
+export function lossOf(protocol: Protocol, revision: Revision, context: TrafficContext): Loss | undefined {
+  const reach = reachOf(protocol, revision, context);
+  if (!reach) return undefined;
+  const { service, servers, hasHostCache } = clusterDnsOf(context);
+  const { byNamespace, fromNodes, invitesNodes } = reach;
+  const tallies = [...byNamespace.values()];
+  const elsewhere = [...byNamespace].flatMap(([name, tally]) => (name === service?.namespace ? [] : tally));
+  const namespaces = [...byNamespace].flatMap(([name, { dropped }]) => (dropped ? name : [])).sort();
+  const running = context.cache.derive(pods, namespacesOfPods);
+  const hitsRunningPods = namespaces.some((name) => running.has(name));
+  const dropped = [...elsewhere, ...tallies].find((tally) => tally.dropped)?.dropped;
+
+  const areNodesOut = hasHostCache ? fromNodes.isCutOff : !invitesNodes;
+  if (dropped && areNodesOut && tallies.every(({ isCutOff }) => isCutOff))
+    return { extent: 'all', dropped, namespaces, hitsRunningPods };
+  // Behind a cache, no pod asks the DNS pods itself.
+  if (hasHostCache)
+    return fromNodes.dropped && { extent: 'nodes', dropped: fromNodes.dropped, namespaces, hitsRunningPods };
+  if (dropped) {
+    const isOwnSpared = byNamespace.get(service?.namespace ?? '')?.isCutOff === false;
+    const extent = isOwnSpared && elsewhere.every(({ isCutOff }) => isCutOff) ? 'other-namespaces' : 'some';
+    return { extent, dropped, namespaces, hitsRunningPods };
+  }
+  const reason = elsewhere.find(({ unknown }) => unknown)?.unknown;
+  if (reason === undefined || elsewhere.some(({ allowed }) => allowed)) return undefined;
+  const [first] = servers.flatMap(
+    ({ endpoint }) => networkOf(context).policiesOn(endpoint, 'ingress', revision).applied,
+  );
+  return { extent: 'unknown', reason, policy: first?.policy.source };
+}

@@ -1,0 +1,67 @@
+// How a finding names the policy that drops some traffic, and the rules that would let it through.
+import { stringify } from 'yaml';
+import { formatRef } from '../../meta/object.js';
+import { isSamePolicy } from '../../model/traffic/dialects/index.js';
+import type { Dropped } from '../../model/traffic/evaluator.js';
+import type { Allowance, Direction, TrafficPolicy } from '../../model/traffic/policy.js';
+import type { PolicyRecord } from '../../resources/network-policies.js';
+import { listed } from '../../text/phrases.js';
+import type { PolicyChange } from './policy-change.js';
+
+/** YAML on one line, which kubectl reads as it was meant. */
+export function snippet(value: unknown): string {
+  const options = {
+    collectionStyle: 'flow',
+    flowCollectionPadding: false,
+    lineWidth: 0,
+    aliasDuplicateObjects: false,
+  } as const;
+  return stringify(value, { ...options, version: '1.1' }).trim();
+}
+
+/** Where a rule is best added: ahead of the one that denies, else in the policy at hand, else in the one to blame. */
+export function policyToMend({ record }: PolicyChange, { cause, policies }: Dropped): TrafficPolicy {
+  return policies.find(({ source }) => isSamePolicy(source, record)) ?? cause.policy;
+}
+
+export function nameOf(source: PolicyRecord, { record }: PolicyChange): string {
+  return isSamePolicy(source, record) ? 'this policy' : formatRef(source);
+}
+
+export function fieldOf(change: PolicyChange, dropped: Dropped, direction: Direction): string {
+  const policy = policyToMend(change, dropped);
+  return isSamePolicy(policy.source, change.record) ? (dropped.cause.rule?.field ?? policy.field) : `spec.${direction}`;
+}
+
+/** A sentence that says what happens, and one that says why. */
+export function describeDrop(change: PolicyChange, dropped: Dropped, effect: string): string {
+  const { cause, policies } = dropped;
+  const names = [...new Set([policyToMend(change, dropped), ...policies].map(({ source }) => nameOf(source, change)))];
+  const reason = cause.rule
+    ? `The rule ${cause.rule.field} of ${nameOf(cause.policy.source, change)} denies that traffic.`
+    : `No rule of ${listed(names)} allows that traffic.`;
+  return `${change.operation === 'DELETE' ? `Without this policy, ${effect}` : capitalized(effect)}. ${reason}`;
+}
+
+/** It ends with the rules to add, in the dialect of the policy that is to have them. */
+export function describeFix(change: PolicyChange, dropped: Dropped, allowances: readonly Allowance[]): string {
+  const { source, field, dialect } = policyToMend(change, dropped);
+  const { rule } = dropped.cause;
+  const name = nameOf(source, change);
+  const rules = snippet(allowances.flatMap((allowance) => dialect.allow(allowance)));
+  const add = `add ${dialect.precedence === 'first-match' ? 'at the top of' : 'to'} ${field} of ${name}: ${rules}`;
+  const steps =
+    rule && dialect.precedence === 'deny-wins'
+      ? `remove or narrow ${rule.field}, since no rule overrides one that denies, and ${add}`
+      : add;
+  if (change.operation !== 'DELETE') return capitalized(steps);
+  const { kind, namespace } = change.record;
+  const remaining = dropped.policies.map(({ source: one }) =>
+    one.kind === kind && one.namespace === namespace ? one.name : formatRef(one),
+  );
+  return `First delete ${listed([...new Set(remaining)])}, or ${steps}`;
+}
+
+function capitalized(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
