@@ -4,24 +4,31 @@ import { groupBy } from '../collections/group-by.js';
 import { audit } from '../engine/audit.js';
 import { resources } from '../engine/catalog.js';
 import { bugIn, type Finding } from '../engine/finding.js';
-import { loadPolicy } from '../engine/policy.js';
 import type { Source } from '../manifest/source.js';
 import { keyOf } from '../meta/object.js';
 import { namesToResolve } from '../model/public-names/public-records.js';
-import { qualifiedPlural, sumOf } from '../resources/resource.js';
-import { addCommonOptions, type CommonOptions, outputOption } from './options.js';
+import type { Policy } from '../policy/policy.js';
+import type { Report } from '../report/report.js';
+import { namespaces } from '../resources/core/namespace.js';
+import { qualifiedPlural, type Resource, sumOf } from '../resources/resource.js';
+import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
+import { addCommonOptions, type CommonOptions, outputOption, parseNamespace } from './options.js';
 import { printReport, REPORT_FORMATS, type ReportFormat } from './output.js';
-import { loadState } from './state.js';
+import { choosePolicy } from './policy.js';
+import { type LoadOptions, loadSnapshot } from './state.js';
 import { version } from './version.js';
 
-interface AuditOptions extends CommonOptions {
+interface AuditOptions extends CommonOptions, BaselineOptions {
+  readonly namespace?: string;
   readonly resolve?: true;
   readonly resolver?: string;
   readonly output: ReportFormat;
 }
 
 export function addAuditCommand(program: Command): void {
-  addCommonOptions(program.command('audit').description('report every violation in a cluster or a snapshot'))
+  const command = program.command('audit').description('report every violation in a cluster or a snapshot');
+  addBaselineOptions(addCommonOptions(command))
+    .option('-n, --namespace <name>', 'report on this namespace alone; rights there are enough', parseNamespace)
     .option('--resolve', 'look up published names, and report addresses that their load balancers no longer have')
     .option('--resolver <address>', "the DNS server for --resolve, as IP or IP:PORT (default: the system's)")
     .addOption(outputOption(REPORT_FORMATS))
@@ -31,42 +38,59 @@ export function addAuditCommand(program: Command): void {
 async function run(options: AuditOptions): Promise<void> {
   if (options.resolver !== undefined && !options.resolve) throw new Error('--resolver needs --resolve');
   const resolver = options.resolve && new (await import('./resolve.js')).PublicResolver(options.resolver);
-  // Whoever can run an audit can read every namespace already.
-  const policy = { ...(await loadPolicy(options.policy, options.ruleset)), hideOtherTenants: false };
+  const { namespace } = options;
+  // An audit names only what its user could read anyway.
+  const policy = { ...(await choosePolicy(options, { judgesCluster: !options.state })), hideOtherTenants: false };
   const sources = new Map<string, Source>();
-  const cache = await loadState(options, policy, {
+  const cache = await load(options, policy, {
     onObject: (record, _object, source) => {
       // Pods are most of a snapshot and hardly ever have a finding, so only the line where each starts is kept.
       if (source && record.kind !== 'Secret')
         sources.set(keyOf(record), record.kind === 'Pod' ? source.withoutText() : source);
     },
   });
-  const lookUps = await resolver?.resolveAll(namesToResolve(cache));
-  const { findings, skipped, failures } = audit({ cache, policy, now: Date.now(), answers: lookUps?.answers });
+  const lookUps = await resolver?.resolveAll(namesToResolve(cache, policy));
+  const { findings, skipped, failures } = audit(
+    { cache, policy, now: Date.now(), answers: lookUps?.answers },
+    namespace,
+  );
   if (failures[0]) throw bugIn(failures[0]);
 
   const placed = findings.map((finding) => ({
     ...finding,
     ...sources.get(keyOf(finding))?.locate(finding.field, finding.fieldLine),
   }));
-  await printReport(
-    {
-      command: 'audit',
-      version,
-      objects: countObjects(cache),
-      findings: placed.sort(byAddress),
-      mutations: [],
-      skipped,
-      errors: lookUps?.failures.map((message) => ({ message })) ?? [],
-    },
-    options.output,
-  );
+  const report: Report = {
+    command: 'audit',
+    version,
+    objects: countObjects(cache, namespace),
+    findings: placed.sort(byAddress),
+    mutations: [],
+    skipped,
+    errors: lookUps?.failures.map((message) => ({ message })) ?? [],
+  };
+  await printReport(await withBaseline(report, options), options.output);
+}
+
+async function load(options: AuditOptions, policy: Policy, { onObject }: LoadOptions): Promise<Store> {
+  const { namespace, state } = options;
+  if (state) return loadSnapshot(state, policy, { onObject });
+  const { loadCluster, withCluster } = await import('./live-state.js');
+  const fallBackTo = namespace === undefined ? [] : [namespace];
+  const store = await withCluster(options, (client) => loadCluster(client, policy, { onObject, fallBackTo }));
+  // A misspelt name would pass as clean.
+  if (namespace !== undefined && store.knows(namespaces) && !store.get(namespaces, '', namespace)) {
+    throw new Error(`there is no namespace ${namespace}`);
+  }
+  return store;
 }
 
 /** An object that several resources read counts once, as the resource that has the most of its kind. */
-function countObjects(store: Store): number {
+function countObjects(store: Store, namespace: string | undefined): number {
+  const count = (resource: Resource): number =>
+    namespace === undefined ? store.count(resource) : [...store.list(resource, namespace)].length;
   const kinds = [...groupBy(resources, qualifiedPlural).values()];
-  return sumOf(kinds, (ofKind) => Math.max(...ofKind.map((resource) => store.count(resource))));
+  return sumOf(kinds, (ofKind) => Math.max(...ofKind.map(count)));
 }
 
 /** Findings on one address together and in numeric order, then the rest by object. */

@@ -1,95 +1,44 @@
-import { Store } from '../cache/store.js';
-import { essentialResources, resources, resourcesOf, watchedResources } from '../engine/catalog.js';
+import type { Store } from '../cache/store.js';
+import { resourcesOf, watchedResources } from '../engine/catalog.js';
 import type { StoredObjects } from '../engine/stored-objects.js';
-import { Discovery } from '../kube/discovery.js';
-import { type ApiClient, connect, type ConnectOptions, hasStatus, listInBatches } from '../kube/index.js';
-import { collectionPath, type Listing, listingsOf, objectPath, queryFor } from '../kube/paths.js';
-import { formatRef, type KubeObject, labelsOf, type ObjectRef, withMetadata } from '../meta/object.js';
-import { parse, SchemaError } from '../meta/schema.js';
+import { type ApiClient, hasStatus } from '../kube/index.js';
+import { objectPath } from '../kube/paths.js';
+import { formatRef, type KubeObject, labelsOf, type ObjectRef } from '../meta/object.js';
 import { mutations } from '../mutations/index.js';
 import type { Policy } from '../policy/policy.js';
-import { pinnedRuleset } from '../policy/rulesets.js';
-import { namespaces } from '../resources/core/namespace.js';
+import { pods } from '../resources/core/pod.js';
 import { secrets } from '../resources/core/secret.js';
 import { etcdClusters } from '../resources/etcd-operator/etcd-cluster.js';
-import { qualifiedPlural, type Resource } from '../resources/resource.js';
+import type { Resource } from '../resources/resource.js';
 import type { Target } from './checker.js';
+import { ClusterLoader } from './cluster-loader.js';
 import { warn } from './output.js';
-import { Progress } from './progress.js';
 import type { LoadOptions } from './state.js';
 
-export async function withCluster<T>(options: ConnectOptions, use: (client: ApiClient) => Promise<T>): Promise<T> {
-  const client = await connect(options);
-  try {
-    return await use(client);
-  } finally {
-    client.close();
-  }
+export { withCluster } from './connection.js';
+
+export interface LiveOptions extends LoadOptions {
+  /** Where to read what may not be listed everywhere. By default, in `namespace` or the context's. */
+  readonly fallBackTo?: readonly string[];
 }
 
-/** Lists a live cluster. What it may not read is unknown, but it can't go without the address rules' inputs. */
-export async function loadCluster(client: ApiClient, policy: Policy, options: LoadOptions = {}): Promise<Store> {
-  const store = new Store();
-  const progress = new Progress();
-  const discovery = new Discovery(client);
-  const wanted = options.resources ?? watchedResources(policy);
-  for (const resource of resources) if (!wanted.includes(resource)) store.unknown.set(resource, 'omitted');
-  // Namespaces come first, since they tell a scope that is forbidden from one that doesn't exist.
-  const ordered = wanted.toSorted((a, b) => Number(b === namespaces) - Number(a === namespaces));
-  try {
-    for (const resource of ordered) {
-      const apiVersion = await discovery.servedVersion(resource);
-      const listings = options.onlyNamespace ? [{ namespace: options.namespace ?? '' }] : listingsOf(resource, policy);
-      for (const listing of apiVersion === undefined ? [] : listings) {
-        if (resource.scope && store.knows(namespaces) && !store.get(namespaces, '', listing.namespace)) continue;
-        try {
-          await listInto(store, client, { resource, apiVersion, listing }, progress, options);
-        } catch (error) {
-          if (!hasStatus(error, 403)) throw error;
-          store.unknown.set(resource, 'forbidden');
-        }
-      }
-    }
-  } finally {
-    progress.clear();
-  }
+/** Lists a live cluster. With no namespace to fall back to, it can't go without the address rules' inputs. */
+export async function loadCluster(client: ApiClient, policy: Policy, options: LiveOptions = {}): Promise<Store> {
+  const namespace = options.namespace ?? client.namespace ?? 'default';
+  const only = options.onlyNamespace && namespace;
+  const fallBackTo = only ? [] : (options.fallBackTo ?? [namespace]);
+  const loader = new ClusterLoader(client, policy, options);
+  await loader.load(only);
 
-  const forbidden = wanted.filter((resource) => !store.knows(resource));
-  const essential = essentialResources(policy);
-  const where = options.onlyNamespace ? `namespace ${options.namespace ?? ''}` : 'all namespaces';
-  const missing = (lacking: readonly Resource[]): string =>
-    `missing permission to list, in ${where}: ${[...new Set(lacking.map(qualifiedPlural))].join(', ')}`;
-  const pinned = forbidden.filter(({ ruleset }) => ruleset <= pinnedRuleset(policy));
-  if (forbidden.some((resource) => essential.includes(resource))) throw new Error(missing(pinned));
-  if (pinned.length > 0) warn(missing(pinned));
-  return store;
-}
-
-async function listInto(
-  store: Store,
-  client: ApiClient,
-  { resource, apiVersion, listing }: { resource: Resource; apiVersion: string | undefined; listing: Listing },
-  progress: Progress,
-  { onObject }: LoadOptions,
-): Promise<void> {
-  progress.show(`Reading ${resource.plural}`);
-  const path = collectionPath(resource, listing.namespace, apiVersion);
-  for await (const { items } of listInBatches<KubeObject>(client, path, { query: queryFor(listing) })) {
-    for (const item of items) {
-      const object = { apiVersion, kind: resource.kind, ...item };
-      try {
-        const record = store.read(resource, object);
-        store.put(resource, record);
-        onObject?.(record, object);
-      } catch (error) {
-        // A custom resource without a schema can hold anything, and one tenant's must not stop the audit of all.
-        if (!(error instanceof SchemaError)) throw error;
-        const { metadata } = parse(object, withMetadata);
-        warn(`left out ${resource.id} ${metadata?.namespace ?? ''}/${metadata?.name ?? ''}: ${error.message}`);
-      }
-    }
-    progress.show(`Reading ${resource.plural}: ${store.count(resource)}`);
+  const missing = loader.missingRights(only);
+  if (fallBackTo.length === 0 && loader.lacksEssentials()) {
+    const hint =
+      only || loader.store.knows(pods) ? '' : '\nRights in one namespace are enough for: dnsguard audit -n NAMESPACE';
+    throw new Error(`${missing ?? ''}${hint}`);
   }
+  if (missing) warn(missing);
+  for (const one of fallBackTo) await loader.loadNamespace(one);
+  return loader.store;
 }
 
 /** The cluster as `check` needs it. What the webhook doesn't watch is fetched one object at a time. */
@@ -100,12 +49,18 @@ export async function liveTarget(
   namespace: string | undefined,
 ): Promise<Target> {
   const listed = [...watchedResources(policy), etcdClusters];
-  const store = await loadCluster(client, policy, {
+  const loader = new ClusterLoader(client, policy, {
     resources: listed,
     onObject: (record, object) => stored.remember(record, object),
   });
+  const { store } = loader;
+  await loader.load();
+  const missing = loader.missingRights();
+  if (missing) warn(missing);
+
   const prepare: Target['prepare'] = async (resource, manifest) => {
     const record = resource.read(manifest);
+    await loader.loadNamespace(record.namespace);
     for (const { name } of resource === etcdClusters ? etcdClusters.read(manifest).secrets : []) {
       const ref = { kind: secrets.id, namespace: record.namespace, name };
       const secret = store.get(secrets, ref.namespace, name) ? undefined : await findStored(client, secrets, ref);

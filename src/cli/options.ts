@@ -5,6 +5,7 @@ import { RULESETS } from '../policy/rulesets.js';
 
 export interface CommonOptions {
   readonly policy?: string;
+  readonly installedPolicy?: true;
   readonly ruleset?: Policy['ruleset'];
   readonly state?: readonly string[];
   readonly kubeconfig?: string;
@@ -16,14 +17,20 @@ export function addCommonOptions(command: Command): Command {
     '--state <file>',
     'a snapshot: manifests, or the output of kubectl get -o yaml|json (repeatable)',
   );
-  return command
-    .option('--policy <file>', 'the policy (default: the built-in one)')
+  command
+    .option('--policy <file>', "a policy, its ConfigMap, or the chart's values (default: the built-in policy)")
+    .addOption(new Option('--installed-policy', "use the policy of the cluster's webhook").conflicts('policy'))
     .option(
       '--ruleset <ruleset>',
       `${RULESET_NAMES}: the newest rules that may deny (default: the policy's)`,
       parseRuleset,
     )
-    .addOption(state.argParser(repeatable).conflicts(['kubeconfig', 'context']))
+    .addOption(state.argParser(repeatable).conflicts(['kubeconfig', 'context']));
+  return addClusterOptions(command);
+}
+
+export function addClusterOptions(command: Command): Command {
+  return command
     .option('--kubeconfig <file>', 'the kubeconfig (default: as kubectl)')
     .option('--context <name>', "the kubeconfig's context (default: the current one)");
 }

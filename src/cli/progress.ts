@@ -12,7 +12,9 @@ export class Progress {
     this.stream.write(`\r${status}\x1b[K`);
   }
 
+  /** The next status shows at once. */
   clear(): void {
     if (this.#drawnAt !== -Infinity) this.stream.write('\r\x1b[K');
+    this.#drawnAt = -Infinity;
   }
 }

@@ -1,7 +1,11 @@
 import { StringDecoder } from 'node:string_decoder';
 
 export interface List<T> {
-  readonly metadata?: { readonly resourceVersion: string; readonly continue?: string };
+  readonly metadata?: {
+    readonly resourceVersion: string;
+    readonly continue?: string;
+    readonly remainingItemCount?: number;
+  };
   readonly items: T[];
 }
 

@@ -10,6 +10,8 @@ export interface Batch<T> {
   readonly items: T[];
   /** That of the whole list. Only the last batch is sure to have it. */
   readonly resourceVersion: string;
+  /** The length of the whole list, if it has several pages and the server says. */
+  readonly total?: number | undefined;
 }
 
 const PAGE_SIZE = 500;
@@ -37,6 +39,7 @@ export async function* listInBatches<T>(
   }
 
   let resourceVersion = '';
+  let total: number | undefined;
   let next: Promise<IncomingMessage> | undefined = openPage();
   try {
     while (next) {
@@ -44,11 +47,12 @@ export async function* listInBatches<T>(
       next = undefined;
       for await (const { metadata, items } of partsOf<T>(page, path)) {
         resourceVersion = metadata?.resourceVersion ?? resourceVersion;
+        if (metadata?.remainingItemCount) total ??= PAGE_SIZE + metadata.remainingItemCount;
         // The server prepares the next page while the caller works on this one.
         if (metadata?.continue) next ??= openPage(metadata.continue);
         // A failure surfaces at the await above, unless the caller has stopped reading.
         if (metadata) next?.catch(() => undefined);
-        yield { items, resourceVersion };
+        yield { items, resourceVersion, total };
       }
     }
   } finally {

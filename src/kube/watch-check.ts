@@ -1,4 +1,5 @@
 import type { ApiClient, CallOptions } from './client.js';
+import type { List } from './list-parser.js';
 
 /** A collection as etcd has it. Unlike a watch, a consistent read is never answered from a cache that has stalled. */
 export interface Latest {
@@ -7,12 +8,7 @@ export interface Latest {
   readonly count: number | undefined;
 }
 
-interface FirstPage {
-  readonly metadata: {
-    readonly resourceVersion: string;
-    readonly continue?: string;
-    readonly remainingItemCount?: number;
-  };
+interface FirstPage extends Required<Pick<List<unknown>, 'metadata'>> {
   readonly items: readonly unknown[] | null;
 }
 

@@ -1,0 +1,43 @@
+import { isDeepStrictEqual } from 'node:util';
+import { loadPolicy } from '../engine/policy.js';
+import type { InstalledPolicy } from '../kube/installation.js';
+import type { Policy } from '../policy/policy.js';
+import type { CommonOptions } from './options.js';
+import { warn } from './output.js';
+
+/**
+ * The policy that the flags ask for. A command that `judgesCluster` is compared with the webhook's verdicts, so it
+ * says when the webhook has another policy.
+ */
+export async function choosePolicy(options: CommonOptions, { judgesCluster = false } = {}): Promise<Policy> {
+  const { ruleset } = options;
+  if (options.installedPolicy) {
+    const policy = await (await findInstalled(options)).load();
+    return { ...policy, ruleset: ruleset ?? policy.ruleset };
+  }
+  const policy = await loadPolicy(options.policy, ruleset);
+  if (judgesCluster) await mentionDifference(policy, await findInstalled(options), options);
+  return policy;
+}
+
+// Imported late: most runs need no cluster, and must not pay for its client.
+async function findInstalled(options: CommonOptions): Promise<InstalledPolicy> {
+  const { withCluster } = await import('./connection.js');
+  const { findInstallNamespace, InstalledPolicy } = await import('../kube/installation.js');
+  return withCluster(options, async (client) => new InstalledPolicy(client, await findInstallNamespace(client)));
+}
+
+async function mentionDifference(used: Policy, installed: InstalledPolicy, options: CommonOptions): Promise<void> {
+  // Many clusters have no install, and many users may not read it.
+  const theirs = await installed.load().catch(() => undefined);
+  const settings = (policy: Policy): object => ({
+    ...policy,
+    index: undefined,
+    ruleset: options.ruleset ?? policy.ruleset,
+  });
+  if (!theirs || isDeepStrictEqual(settings(theirs), settings(used))) return;
+  warn(
+    `the webhook's policy, in ${installed.name}, differs from ${options.policy ?? 'the built-in one'}, ` +
+      'so its verdicts may differ from these; use --installed-policy to get them',
+  );
+}
