@@ -21,6 +21,7 @@ import {
 import { listen, Listener } from '../webhook/listener.js';
 import { Recorder } from '../webhook/recorder.js';
 import { keepHeapSmall } from './heap.js';
+import { LastGoodPolicy } from './last-good-policy.js';
 import { LiveCluster } from './live-cluster.js';
 import { createOpsApp } from './ops.js';
 import { PolicySource } from './policy-source.js';
@@ -69,7 +70,14 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   metrics.observeProcess();
 
   const clientCa = options.clientCa === undefined ? undefined : await readClientCa(options.clientCa);
-  const policy = await PolicySource.open(options.policy, log);
+  const source = loadSnapshot ?? (await connectHome(options));
+  const home = typeof source === 'function' ? undefined : source;
+  onStop(() => home?.api.close());
+  const policy = await PolicySource.open(
+    options.policy,
+    log,
+    home && new LastGoodPolicy(home.api, home.namespace, log),
+  );
   onStop(() => policy.stop());
   metrics.gauge('policy_valid', '0 while the policy file is invalid and the last good policy applies.', () =>
     Number(policy.valid),
@@ -78,9 +86,8 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   const currentPolicy = pinned(() => policy.current, ruleset);
 
   let state: ClusterState;
-  let home: { api: ApiClient; namespace: string } | undefined;
-  if (loadSnapshot) {
-    const snapshot = await loadSnapshot(currentPolicy());
+  if (typeof source === 'function') {
+    const snapshot = await source(currentPolicy());
     state = { cache: () => snapshot, staleness: () => undefined };
     metrics.observeCache(
       () => snapshot,
@@ -89,10 +96,8 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     );
   } else {
     keepHeapSmall();
-    const api = await connect(options);
-    onStop(() => api.close());
-    home = { api, namespace: options.namespace ?? api.namespace ?? 'dnsguard-system' };
-    const live = new LiveCluster(api, home.namespace, currentPolicy, metrics, log);
+    const { api, namespace } = source;
+    const live = new LiveCluster(api, namespace, currentPolicy, metrics, log);
     onStop(() => live.stop());
     const controller = new AuditController(api, live, currentPolicy, metrics, log);
     onStop(() => controller.stop());
@@ -163,4 +168,9 @@ async function readClientCa(file: string): Promise<string> {
   } catch (error) {
     throw new Error(`cannot read a PEM certificate from ${file}: ${messageOf(error)}`, { cause: error });
   }
+}
+
+async function connectHome(options: ServerOptions): Promise<{ api: ApiClient; namespace: string }> {
+  const api = await connect(options);
+  return { api, namespace: options.namespace ?? api.namespace ?? 'dnsguard-system' };
 }
