@@ -3,11 +3,19 @@ ifdef NODE_VERSION
 export PATH := $(CURDIR)/.tools/node-$(NODE_VERSION)/bin:$(PATH)
 endif
 
-.PHONY: test lint build tools generate demo demo-cluster bench fuzz clean
+.PHONY: test test-node test-patroni lint build tools generate demo demo-cluster bench fuzz clean
 .NOTPARALLEL:
 
 test: tools lint
 	npx vitest run
+
+# FILES=restarts runs only the files whose name has that word.
+test-node: tools node_modules/.package-lock.json
+	node test/node/run.js $(FILES)
+
+test-patroni: build
+	node scripts/tools/install.js patroni
+	CI=true npx vitest run --config test/patroni/vitest.config.js
 
 lint: build
 	npx prettier --check --log-level warn .
@@ -36,7 +44,7 @@ fuzz: tools build
 	GUARANTEE_RUNS=64 npx vitest run test/e2e/guarantee.test.ts
 
 clean:
-	rm -rf dist .tools
+	rm -rf bundle dist .tools
 
 # A linked node_modules belongs to another checkout, and npm ci would empty it.
 node_modules/.package-lock.json: package-lock.json

@@ -1,0 +1,13 @@
+apiVersion: kubelet.config.k8s.io/v1beta1
+kind: KubeletConfiguration
+cgroupDriver: cgroupfs
+clusterDNS: [10.96.0.10]
+clusterDomain: cluster.local
+featureGates: { HostnameOverride: true }
+# Only the test's network namespace can reach it.
+authentication:
+  anonymous: { enabled: true }
+  webhook: { enabled: false }
+authorization: { mode: AlwaysAllow }
+# Measuring disks is costly to emulate, and no test needs it.
+localStorageCapacityIsolation: false
