@@ -1,21 +1,22 @@
 # The output is plain JavaScript, so one native build serves every target platform.
 FROM --platform=$BUILDPLATFORM node:24-slim AS build
 WORKDIR /app
+# Without these entries, some container runtimes ignore the group in USER and run the server with group 0.
+RUN echo 'dnsguard:x:65532:65532::/nonexistent:/usr/sbin/nologin' >> /etc/passwd && echo 'dnsguard:x:65532:' >> /etc/group
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
-COPY tsconfig.json ./
-COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+COPY . .
+RUN npm run bundle
 
 FROM node:24-slim
 WORKDIR /app
 ENV NODE_ENV=production
+COPY --from=build /etc/passwd /etc/group /etc/
 COPY package.json LICENSE ./
 COPY policies policies
-COPY --from=build /app/node_modules node_modules
-COPY --from=build /app/dist dist
+COPY --from=build /app/bundle dist
 # A number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+ENTRYPOINT ["node", "--enable-source-maps", "/app/dist/cli/main.js"]
 CMD ["serve"]

@@ -1,0 +1,54 @@
+import { readFile } from 'node:fs/promises';
+import { join, relative } from 'node:path';
+import { build } from 'esbuild';
+
+// CommonJS dependencies load Node's own modules with `require`, which an ES module lacks.
+const DEFINE_REQUIRE = "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);";
+const NO_MAPPINGS = JSON.stringify({ version: 3, sources: [''], mappings: 'AAAA' });
+const EMPTY_SOURCE_MAP = `\n//# sourceMappingURL=data:application/json;base64,${btoa(NO_MAPPINGS)}`;
+
+/** Bundles src/ into `folder`/cli. Gives the paths of the files whose code went in. */
+export async function compile(folder) {
+  const { metafile, warnings } = await build({
+    entryPoints: ['src/cli/main.ts'],
+    outdir: join(folder, 'cli'),
+    bundle: true,
+    // What a command imports only when it runs stays in a file of its own, and so out of the server's memory.
+    splitting: true,
+    platform: 'node',
+    format: 'esm',
+    target: 'node20',
+    banner: { js: DEFINE_REQUIRE },
+    // Errors are logged under their class's name.
+    keepNames: true,
+    sourcemap: true,
+    sourcesContent: false,
+    metafile: true,
+    plugins: [{ name: 'dnsguard', setup }],
+  });
+  if (warnings.length > 0) throw new Error('the bundle may not work: see the warnings above');
+
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.entries(output.inputs));
+  return inputs.filter(([, { bytesInOutput }]) => bytesInOutput > 0).map(([path]) => path);
+}
+
+function setup(bundler) {
+  // Node holds source maps in memory, and the dependencies' would be most of them. Their code is not minified.
+  bundler.onLoad({ filter: /node_modules.*\.[cm]?js$/ }, async ({ path }) => ({
+    contents: (await readFile(path, 'utf8')) + EMPTY_SOURCE_MAP,
+  }));
+  bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
+    contents: adaptToBundle(await readFile(path, 'utf8'), path),
+    loader: 'ts',
+  }));
+}
+
+function adaptToBundle(source, path) {
+  // esbuild follows only a plain `require`, and keeps it lazy.
+  const followed = source.replaceAll('createRequire(import.meta.url)(', 'require(');
+  if (followed.includes('createRequire(')) {
+    throw new Error(`${path}: write createRequire(import.meta.url)('NAME'), or NAME is left out of the bundle`);
+  }
+  // A module finds package.json and the like from where tsc would have put it.
+  return followed.replaceAll('import.meta.url', `new URL('${relative('src/cli', path)}', import.meta.url).href`);
+}
