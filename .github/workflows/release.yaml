@@ -1,4 +1,4 @@
-# Publishes a version's image, chart and package, with their SBOMs. See docs/releases.md.
+# Publishes a version's image, chart and package, with their SBOMs. See docs/image.md.
 name: release
 
 on:

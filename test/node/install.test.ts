@@ -28,10 +28,10 @@ beforeAll(async () => {
   await api.create(serviceObject('tenant', 'x'));
   database = await startPod(podObject('shop', 'db-0', { hostname: 'db-0', subdomain: 'db' }, { app: 'db' }));
   takeover = endpointsObject('tenant', 'x', [{ ip: database.status.podIP, hostname: 'evil' }]);
-  await expect.poll(reverseLookUp).toEqual([TRUE_NAME]);
 });
 
 test("without dnsguard, another namespace hijacks a pod's reverse look-up", async () => {
+  await expect.poll(reverseLookUp).toEqual([TRUE_NAME]);
   await api.create(takeover);
   await expect.poll(reverseLookUp).toEqual([TRUE_NAME, 'evil.x.tenant.svc.cluster.local']);
   await api.delete(takeover);

@@ -61,12 +61,14 @@ export async function openBuildah() {
 
 const qualified = (name) => `docker.io/library/${name}`;
 
-/** Lets a Dockerfile's `npm ci` use this machine's registry and cache. */
+/** Lets a Dockerfile's `npm ci` use this machine's registry, cache and trusted authorities. */
 async function shareNpm(work) {
   const setting = async (name) => (await run('npm', ['config', 'get', name])).stdout.trim();
   const [registry, cache] = await Promise.all([setting('registry'), setting('cache')]);
   const npmrc = join(work, 'npmrc');
-  writeFileSync(npmrc, `registry=${registry}\nprefer-offline=true\naudit=false\nupdate-notifier=false\n`);
+  writeFileSync(npmrc, `registry=${registry}\nprefer-offline=true\naudit=false\ncafile=/root/ca.crt\n`);
   mkdirSync(cache, { recursive: true });
-  return [`--volume=${npmrc}:/root/.npmrc:ro`, `--volume=${cache}:/root/.npm`];
+  const authorities = '/etc/ssl/certs/ca-certificates.crt';
+  const volumes = [`${npmrc}:/root/.npmrc:ro`, `${cache}:/root/.npm`, `${authorities}:/root/ca.crt:ro`];
+  return volumes.map((volume) => `--volume=${volume}`);
 }
