@@ -41,11 +41,22 @@ function setup(bundler) {
     contents: adaptToBundle(await readFile(path, 'utf8'), path),
     loader: 'ts',
   }));
+
+  // Split off, a CommonJS package would have only a default export. This gives it the names that Node finds in it.
+  bundler.onResolve({ filter: /^[@\w][^:]*$/ }, ({ kind, importer, path }) =>
+    kind === 'dynamic-import' && importer.endsWith('.ts') ? { path, namespace: 'named-exports' } : undefined,
+  );
+  bundler.onLoad({ filter: /./, namespace: 'named-exports' }, async ({ path }) => {
+    const names = Object.keys(await import(path)).filter((name) => name !== 'module.exports');
+    return { contents: `export { ${names.join(', ')} } from '${path}';`, resolveDir: process.cwd() };
+  });
 }
 
 function adaptToBundle(source, path) {
   // esbuild follows only a plain `require`, and keeps it lazy.
-  const followed = source.replaceAll('createRequire(import.meta.url)(', 'require(');
+  const followed = source
+    .replaceAll('createRequire(import.meta.url)(', 'require(')
+    .replace('const require = createRequire(import.meta.url);', '');
   if (followed.includes('createRequire(')) {
     throw new Error(`${path}: write createRequire(import.meta.url)('NAME'), or NAME is left out of the bundle`);
   }

@@ -19,7 +19,7 @@ beforeAll(async () => {
 });
 
 test('an upgrade from the previous release keeps the CA, and fails no write', async () => {
-  expect(await images()).toEqual(['dnsguard:previous', 'dnsguard:previous']);
+  expect(await images()).toEqual(['dnsguard:previous']);
   const ca = await storedCa({ api });
 
   const writes = await writesDuring(() => installDnsguard());

@@ -9,5 +9,7 @@ authentication:
   anonymous: { enabled: true }
   webhook: { enabled: false }
 authorization: { mode: AlwaysAllow }
-# Measuring disks is costly to emulate, and no test needs it.
+# Measuring disks and walking the pods' cgroups are costly to emulate. A container still has its own limits.
+cgroupsPerQOS: false
+enforceNodeAllocatable: []
 localStorageCapacityIsolation: false

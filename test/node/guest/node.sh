@@ -11,6 +11,11 @@ ip link set eth0 up
 ip address add 192.168.77.2/24 dev eth0
 ip route add default via 192.168.77.1
 
+# Containers come before the kubelet's polling, which could otherwise take most of an emulated processor.
+echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+mkdir /sys/fs/cgroup/k8s.io
+echo 500 >/sys/fs/cgroup/k8s.io/cpu.weight
+
 import_images
 kubelet --config /mnt/kubelet.yaml --kubeconfig /mnt/kubeconfig --housekeeping-interval 1m &
 kube-proxy --kubeconfig /mnt/kubeconfig --cluster-cidr 10.244.0.0/16 --conntrack-max-per-core 0 &
