@@ -1,6 +1,6 @@
 import { resources } from '../engine/catalog.js';
 import { apiVersionOf } from '../resources/resource.js';
-import { describeSkip, formatPlace, isFailing, type Report } from './report.js';
+import { describeSkip, formatPlace, isFailing, noticesOf, type Report } from './report.js';
 
 type Outcome = 'pass' | 'fail' | 'warn' | 'error' | 'skip';
 type Result = Readonly<Record<string, unknown>> & { readonly result: Outcome };
@@ -17,6 +17,7 @@ export function openReportsOf(report: Report): object[] {
   const results = new Map<string, Result[]>();
   results.set('', [
     ...report.skipped.map((skip): Result => ({ policy: skip.id, result: 'skip', message: describeSkip(skip) })),
+    ...noticesOf(report).map((message): Result => ({ policy: SOURCE, result: 'skip', message })),
     ...report.errors.map((error): Result => ({
       policy: SOURCE,
       result: 'error',

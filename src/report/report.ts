@@ -108,6 +108,12 @@ export function gapsOf(report: Report): string[] {
   ];
 }
 
+/** The gaps and the unmatched suppressions, for the formats that have no place of their own for them. */
+export function noticesOf(report: Report): string[] {
+  const unmatched = (report.unmatched ?? []).map((one) => `${formatPlace(one)}: ${one.message}`);
+  return [...gapsOf(report).map((gap) => `The run is incomplete: ${gap}`), ...unmatched];
+}
+
 export function isComplete(report: Report): boolean {
   return countIncomplete(report) + report.errors.length + gapsOf(report).length === 0;
 }

@@ -75,6 +75,16 @@ describe('etcd verify', () => {
     }
   });
 
+  test('reads the certificate from standard input', async () => {
+    const state = fileWith(input);
+    const fromInput = (text) => dnsguard(['etcd', 'verify', '-', 'db/etcd', '--state', state], { input: text });
+    expect(await fromInput((await sign(PEER)).cert)).toMatchObject({ code: 0, stderr: '' });
+    expect(await fromInput('')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('<stdin>: holds no certificate'),
+    });
+  });
+
   test("blames a missing usage, and another namespace's name, for what they are", async () => {
     expect(await verify((await sign(PEER, { usages: ['serverAuth'] })).cert)).toMatchObject({
       code: 1,

@@ -1,0 +1,32 @@
+name: dnsguard
+description: Checks that Kubernetes manifests are DNS-safe, and puts each finding on its line of the pull request.
+branding:
+  icon: shield
+  color: blue
+
+inputs:
+  paths:
+    description: The files and folders to check, one on each line.
+    default: .
+  ruleset:
+    description: The ruleset that may deny, as a number or "latest". Without it, the policy decides.
+  args:
+    description: More flags for "dnsguard check", separated by white space.
+  sarif-file:
+    description: A file to write the findings to as SARIF, for code scanning.
+
+runs:
+  using: composite
+  steps:
+    - name: Build dnsguard
+      shell: bash
+      working-directory: ${{ github.action_path }}
+      run: npm ci --include=dev --no-audit --no-fund
+    - name: Check the manifests
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/check.sh"
+      env:
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_RULESET: ${{ inputs.ruleset }}
+        INPUT_ARGS: ${{ inputs.args }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
