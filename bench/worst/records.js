@@ -32,9 +32,9 @@ function dnsEndpoint(path, endpoints) {
   };
 }
 
-const manyNames = (path, scale) => service(path, times(499 * scale, shortName), [address(1)]);
+const manyNames = (path, scale) => service(path, times(199 * scale, shortName), [address(1)]);
 const endpointsOf = (scale, endpoint) =>
-  times(250 * scale, (index) => ({ recordType: 'A', targets: [address(1)], ...endpoint(index) }));
+  times(400 * scale, (index) => ({ recordType: 'A', targets: [address(1)], ...endpoint(index) }));
 const deepNames = (path, scale) =>
   dnsEndpoint(
     path,
@@ -45,6 +45,9 @@ const identifiers = (path, scale) =>
     path,
     endpointsOf(scale, (index) => ({ dnsName: 'x.io', setIdentifier: `id-${index}` })),
   );
+
+const manyTlsHosts = (path, scale) =>
+  ingress(path, [], { tls: times(399 * scale, deepName), annotations: { target: address(1) } });
 
 const gateways = (scale) => times(3 * scale, (index) => `edge/gw-${index}`);
 const withListeners = (path, at) =>
@@ -58,7 +61,7 @@ export default [
   {
     rule: 'record-takeover',
     name: 'a Service whose every name another namespace has many times over',
-    state: (scale) => times(40, (index) => manyNames(`other/s-${index}`, scale)),
+    state: (scale) => times(10, (index) => manyNames(`other/s-${index}`, scale)),
     write: (scale) => manyNames('tenant/s', scale),
   },
   {
@@ -70,14 +73,27 @@ export default [
   {
     rule: 'record-takeover',
     name: 'a DNSEndpoint of long names',
-    state: (scale) => times(10, (index) => deepNames(`other/d-${index}`, scale)),
+    state: (scale) => times(6, (index) => deepNames(`other/d-${index}`, scale)),
     write: (scale) => deepNames('tenant/d', scale),
   },
   {
     rule: 'record-takeover',
+    name: 'an Ingress of TLS hosts that another namespace has on every kind',
+    state: (scale) => [
+      ...times(6, (index) => deepNames(`other/d-${index}`, scale)),
+      ...times(12, (index) => manyTlsHosts(`other/i-${index}`, scale)),
+      gateway('other/gw', [{}], { at: address(1) }),
+      ...times(10, (index) =>
+        route(`other/r-${index}`, 'other/gw', [], { annotations: { hostname: times(499 * scale, deepName).join() } }),
+      ),
+    ],
+    write: (scale) => manyTlsHosts('tenant/i', scale),
+  },
+  {
+    rule: 'record-takeover',
     name: "an Ingress with another namespace's hosts and paths",
-    state: (scale) => times(10, (index) => ingress(`other/i-${index}`, times(250 * scale, deepName))),
-    write: (scale) => ingress('tenant/i', times(250 * scale, deepName)),
+    state: (scale) => times(12, (index) => ingress(`other/i-${index}`, times(200 * scale, deepName))),
+    write: (scale) => ingress('tenant/i', times(200 * scale, deepName)),
   },
   {
     rule: 'record-takeover',
@@ -105,7 +121,7 @@ export default [
   {
     rule: 'record-conflict',
     name: 'a DNSEndpoint with thousands of set identifiers on one name',
-    state: (scale) => times(9, (index) => identifiers(`tenant/d-${index}`, scale)),
+    state: (scale) => times(5, (index) => identifiers(`tenant/d-${index}`, scale)),
     write: (scale) => identifiers('tenant/d', scale),
   },
   {
@@ -128,8 +144,8 @@ export default [
     write: (scale) =>
       service(
         'tenant/s',
-        times(249 * scale, shortName),
-        times(249 * scale, (index) => `${index}.y.io`),
+        times(99 * scale, shortName),
+        times(99 * scale, (index) => `${index}.y.io`),
       ),
   },
   {
@@ -146,6 +162,13 @@ export default [
     rule: 'record-pinned',
     name: 'a Service with thousands of pinned addresses',
     state: () => [service('tenant/s', ['x.io'], [], 'lb.example.net')],
-    write: (scale) => service('tenant/s', ['x.io'], times(499 * scale, address), 'lb.example.net'),
+    write: (scale) => service('tenant/s', ['x.io'], times(199 * scale, address), 'lb.example.net'),
   },
+  // These two run only in an audit, where they walk every publisher of a name.
+  ...['record-stale', 'record-dangling'].map((rule) => ({
+    rule,
+    name: 'a CNAME whose name thousands have',
+    state: (scale) => times(300 * scale, (index) => service(`tenant/s-${index}`, ['x.io'], [`${index}.y.io`])),
+    write: () => service('tenant/s', ['x.io'], ['lb.y.io']),
+  })),
 ];

@@ -9,8 +9,8 @@ import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
 import { aliasTypes, makesRecord, pointsElsewhere } from './conflicts.js';
 import { sharedPaths } from './paths.js';
-import { type Frontend, type Publication, publicationsOf } from './publications.js';
-import { MAX_COMPARED, type PublicNameContext, publishers } from './publishers.js';
+import { type Frontend, MAX_COMPARED, type Publication, publicationsOf } from './publications.js';
+import { type PublicNameContext, publishers } from './publishers.js';
 
 export interface ExplainedPublisher extends ObjectRef {
   readonly field: string;
@@ -48,7 +48,7 @@ export function explainPublicName(asked: string, context: PublicNameContext): Pu
     return {
       name,
       publishers: publications.map(describePublisher),
-      omitted: shown >= MAX_COMPARED ? Math.max(total - shown, 0) : 0,
+      omitted: publications.length >= MAX_COMPARED ? Math.max(total - shown, 0) : 0,
       outcome: [...recordOutcomes(publications.filter(makesRecord), context), ...pathOutcomes(publications, context)],
       ...(reserved && { reservedFor: reserved.namespaces }),
     };

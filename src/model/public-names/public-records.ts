@@ -60,7 +60,7 @@ export const staleNames = memoize((context: PublicNameContext): ReadonlyMap<stri
 
 function everyPublication(context: PublicNameContext): Map<string, Publication[]> {
   const all = publishers.flatMap((resource) =>
-    [...context.cache.list(resource)].flatMap((publisher) => publicationsBy(publisher, context)),
+    [...context.cache.list(resource)].flatMap((publisher) => publicationsBy(context, publisher)),
   );
   return groupBy(
     all.filter(({ set }) => set.published),

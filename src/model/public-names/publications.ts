@@ -1,8 +1,8 @@
 // Who publishes a public name, and to where, as external-dns derives it from each kind.
 import { take } from '../../collections/iterables.js';
-import { areReadTogether, type PublicName, type RecordSet } from '../../dns/external-dns.js';
+import { areReadTogether, distinctNames, type PublicName, type RecordSet } from '../../dns/external-dns.js';
 import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
-import { ANY_HOST, covers, wildcardsOver } from '../../dns/wildcards.js';
+import { ANY_HOST, covers, isWildcard, wildcardsOver } from '../../dns/wildcards.js';
 import { isOlder } from '../../meta/object.js';
 import { horizonOf } from '../../policy/sections/public-names.js';
 import type { ServiceRecord } from '../../resources/core/service.js';
@@ -10,17 +10,8 @@ import { type GatewayRecord, gateways, type Listener } from '../../resources/gat
 import { isRoute } from '../../resources/gateway/routes.js';
 import type { LoadBalancer } from '../../resources/load-balancer.js';
 import { memoize } from '../memoize.js';
-import { type Attachment, attachmentsOf, hostnamesOn, inheritorsOf } from './attachments.js';
-import {
-  MAX_COMPARED,
-  oldestWith,
-  type PublicNameContext,
-  type Publisher,
-  publishers,
-  type Request,
-  requestsFor,
-  requestsOf,
-} from './publishers.js';
+import { type Attachment, attachmentsOf, inheritorsOf } from './attachments.js';
+import { oldestWith, type PublicNameContext, type Publisher, publishers, requestsFor } from './publishers.js';
 
 /** What receives a name's traffic. Two publications with the same one agree, even before it has an address. */
 export interface Frontend {
@@ -42,45 +33,95 @@ export interface Publication extends PublicName {
   readonly attachment?: Attachment;
 }
 
-/** A Gateway publishes nothing itself, but gives its hostnames to routes. Only its own namespace's count as its doing. */
-export function publicationsBy(record: Publisher | GatewayRecord, context: PublicNameContext): Publication[] {
-  if (record.kind === 'Gateway') {
-    return record.listeners.flatMap((listener, index) =>
-      [...take(inherited(record, listener, context), MAX_COMPARED)]
-        .filter(({ publisher }) => publisher.namespace === record.namespace)
-        .map((publication) => ({ ...publication, field: `spec.listeners[${index}].hostname` })),
-    );
-  }
-  if (!isRoute(record)) return requestsOf(record).map((request) => ofObject(record, request, context));
-  return attachmentsOf(context, record).flatMap((attachment) =>
-    requestsOf(record).flatMap((request) =>
-      hostnamesOn(attachment.listeners, request.publicName.name).map((name) =>
-        ofRoute(name, attachment, request, context),
+/** The object's own publications. Several rules ask for them. */
+export const publicationsBy = memoize(
+  (context: PublicNameContext, record: Publisher | GatewayRecord): readonly Publication[] => {
+    if (record.kind === 'Gateway') return handedOutBy(record, context);
+    if (!isRoute(record))
+      return record.recordSets.flatMap((set) => set.names.map((name) => ofObject(record, name, set, context)));
+    return attachmentsOf(context, record).flatMap((attachment) =>
+      record.recordSets.flatMap((set) =>
+        namesOn(attachment, set).map((name) => ofRoute(attachment, name, set, context)),
       ),
-    ),
+    );
+  },
+);
+
+/** A Gateway publishes nothing itself, but gives its hostnames to routes. Only its own namespace's count as its doing. */
+function handedOutBy(gateway: GatewayRecord, context: PublicNameContext): Publication[] {
+  return gateway.listeners.flatMap((listener, index) =>
+    [...take(inherited(gateway, listener, context), MAX_COMPARED)]
+      .filter(({ publisher }) => publisher.namespace === gateway.namespace)
+      .map((publication) => ({ ...publication, field: `spec.listeners[${index}].hostname` })),
   );
+}
+
+/** A route's names as far as the listeners take them, and the listeners' own where those are narrower. */
+function namesOn({ listeners }: Attachment, { names }: RecordSet): PublicName[] {
+  const hostnames = [...new Set(listeners.map(({ hostname }) => hostname))];
+  const taken = names.filter(({ name }) => name !== ANY_HOST && hostnames.some((hostname) => covers(hostname, name)));
+  const wildcards = names.filter(({ name }) => isWildcard(name));
+  const narrowed = hostnames.flatMap((hostname) => {
+    const wider = hostname === ANY_HOST ? undefined : wildcards.find(({ name }) => covers(name, hostname));
+    return wider ? fromListener(hostname, wider) : [];
+  });
+  return distinctNames([...taken, ...narrowed]);
+}
+
+function fromListener(name: string, { field }: PublicName): PublicName {
+  return { name, field, from: 'listener' };
 }
 
 /** The oldest publications under a key of the `publicName` index, oldest first. */
-export const publicationsOf = memoize((context: PublicNameContext, key: string): readonly Publication[] => {
-  const listed = publishers.flatMap((resource) =>
-    oldestWith(resource, 'publicName', key, context).flatMap((record) => listedBy(record, key, context)),
-  );
-  return [...listed, ...take(inheritedFromListeners(key, context), MAX_COMPARED)].sort(byAge);
-});
-
-function byAge({ publisher: a }: Publication, { publisher: b }: Publication): number {
-  return Number(isOlder(b, a)) - Number(isOlder(a, b));
+export function publicationsOf(context: PublicNameContext, key: string): readonly Publication[] {
+  // Most keys, and nearly all wildcards, have none, and are not worth remembering.
+  const isKnown = INDEXED.some((resource) => context.cache.byIndex(resource, 'publicName', key).length > 0);
+  return isKnown ? oldestPublications(context, key) : [];
 }
 
-function listedBy(record: Publisher, key: string, context: PublicNameContext): Publication[] {
-  const requests = requestsFor(record, key).slice(0, MAX_COMPARED);
-  if (!isRoute(record)) return requests.map((request) => ofObject(record, request, context));
-  return attachmentsOf(context, record).flatMap((attachment) =>
-    requests
-      .filter(({ publicName }) => attachment.listeners.some(({ hostname }) => covers(hostname, publicName.name)))
-      .map((request) => ofRoute(request.publicName.name, attachment, request, context)),
-  );
+const INDEXED = [...publishers, gateways];
+
+/**
+ * A name is compared with this many others in each horizon, which keeps the work linear however many objects share it.
+ * The oldest are its owners, and any later one either agrees with them or is itself reported.
+ */
+export const MAX_COMPARED = 16;
+
+const oldestPublications = memoize((context: PublicNameContext, key: string): readonly Publication[] => {
+  const records: Publisher[] = [];
+  for (const resource of publishers) records.push(...oldestWith(resource, 'publicName', key, context));
+  records.sort(byAge);
+  // One namespace can't crowd the next out.
+  const outsider = records.find(({ namespace }) => namespace !== records[0]?.namespace);
+  const capacity = MAX_COMPARED * (1 + context.policy.horizons.length);
+  const listed: Publication[] = [];
+  const inHorizon = new Map<string, number>();
+  for (const record of records) {
+    if (listed.length >= capacity && record !== outsider) continue;
+    for (const publication of take(listedBy(record, key, context), MAX_COMPARED)) {
+      const count = inHorizon.get(publication.horizon) ?? 0;
+      if (count < MAX_COMPARED || record === outsider) listed.push(publication);
+      inHorizon.set(publication.horizon, count + 1);
+    }
+  }
+  const all = [...listed, ...take(inheritedFromListeners(key, context), MAX_COMPARED)];
+  return all.sort((a, b) => byAge(a.publisher, b.publisher));
+});
+
+function byAge(a: Publisher, b: Publisher): number {
+  return isOlder(a, b) ? -1 : Number(isOlder(b, a));
+}
+
+function* listedBy(record: Publisher, key: string, context: PublicNameContext): Generator<Publication> {
+  for (const { publicName, set } of requestsFor(record, key)) {
+    if (!isRoute(record)) yield ofObject(record, publicName, set, context);
+    else {
+      for (const attachment of attachmentsOf(context, record)) {
+        const isTaken = attachment.listeners.some(({ hostname }) => covers(hostname, publicName.name));
+        if (isTaken) yield ofRoute(attachment, publicName, set, context);
+      }
+    }
+  }
 }
 
 function* inheritedFromListeners(name: string, context: PublicNameContext): Generator<Publication> {
@@ -95,8 +136,9 @@ function* inherited(gateway: GatewayRecord, listener: Listener, context: PublicN
   if (listener.hostname === ANY_HOST) return;
   const wider = [ANY_HOST, ...wildcardsOver(listener.hostname)];
   for (const attachment of inheritorsOf(gateway, listener, context)) {
-    const [request] = wider.flatMap((wildcard) => requestsFor(attachment.route, wildcard));
-    if (request) yield ofRoute(listener.hostname, attachment, request, context);
+    const { route } = attachment;
+    const [request] = requestsFor(route, wider.find((wildcard) => requestsFor(route, wildcard).length > 0) ?? ANY_HOST);
+    if (request) yield ofRoute(attachment, fromListener(listener.hostname, request.publicName), request.set, context);
   }
 }
 
@@ -107,15 +149,19 @@ export function loadBalancerOf({ publisher, attachment, from }: Publication): Lo
 }
 
 /** A route's own `target` annotation counts for nothing: its Gateway's does, or else the Gateway's addresses. */
-function ofRoute(name: string, attachment: Attachment, request: Request, { policy }: PublicNameContext): Publication {
+function ofRoute(
+  attachment: Attachment,
+  publicName: PublicName,
+  set: RecordSet,
+  { policy }: PublicNameContext,
+): Publication {
   const { route, parent, gateway } = attachment;
-  const { publicName, set } = request;
   const stated = gateway?.recordSets.find((gatewaySet) => areReadTogether(gatewaySet, set))?.targets;
   const gatewayName = `${parent.namespace}/${parent.name}`;
   return {
-    name,
+    name: publicName.name,
     field: publicName.field,
-    from: name === publicName.name ? publicName.from : 'listener',
+    from: publicName.from,
     publisher: route,
     set,
     targets: stated ?? gateway?.loadBalancer.targets ?? NO_TARGETS,
@@ -128,11 +174,14 @@ function ofRoute(name: string, attachment: Attachment, request: Request, { polic
 
 function ofObject(
   publisher: Exclude<Publisher, Attachment['route']>,
-  { publicName, set }: Request,
+  publicName: PublicName,
+  set: RecordSet,
   { policy }: PublicNameContext,
 ): Publication {
   const stated = set.targets.size > 0;
-  const { targets, frontend } = ownDestination(publisher, publicName);
+  const { targets, frontend } = stated
+    ? { targets: set.targets, frontend: undefined }
+    : ownDestination(publisher, publicName);
   const loadBalancer = publisher.kind === 'DNSEndpoint' ? undefined : publisher.loadBalancer;
   return {
     name: publicName.name,
@@ -140,9 +189,9 @@ function ofObject(
     from: publicName.from,
     publisher,
     set,
-    targets: stated ? set.targets : targets,
+    targets,
     stated,
-    frontend: stated ? undefined : frontend,
+    frontend,
     horizon: horizonOf(policy, loadBalancer?.className ?? ''),
   };
 }

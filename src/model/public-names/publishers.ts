@@ -19,11 +19,8 @@ export const publicNameInputs = [...publishers, gateways, namespaces] as const;
 type Input = (typeof publicNameInputs)[number];
 export type PublicNameContext = Context<Input>;
 
-/**
- * A name is compared with no more than this many others of a kind, oldest first, which keeps the work linear however
- * many objects share it. The oldest are its owners, and any later one either agrees with them or is itself reported.
- */
-export const MAX_COMPARED = 64;
+/** As many as a Gateway has listeners, each of which may have a route of its own for one path. */
+const MAX_READ = 64;
 
 /** The oldest records with an index key. One namespace can't crowd the next out of them. */
 export function oldestWith<S extends Input>(
@@ -33,14 +30,14 @@ export function oldestWith<S extends Input>(
   { cache }: PublicNameContext,
 ): readonly RecordOf<S>[] {
   const all = cache.byIndex(resource, index, key);
-  if (all.length <= MAX_COMPARED) return all;
+  if (all.length <= MAX_READ) return all;
   const outsider = cache.oldestOutside(resource, index, key, all[0]?.namespace ?? '');
-  const oldest = all.slice(0, MAX_COMPARED);
+  const oldest = all.slice(0, MAX_READ);
   return outsider && !oldest.includes(outsider) ? [...oldest, outsider] : oldest;
 }
 
 /** One mention of a name in an object. */
-export interface Request {
+interface Request {
   readonly publicName: PublicName;
   readonly set: RecordSet;
 }
@@ -55,18 +52,13 @@ export function requestsFor(publisher: Publisher, key: string): readonly Request
   return byKey.get(key) ?? [];
 }
 
-export function requestsOf({ recordSets }: Publisher): Request[] {
-  return recordSets.flatMap((set) => set.names.map((publicName) => ({ publicName, set })));
-}
-
-function indexRequests(publisher: Publisher): Map<string, Request[]> {
+function indexRequests({ recordSets }: Publisher): Map<string, Request[]> {
   const byKey = new Map<string, Request[]>();
-  for (const request of requestsOf(publisher)) {
-    const { name } = request.publicName;
-    for (const key of new Set([name, publicNameKey(name, request.set.identifier)])) {
-      const requests = byKey.get(key);
-      if (requests) requests.push(request);
-      else byKey.set(key, [request]);
+  const add = (key: string, request: Request): unknown => byKey.get(key)?.push(request) ?? byKey.set(key, [request]);
+  for (const set of recordSets) {
+    for (const publicName of set.names) {
+      add(publicName.name, { publicName, set });
+      if (set.identifier !== '') add(publicNameKey(publicName.name, set.identifier), { publicName, set });
     }
   }
   return byKey;

@@ -56,6 +56,9 @@ const schema = fields({
   status: fields({ loadBalancer: fields({ ingress: list(fields({ ip: text, hostname: text })) }) }),
 });
 
+/** A public name costs far more to judge and to keep than a port does. */
+const PUBLIC_NAME_WEIGHT = 10;
+
 export const services = defineResource({
   group: '',
   kind: 'Service',
@@ -113,7 +116,7 @@ export const services = defineResource({
   },
   keepsTombstone: looksLikeResolver,
   limit: {
-    unit: 'labels, ports, addresses and public names',
+    unit: `labels, ports and addresses (a public name or target counts as ${PUBLIC_NAME_WEIGHT})`,
     // Media servers list whole ranges of ports.
     perObject: 20_000,
     perNamespace: 200_000,
@@ -124,7 +127,7 @@ export const services = defineResource({
       (spec?.externalIPs?.length ?? 0) +
       (status?.loadBalancer?.ingress?.length ?? 0) +
       countListedServices(metadata) +
-      countAnnotated(metadata?.annotations),
+      PUBLIC_NAME_WEIGHT * countAnnotated(metadata?.annotations),
     without: ({ metadata, spec }) => ({
       metadata: { ...metadata, labels: {}, annotations: {} },
       spec: { ...spec, selector: {}, ports: [], externalIPs: [] },

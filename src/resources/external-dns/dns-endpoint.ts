@@ -48,9 +48,9 @@ export const dnsEndpoints = defineResource({
   limit: {
     unit: 'endpoints and targets',
     field: 'spec.endpoints',
-    perObject: 10_000,
+    perObject: 8000,
     perNamespace: 50_000,
-    count: ({ spec }) => sumOf(spec?.endpoints, ({ targets }) => 1 + (targets?.length ?? 0)),
+    count: ({ spec }) => sumOf(spec?.endpoints, ({ targets }) => 1 + Math.max(targets?.length ?? 0, 1)),
     without: ({ metadata }) => ({ metadata }),
   },
 });

@@ -79,8 +79,8 @@ export const gateways = defineResource({
   },
   limit: {
     unit: 'listeners, selector terms and targets',
-    perObject: 2000,
-    perNamespace: 20_000,
+    perObject: 1000,
+    perNamespace: 10_000,
     count: ({ metadata, spec }) =>
       sumOf(spec?.listeners, ({ allowedRoutes }) => 1 + countTerms(allowedRoutes?.namespaces?.selector)) +
       countAnnotated(metadata?.annotations),

@@ -83,7 +83,7 @@ export const ingresses = defineResource({
   },
   limit: {
     unit: 'hosts, paths and targets',
-    perObject: 5000,
+    perObject: 4000,
     perNamespace: 50_000,
     count: ({ metadata, spec }) =>
       sumOf(spec?.rules, ({ http }) => 1 + (http?.paths?.length ?? 0)) +

@@ -24,7 +24,7 @@ export const recordDangling = defineRule({
     const { answers, policy } = context;
     if (!answers) return [];
     return onePerKey(
-      publicationsBy(record, context).flatMap((own): Violation | [] => {
+      publicationsBy(context, record).flatMap((own): Violation | [] => {
         const target = publicCnameTarget(own, policy.clusterDomain);
         if (target === undefined || answers.get(target) !== null) return [];
         return {

@@ -46,7 +46,7 @@ function numericCnames({ targets, targetField }: RecordSet): Ignored[] {
 /** One that repeats the Gateway's target does no harm. */
 function routeTargets(route: RouteRecord, context: PublicNameContext): Ignored[] {
   if (route.recordSets.every(({ targets }) => targets.size === 0)) return [];
-  return publicationsBy(route, context)
+  return publicationsBy(context, route)
     .filter(({ set, targets }) => set.targets.size > 0 && !haveSameValues(set.targets, targets))
     .map(({ set }) => ({
       field: set.targetField,

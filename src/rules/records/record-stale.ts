@@ -25,7 +25,7 @@ export const recordStale = defineRule({
     if (!context.answers) return [];
     const names = staleNames(context);
     return onePerKey(
-      publicationsBy(record, context)
+      publicationsBy(context, record)
         .filter(({ set, targets }) => set.published && leadsToHost(targets))
         .flatMap((own) => {
           const { stale = [], current = [] } = names.get(own.name) ?? {};

@@ -13,8 +13,8 @@ export interface Judged {
 }
 
 /** A write to a Gateway can give its routes new names. An audit finds those on the routes. */
-export function judgedPublications({ record, operation }: Judged, context: PublicNameContext): Publication[] {
-  return record.kind === 'Gateway' && operation === 'AUDIT' ? [] : publicationsBy(record, context);
+export function judgedPublications({ record, operation }: Judged, context: PublicNameContext): readonly Publication[] {
+  return record.kind === 'Gateway' && operation === 'AUDIT' ? [] : publicationsBy(context, record);
 }
 
 /** Ruleset 1 knew only of Services and DNSEndpoints. */

@@ -356,6 +356,12 @@ describe('between namespaces', () => {
     expect(lastOf(objects, { horizons: [{ name: 'private', ...horizon }] })).toEqual(expected);
   });
 
+  test('a crowd in one horizon does not hide the owner in another', () => {
+    const crowd = Array.from({ length: 40 }, (_, i) => ingress(`team-${i}/x`, `${NAME}/${i}`, { className: 'inner' }));
+    const horizons = [{ name: 'private', classes: ['inner'] }];
+    expect(lastOf([...crowd, ingress('a/x', NAME), balanced('b/x', NAME)], { horizons })).toEqual(TAKEOVER);
+  });
+
   test('a grant covers paths and wildcards too', () => {
     const recordGrants = [{ names: [NAME], namespaces: ['b'], reason: 'A migration.' }];
     expect(lastOf([ingress('a/x', [NAME, WILDCARD]), ingress('b/x', NAME)], { recordGrants })).toEqual([]);

@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { mutations } from '../../../src/mutations/index.js';
 import { rules } from '../../../src/rules/index.js';
 import { caseCluster, parseObjects, world } from '../../support/engine.js';
@@ -25,14 +26,15 @@ describe.each(withFixtures)('$id', ({ id, operations }) => {
     const expected = file.startsWith('fail-') ? [id] : [];
     const rulesIn = (findings) => [...new Set(findings.map(({ rule }) => rule))];
 
-    const cluster = world(caseCluster(), { ruleset: 'latest' });
+    const policy = { ruleset: 'latest', ...parse(/^# policy: (.+)$/m.exec(text)?.[1] ?? '{}') };
+    const cluster = world(caseCluster(), policy);
     expect(rulesIn(objects.flatMap((object) => cluster.apply(object)))).toEqual(isAdmitted ? expected : []);
 
     const [, name, address] = /^# resolves: (\S+) (\S+)$/m.exec(text) ?? [];
-    const stored = world(caseCluster(), { ruleset: 'latest' });
+    const stored = world(caseCluster(), policy);
     for (const object of objects) stored.put(stored.mutate(object).object);
     const own = stored
-      .audit({ [name]: [address] })
+      .audit({ [name]: address === 'NXDOMAIN' ? null : [address] })
       .filter((finding) => objects.some(({ metadata }) => metadata.name === finding.name));
     expect(rulesIn(own)).toEqual(expected);
   });
