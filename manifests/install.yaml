@@ -211,6 +211,30 @@ rules:
     verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: dnsguard-cluster-dns
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: ["apps"]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
   name: dnsguard
@@ -223,6 +247,24 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: dnsguard
+subjects:
+  - kind: ServiceAccount
+    name: dnsguard
+    namespace: "dnsguard-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: dnsguard-cluster-dns
+  namespace: "kube-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: dnsguard-cluster-dns
 subjects:
   - kind: ServiceAccount
     name: dnsguard
@@ -703,7 +745,7 @@ webhooks:
     timeoutSeconds: 1
     sideEffects: NoneOnDryRun
     rules:
-      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["services"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["services"]}
       - {"apiGroups":["cert-manager.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["certificates"]}
     matchConditions:
       - name: not-the-control-plane
@@ -728,3 +770,55 @@ webhooks:
                 : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: services
+        expression: |-
+          request.resource.resource != 'services' || request.resource.group != '' ||
+          request.operation in ["CREATE","UPDATE"] ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns")
+  - name: scoped.rules.dnsguard.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      service:
+        name: dnsguard
+        namespace: "dnsguard-system"
+        path: /validate/fail-open
+        port: 443
+    failurePolicy: Ignore
+    timeoutSeconds: 1
+    sideEffects: NoneOnDryRun
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: In
+          values: ["kube-system","openshift-dns"]
+    rules:
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["deployments"]}
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["daemonsets"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["configmaps"]}
+    matchConditions:
+      - name: not-the-control-plane
+        expression: |-
+          !(request.userInfo.username in ["system:apiserver","system:kube-controller-manager","system:serviceaccount:kube-system:endpoint-controller","system:serviceaccount:kube-system:endpointslice-controller","system:serviceaccount:kube-system:endpointslicemirroring-controller"])
+      - name: configmaps
+        expression: |-
+          request.resource.resource != 'configmaps' || request.resource.group != '' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
+            request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
+            (object == null || (oldObject == null || object.?data != oldObject.?data || object.?binaryData != oldObject.?binaryData))
+      - name: daemonsets.apps
+        expression: |-
+          request.resource.resource != 'daemonsets' || request.resource.group != 'apps' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns") &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
+      - name: deployments.apps
+        expression: |-
+          request.resource.resource != 'deployments' || request.resource.group != 'apps' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns") &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))

@@ -75,6 +75,10 @@ clusterDns:
   configMaps:
     - {namespace: kube-system, names: [coredns, coredns-custom, rke2-coredns-rke2-coredns, node-local-dns]}
     - {namespace: openshift-dns, names: [dns-default]}
+  # Plugins that your CoreDNS has beyond the stock ones, if its image has a stock image's name.
+  extraPlugins: []
+  # The release of cluster DNS's CoreDNS, in place of what its image's tag says.
+  # version:
 
 # Domains that no Service may answer for through the search list.
 protectedDomains: []

@@ -1,12 +1,11 @@
 // Where the cluster's resolver is.
-import { canonicalAddresses } from '../dns/address.js';
+import { canonicalAddresses, isIPv6 } from '../dns/address.js';
 import type { ObjectRef } from '../meta/object.js';
+import { hasLabels } from '../meta/selectors.js';
 import type { Policy } from '../policy/policy.js';
-import type { pods } from '../resources/core/pod.js';
 import { looksLikeResolver, type ServiceRecord, services } from '../resources/core/service.js';
+import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord } from '../resources/dns-workload.js';
 import type { Context } from './context.js';
-import { podsOf, targetPortOn } from './pods.js';
-import type { Port, Workload } from './traffic/traffic.js';
 
 export const DNS_PORT = 53;
 
@@ -38,28 +37,25 @@ export function resolverAddresses(context: Context<typeof services>): string[] {
   return canonicalAddresses([...policy.dnsService.clusterIPs, ...known.flatMap(({ clusterIPs }) => clusterIPs)]);
 }
 
-export interface DnsServer {
-  readonly workload: Workload;
-  /** Where it takes queries: one port for each protocol that the Service offers. */
-  readonly ports: readonly Port[];
-  /** No pod is running, so this is only what the Service tells of one. */
-  readonly presumed: boolean;
+/**
+ * Where installers put the DNS Service: at the tenth address of the Service range, whose first is the API server's.
+ * Kubespray calls its Service `coredns`, and gives it the third.
+ */
+export function conventionalAddresses({ cache }: Context<typeof services>, name = 'kube-dns'): string[] {
+  const first =
+    cache.get(services, 'default', 'kubernetes')?.clusterIPs.filter((address) => /[.:]1$/.test(address)) ?? [];
+  return first.flatMap((address) =>
+    [isIPv6(address) ? 'a' : '10', ...(name === 'coredns' ? ['3'] : [])].map((last) => address.slice(0, -1) + last),
+  );
 }
 
-export function dnsServers(service: ServiceRecord, { cache }: Context<typeof pods>): DnsServer[] {
-  const dnsPorts = service.ports.filter(({ port }) => port === DNS_PORT);
-  const serverOf = (workload: Workload, presumed: boolean): DnsServer => ({
-    workload,
-    presumed,
-    ports: dnsPorts.map((port) => ({ protocol: port.protocol, port: targetPortOn(workload, port) ?? DNS_PORT })),
-  });
-  const running = podsOf(service, cache);
-  if (running.length > 0 || !service.selector) return running.map((pod) => serverOf(pod, false));
-  const namedPorts = dnsPorts.map(({ name, protocol, targetPort }) =>
-    typeof targetPort === 'number'
-      ? { name, protocol, port: targetPort }
-      : { name: targetPort, protocol, port: DNS_PORT },
-  );
-  const { namespace, selector: labels } = service;
-  return [serverOf({ namespace, labels, namedPorts, addresses: [], hostNetwork: false }, true)];
+type Workloads = typeof dnsDeployments | typeof dnsDaemonSets;
+
+/** The workloads that run CoreDNS, as cluster DNS or as a node-local cache. */
+export function dnsWorkloads({ cache }: Context<Workloads>): DnsWorkloadRecord[] {
+  return [...cache.list(dnsDeployments), ...cache.list(dnsDaemonSets)].filter(({ container }) => container);
+}
+
+export function selectsWorkload({ namespace, selector }: ServiceRecord, workload: DnsWorkloadRecord): boolean {
+  return selector !== undefined && workload.namespace === namespace && hasLabels(workload.labels, selector);
 }

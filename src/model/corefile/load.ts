@@ -1,4 +1,5 @@
 // What CoreDNS does between reading a Corefile and listening: each plugin reads its lines, and zones get their ports.
+import { groupBy } from '../../collections/group-by.js';
 import { canonicalAddress } from '../../dns/address.js';
 import { lifetimeOf } from './catalog.js';
 import type { Container } from './container.js';
@@ -54,7 +55,8 @@ export function loadCorefile(parsed: ParsedCorefile, version: Version, options: 
     step();
     checkOverlaps(servers);
     const unknownKeys = blocks.flatMap(({ keys }) => keys.filter(({ isUnknown }) => isUnknown));
-    return { ...rest, version, servers, unknownKeys };
+    const served = servers.flatMap((server) => server.zones.map((zone) => ({ ...zone, server })));
+    return { ...rest, version, servers, byZone: groupBy(served, ({ zone }) => zone), unknownKeys };
   } catch (error) {
     if (!(error instanceof CorefileError)) throw error;
     return { error, nextChange: release.nextChange };
@@ -85,6 +87,8 @@ function checkSize(blocks: readonly ServerBlock[]): void {
 }
 
 function loadServer({ keys, directives: lines }: ServerBlock, step: () => Release, options: LoadOptions): Server[] {
+  const [place] = keys;
+  if (!place) return [];
   const zones = keys.flatMap((key) => (key.isUnknown ? [] : servedZones(key, step(), options.port)));
   // A block whose zones are unknown must still load, whatever they turn out to be.
   const names = zones.length > 0 ? zones.map(({ zone }) => fqdn(zone)) : ['.'];
@@ -114,10 +118,7 @@ function loadServer({ keys, directives: lines }: ServerBlock, step: () => Releas
       'Move it to the block that has it.',
     );
   }
-  const [place] = keys;
-  return place
-    ? [{ place, zones, plugins: { ...plugins, backends: backends.flat() }, directives: directives.flat(), unknown }]
-    : [];
+  return [{ place, zones, plugins: { ...plugins, backends: backends.flat() }, directives: directives.flat(), unknown }];
 }
 
 function servedZones(key: Token, release: Release, defaultPort = 53): ServedZone[] {

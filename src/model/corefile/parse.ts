@@ -5,7 +5,7 @@ import { importedFiles, importPath } from './imports.js';
 import { type Token, tokenize } from './tokens.js';
 
 export interface ServerBlock {
-  /** The zones, with their schemes and ports. */
+  /** The zones, with their schemes and ports. CoreDNS ignores a block without any. */
   readonly keys: readonly Token[];
   /** By plugin, the words of all its lines, each line starting with the plugin's name. */
   readonly directives: ReadonlyMap<string, readonly [Token, ...Token[]]>;
@@ -65,7 +65,7 @@ class Parser {
         continue;
       }
       const directives = this.#body();
-      if (first) blocks.push({ keys, directives });
+      if (first || directives.size > 0) blocks.push({ keys, directives });
     }
     return { path: this.path, blocks, unread: this.#unread, unset: this.#unset };
   }

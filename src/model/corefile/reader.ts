@@ -38,14 +38,11 @@ export class CorefileReader {
     return 'error' in loaded ? loaded.error : loaded;
   }
 
-  /** As the oldest release from `first` on that starts with it reads it. Undefined if none does. */
-  readFrom(first: Version): Corefile | undefined {
-    if (this.#parsed instanceof CorefileError) return undefined;
-    for (let version: Version | undefined = first; version !== undefined;) {
-      const loaded = loadCorefile(this.#parsed, version, this.#options);
-      if (!('error' in loaded)) return loaded;
-      version = loaded.nextChange;
-    }
-    return undefined;
+  /** As the oldest release from `first` on that starts with it reads it or, if none does, why the newest would not. */
+  readFrom(first: Version): Corefile | CorefileError {
+    if (this.#parsed instanceof CorefileError) return this.#parsed;
+    const loaded = loadCorefile(this.#parsed, first, this.#options);
+    if (!('error' in loaded)) return loaded;
+    return loaded.nextChange === undefined ? loaded.error : this.readFrom(loaded.nextChange);
   }
 }

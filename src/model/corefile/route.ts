@@ -7,9 +7,9 @@ import { type Forward, forwards } from './plugins/forward.js';
 import { lookUpAddress, lookUpHost } from './plugins/hosts.js';
 import type { Kubernetes } from './plugins/kubernetes.js';
 import { replaceName } from './plugins/rewrite.js';
-import type { Corefile, ServedZone, Server } from './server.js';
+import type { Corefile, Server } from './server.js';
 import { Release } from './version.js';
-import { addressOfReverseName, fqdn, isDomainName, isInZone, matchZone } from './zones.js';
+import { addressOfReverseName, fqdn, isDomainName, matchZone, ROOT } from './zones.js';
 
 export interface Query {
   /** In any case, with or without the final dot. */
@@ -100,15 +100,13 @@ export function routeQuery(corefile: Corefile, query: Query): Route {
 
 /** The block with the longest zone that holds the name. A block with a `view` takes only some clients' queries. */
 function findServer(
-  { servers }: Corefile,
+  { byZone }: Corefile,
   { name, port = 53, reaches }: Query,
 ): { server?: Server; zone?: string; views: Place[] } {
-  const takes = (served: ServedZone): boolean =>
-    served.scheme === 'dns' && served.port === port && isInZone(name, served.zone);
-  const candidates = servers
-    .flatMap((server) => server.zones.filter(takes).map(({ zone }) => ({ server, zone })))
-    .filter(({ server }) => reaches?.(server) ?? true)
-    .sort((a, b) => b.zone.length - a.zone.length);
+  const labels = name.split('.');
+  const candidates = labels
+    .flatMap((_, first) => byZone.get(labels.slice(first).join('.') || ROOT) ?? [])
+    .filter((served) => served.scheme === 'dns' && served.port === port && (reaches?.(served.server) ?? true));
   const found = candidates.findIndex(({ server }) => !server.plugins.view);
   const views = candidates.slice(0, found < 0 ? undefined : found).flatMap(({ server }) => server.plugins.view ?? []);
   return { ...(candidates[found] ?? candidates[0]), views };

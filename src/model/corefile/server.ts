@@ -54,6 +54,8 @@ export interface Server {
 export interface Corefile extends Omit<ParsedCorefile, 'blocks'> {
   readonly version: Version;
   readonly servers: readonly Server[];
+  /** The servers of each zone, in the file's order. */
+  readonly byZone: ReadonlyMap<string, readonly (ServedZone & { readonly server: Server })[]>;
   /** Zones or ports that depend on an unknown variable. */
   readonly unknownKeys: readonly Token[];
 }

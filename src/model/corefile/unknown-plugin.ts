@@ -10,6 +10,16 @@ const RENAMED = new Map([
   ['metrics', { to: 'prometheus', why: 'the metrics plugin is called `prometheus`' }],
 ]);
 
+/** A build with more plugins may take the line. */
+export class UnknownPluginError extends CorefileError {
+  readonly plugin: string;
+
+  constructor(name: Token, message: string, fix: string) {
+    super(name, message, fix, true);
+    this.plugin = name.text;
+  }
+}
+
 /** Whether a build with more plugins could have one of this name. */
 export function canBePluginName(text: string): boolean {
   return /^[a-z][\w-]*$/i.test(text) && !isStockPlugin(text.toLowerCase());
@@ -18,7 +28,7 @@ export function canBePluginName(text: string): boolean {
 export function unknownPlugin([name, ...rest]: readonly [Token, ...Token[]]): CorefileError {
   const args = rest.filter((word) => isOnSameLine(name, word));
   const refuse = (message: string, fix: string): CorefileError =>
-    new CorefileError(name, message, fix, canBePluginName(name.text));
+    canBePluginName(name.text) ? new UnknownPluginError(name, message, fix) : new CorefileError(name, message, fix);
   const instead = (plugin: string): string => `Write ${code(formatLine([plugin, ...args]))}.`;
   const message = `${code(name.text)} is not a plugin of CoreDNS`;
 

@@ -1,4 +1,10 @@
-import { address, domain, key, label, list, mapping, optional, provided, some } from '../fields.js';
+import type { Schema } from '../../meta/schema.js';
+import { address, domain, key, label, list, mapping, matching, optional, provided, some, text } from '../fields.js';
+
+const release = matching(
+  'a release such as 1.11.3',
+  '^[0-9]+\\.[0-9]+\\.[0-9]+$',
+) as Schema<`${number}.${number}.${number}`>;
 
 export const clusterDnsKeys = {
   dnsService: key(
@@ -30,6 +36,12 @@ export const clusterDnsKeys = {
           { namespace: 'openshift-dns', names: ['dns-default'] },
         ],
       ),
+      extraPlugins: key(
+        "Plugins that your CoreDNS has beyond the stock ones, if its image has a stock image's name.",
+        list(text),
+        [],
+      ),
+      version: optional(release, "The release of cluster DNS's CoreDNS, in place of what its image's tag says."),
     }),
     {},
   ),

@@ -1,18 +1,27 @@
 import { formatRef, isSameObject } from '../../meta/object.js';
 import { podsAt, podsOwning } from '../../model/addresses/holders.js';
 import type { Change, Context } from '../../model/context.js';
-import { DNS_PORT, findResolver, isResolver, mayHostResolver, resolverAddresses } from '../../model/dns-service.js';
+import {
+  DNS_PORT,
+  dnsWorkloads,
+  findResolver,
+  isResolver,
+  mayHostResolver,
+  resolverAddresses,
+  selectsWorkload,
+} from '../../model/dns-service.js';
 import { podsOf, selectsPod } from '../../model/pods.js';
 import { isGranted } from '../../policy/grants.js';
 import { endpoints, type EndpointsRecord } from '../../resources/core/endpoints.js';
 import { pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { endpointSlices, type SliceRecord } from '../../resources/discovery/endpoint-slice.js';
+import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
 import { fieldOf } from '../../resources/endpoint-address.js';
 import { onEntry } from '../ptr/address-violation.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
-type Inputs = typeof services | typeof pods;
+type Inputs = typeof services | typeof pods | typeof dnsDeployments | typeof dnsDaemonSets;
 
 export const dnsServiceHijack = defineRule({
   id: 'dns-service-hijack',
@@ -29,7 +38,7 @@ export const dnsServiceHijack = defineRule({
   },
   subjects: [endpoints, endpointSlices, services],
   operations: WRITES_AND_AUDIT,
-  inputs: { required: [services, pods] },
+  inputs: { required: [services, pods], optional: [dnsDeployments, dnsDaemonSets] },
   check(change, context) {
     if (change.kind !== 'Service') return foreignEndpoints(change, context);
     const isOwn = [change.record, change.previous].some((service) => service && isResolver(service, context.policy));
@@ -87,7 +96,8 @@ function takenAddresses(service: ServiceRecord, context: Context<Inputs>): Viola
     }));
 }
 
-function breakage(service: ServiceRecord, { cache }: Context<Inputs>): Violation[] {
+function breakage(service: ServiceRecord, context: Context<Inputs>): Violation[] {
+  const { cache } = context;
   const warning = (field: string, message: string, fix: string): Violation => ({
     key: field,
     severity: 'warning',
@@ -102,7 +112,8 @@ function breakage(service: ServiceRecord, { cache }: Context<Inputs>): Violation
   }
   // A new cluster's Service may come before its pods, and one without a selector may have hand-written endpoints.
   const stored = cache.get(services, service.namespace, service.name);
-  if (stored?.selector && cache.knows(pods) && podsOf(service, cache).length === 0) {
+  const podsAreComing = dnsWorkloads(context).some((workload) => selectsWorkload(service, workload));
+  if (stored?.selector && !podsAreComing && cache.knows(pods) && podsOf(service, cache).length === 0) {
     const message = 'The DNS Service selects no pod, so no look-up is answered.';
     violations.push(warning('spec.selector', message, 'Select the DNS pods, or start the new ones first.'));
   }

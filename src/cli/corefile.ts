@@ -1,0 +1,44 @@
+// `check Corefile`: a bare file is judged as the ConfigMap that would hold it.
+import { basename } from 'node:path';
+import { InvalidArgumentError, Option } from 'commander';
+import { hasPlaceholders } from '../model/corefile/node-cache.js';
+import { NEWEST, parseVersion, type Version } from '../model/corefile/version.js';
+import type { Policy } from '../policy/policy.js';
+import type { Batch } from '../repository/input.js';
+import { decodeWhole, readSmallFile } from '../text/files.js';
+
+export function corednsVersionOption(): Option {
+  const description = "the CoreDNS release to judge Corefiles for (default: its image's, or else any)";
+  return new Option('--coredns-version <version>', description).argParser((text): Version => {
+    const version = parseVersion(text);
+    if (version === undefined) throw new InvalidArgumentError(`It must be a release such as ${NEWEST}.`);
+    return version;
+  });
+}
+
+export function withCorednsVersion(policy: Policy, version: Version | undefined): Policy {
+  return version === undefined ? policy : { ...policy, clusterDns: { ...policy.clusterDns, version } };
+}
+
+/** Corefile, Corefile.prod or prod.corefile, but not Corefile.yaml. */
+export function isCorefileName(path: string): boolean {
+  return /^corefile([.-]|$)|\.corefile$/i.test(basename(path)) && !/\.(ya?ml|json)$/i.test(path);
+}
+
+/** A batch for each file, since none is an update of the one before. */
+export async function* corefileBatches(files: readonly string[], { clusterDns }: Policy): AsyncGenerator<Batch> {
+  const configMaps = clusterDns.configMaps.flatMap(({ namespace, names }) =>
+    names.map((name) => ({ namespace, name })),
+  );
+  for (const file of files) {
+    const text = decodeWhole(await readSmallFile(file, 'Corefile'));
+    // Under the cluster's own name, a workload in the state applies to it.
+    const metadata =
+      (hasPlaceholders(text) ? configMaps.find(({ name }) => name.startsWith('node-local')) : undefined) ??
+      configMaps[0];
+    if (!metadata)
+      throw new Error(`${file}: to check a Corefile, the policy must name a ConfigMap under clusterDns.configMaps`);
+    const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { Corefile: text } };
+    yield { inputs: [{ object, source: { locate: (_field, line = 1) => ({ file, line, column: 1 }) } }] };
+  }
+}

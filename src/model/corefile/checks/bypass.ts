@@ -1,0 +1,71 @@
+// A node-local cache sends names outside the cluster's domain straight upstream, past whatever cluster DNS says of them.
+import { code, type Place } from '../diagnostic.js';
+import { type CorefileContext, type Installation, installations } from '../installation.js';
+import { CLUSTER_DNS_PLACEHOLDER } from '../node-cache.js';
+import { type NameMatch, replaceName } from '../plugins/rewrite.js';
+import { routeQuery } from '../route.js';
+import type { Corefile } from '../server.js';
+import { startOf } from '../start.js';
+import { displayName, fqdn } from '../zones.js';
+import type { Diagnosis } from './diagnosis.js';
+import { serviceProbe } from './service-names.js';
+
+const MOST_NAMES = 100;
+
+export function bypassedLines(installation: Installation, context: CorefileContext): Diagnosis[] {
+  const { policy } = context;
+  const { corefile } = startOf(installation, policy);
+  const names = corefile && installation.role === 'cluster' ? namesOf(corefile).slice(0, MOST_NAMES) : [];
+  const cache = names.length > 0 ? installations(context).find(({ role }) => role === 'cache') : undefined;
+  const cacheCorefile = cache && startOf(cache, policy).corefile;
+  if (!cacheCorefile) return [];
+
+  const upstreamsFor = (name: string): string[] | undefined => {
+    const { handler, rewrites, doubts } = routeQuery(cacheCorefile, { name, type: 'A' });
+    if (handler.kind !== 'forward' || rewrites.length + doubts.length > 0) return undefined;
+    return handler.forward.upstreams.map(({ server, text }) => server?.address ?? text);
+  };
+  const clusterDns = [
+    CLUSTER_DNS_PLACEHOLDER,
+    ...(upstreamsFor(serviceProbe(policy.clusterDomain)) ?? []),
+    ...(installation.service?.clusterIPs ?? []),
+  ];
+  return names
+    .filter(({ name }) => upstreamsFor(name)?.every((upstream) => !clusterDns.includes(upstream)))
+    .map(({ name, place, plugin }) => ({
+      key: `bypassed ${name}`,
+      level: 'warning',
+      place,
+      message: `The node-local cache sends ${code(displayName(name))} straight upstream, so pods never get what this \`${plugin}\` makes of it.`,
+      fix: `In ConfigMap ${cache.configMap.name}, add a block for its zone that forwards to cluster DNS.`,
+    }));
+}
+
+/** A name for each rewrite rule and each entry of `hosts`. */
+function namesOf({ servers }: Corefile): { name: string; place: Place; plugin: string }[] {
+  return servers.flatMap(({ plugins: { rewrite = [], hosts } }) => [
+    ...rewrite.slice(0, MOST_NAMES).flatMap((rule) => {
+      const name = rule.field === 'name' ? exampleOf(rule.match) : undefined;
+      return name === undefined ? [] : { name, place: rule.place, plugin: 'rewrite' };
+    }),
+    ...(hosts?.entries ?? []).flatMap(({ name, args: [first] }) =>
+      first?.text.includes('.') ? { name: fqdn(first.text), place: name, plugin: 'hosts' } : [],
+    ),
+  ]);
+}
+
+/** A name that it matches. Of a pattern, the literal end is tried: that decides the zone. */
+function exampleOf(match: NameMatch): string | undefined {
+  if (match.kind === 'exact') return match.text;
+  const literal =
+    match.text
+      .slice(-300)
+      .replaceAll('\\.', '.')
+      .replace(/\.?\??\$?$/, '')
+      .split(/[^\w.-]/)
+      .at(-1) ?? '';
+  if (!/\w\.\w/.test(literal) || match.kind === 'prefix') return undefined;
+  return [literal, `www${literal}`, `www.${literal}`]
+    .map(fqdn)
+    .find((name) => !name.startsWith('.') && replaceName(match, name, '') !== undefined);
+}

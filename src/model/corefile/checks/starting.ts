@@ -1,0 +1,106 @@
+// CoreDNS refuses the file, can't listen, or finds a loop and exits.
+import { canonicalAddress } from '../../../dns/address.js';
+import type { Policy } from '../../../policy/policy.js';
+import { code, type CorefileError } from '../diagnostic.js';
+import type { Installation } from '../installation.js';
+import type { Corefile, Server } from '../server.js';
+import { type Start, startOf } from '../start.js';
+import { UnknownPluginError } from '../unknown-plugin.js';
+import { displayName, fqdn, ROOT } from '../zones.js';
+import type { Diagnosis } from './diagnosis.js';
+import { follow, hostsOf, isLoopback } from './listening.js';
+
+const LEVELS = { always: 'error', 'as is': 'mendable', maybe: 'warning' } as const;
+
+export function startDiagnoses(installation: Installation, policy: Policy): Diagnosis[] {
+  const { corefile, refusal } = startOf(installation, policy);
+  return [
+    ...(refusal ? [refused(refusal, installation)] : []),
+    ...(corefile ? [...foreignAddresses(corefile, installation), ...loops(corefile, installation)] : []),
+  ];
+}
+
+function refused({ error, holds }: NonNullable<Start['refusal']>, { build }: Installation): Diagnosis {
+  const version = holds === 'maybe' ? build.tag : build.version;
+  const program = version ? `CoreDNS ${version}` : holds === 'maybe' ? 'A recent CoreDNS' : 'CoreDNS';
+  return {
+    key: error.message.replace(/line \d+/, ''),
+    level: LEVELS[holds],
+    place: error.place,
+    message: `${program} ${holds === 'maybe' ? 'may' : 'would'} not start: ${error.message}. Running pods keep their last Corefile, so DNS fails only as they are replaced.`,
+    fix: `${error.fix}${pluginHint(error)}`,
+  };
+}
+
+function pluginHint(error: CorefileError): string {
+  if (!(error instanceof UnknownPluginError)) return '';
+  return ` If your image has a plugin ${code(error.plugin)}, list it under \`clusterDns.extraPlugins\` in the policy.`;
+}
+
+/** A Service's address is on no interface of a pod. */
+function foreignAddresses({ servers }: Corefile, { service, workload }: Installation): Diagnosis[] {
+  if (!service || workload?.hostNetwork !== false) return [];
+  return servers.flatMap(({ plugins: { bind } }) => {
+    const address = bind?.hosts.find((host) => service.clusterIPs.includes(canonicalAddress(host) ?? ''));
+    if (!bind || address === undefined) return [];
+    const message = `CoreDNS would not start: ${address} is the DNS Service's address, which its pods don't have.`;
+    return { key: `bind ${address}`, level: 'mendable', place: bind.place, message, fix: 'Remove the line.' };
+  });
+}
+
+const MOST_PROBED = 100;
+
+/** The `loop` plugin asks its own server for a random name of its first zone, and exits if the query comes back. */
+function loops(corefile: Corefile, installation: Installation): Diagnosis[] {
+  const forwarding = corefile.servers.filter(({ plugins }) =>
+    plugins.forward?.some(({ upstreams }) => upstreams.some(({ server }) => server)),
+  );
+  const found = forwarding.slice(0, MOST_PROBED).flatMap((server) => loopOf(server, corefile, installation) ?? []);
+  return [...found, ...throughResolvConf(corefile, installation)];
+}
+
+function loopOf(server: Server, corefile: Corefile, installation: Installation): Diagnosis | undefined {
+  const [first] = server.zones;
+  if (!first) return undefined;
+  const [host = ''] = hostsOf(server);
+  const name = fqdn(`4242.2424.${first.zone === ROOT ? '' : first.zone}`);
+  const reaches = (other: Server): boolean => hostsOf(other).includes(host);
+  const clients = host === '' || isLoopback(host) ? ['127.0.0.1', '::1'] : [];
+  const { routes, loops } = follow(corefile, installation, { name, type: 'HINFO', port: first.port, reaches, clients });
+  const [{ handler, server: entered }] = routes;
+  if (!loops || handler.kind !== 'forward' || entered !== server) return undefined;
+
+  const zone = code(displayName(first.zone));
+  const isCertain = loops === 'all' && routes.every(({ doubts }) => doubts.every(({ about }) => about === 'import'));
+  const exits = server.plugins.loop !== undefined && routes[0].rewrites.length === 0;
+  const outcome = exits
+    ? `The \`loop\` plugin ${isCertain ? 'would' : 'may'} find that and end CoreDNS.`
+    : 'They go round until they time out.';
+  return {
+    key: `loop ${first.zone}`,
+    level: exits && isCertain ? 'error' : 'warning',
+    place: handler.place,
+    message: `\`forward\` sends ${loops === 'all' ? 'the' : 'some'} queries for ${zone} back to this same server. ${outcome}`,
+    fix: `Forward to ${installation.role === 'cache' ? 'the upstream Service, as in `forward . __PILLAR__CLUSTER__DNS__`' : 'another server, as in `forward . /etc/resolv.conf`'}.`,
+  };
+}
+
+/** Only a warning, since the kubelet may give pods another address than the DNS Service's. */
+function throughResolvConf({ servers }: Corefile, { workload, role }: Installation): Diagnosis[] {
+  if (role !== 'cluster' || !workload?.usesClusterDns) return [];
+  const forward = servers
+    .flatMap(({ plugins }) => plugins.forward ?? [])
+    .find(({ upstreams }) => upstreams.some(({ text }) => text === '/etc/resolv.conf'));
+  if (!forward) return [];
+  const message =
+    "The DNS pods' dnsPolicy puts cluster DNS itself in their /etc/resolv.conf, so `forward` sends queries in a loop.";
+  return [
+    {
+      key: 'loop resolv.conf',
+      level: 'warning',
+      place: forward.place,
+      message,
+      fix: 'Set `dnsPolicy: Default` on the pods.',
+    },
+  ];
+}

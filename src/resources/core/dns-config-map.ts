@@ -1,0 +1,26 @@
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, textMap } from '../../meta/schema.js';
+import { changes } from '../match-conditions.js';
+import { defineResource } from '../resource.js';
+
+export interface DnsConfigMapRecord extends ObjectRecord<'ConfigMap'> {
+  /** The text of each key. Undefined for those of `binaryData`. */
+  readonly data: ReadonlyMap<string, string | undefined>;
+}
+
+/** The few ConfigMaps that hold Corefiles and what those import. */
+export const dnsConfigMaps = defineResource({
+  group: '',
+  kind: 'ConfigMap',
+  versions: ['v1'],
+  plural: 'configmaps',
+  namespaced: true,
+  ruleset: 2,
+  scope: 'dnsConfigMaps',
+  matchCondition: changes('data', 'binaryData'),
+  schema: fields({ metadata, data: textMap, binaryData: textMap }),
+  transform({ metadata, data, binaryData }): DnsConfigMapRecord {
+    const binary = Object.keys(binaryData ?? {}).map((key) => [key, undefined] as const);
+    return record('ConfigMap', metadata, { data: new Map([...binary, ...Object.entries(data ?? {})]) });
+  },
+});

@@ -1,0 +1,10 @@
+import { services } from './service.js';
+
+/** The Services of the DNS namespaces once more, so that the webhook is sent their deletion and no other Service's. */
+export const dnsServices: typeof services = {
+  ...services,
+  ruleset: 2,
+  scope: 'dnsNamespaces',
+  limit: undefined,
+  keepsTombstone: () => false,
+};

@@ -1,0 +1,28 @@
+import { bypassedLines } from '../../model/corefile/checks/bypass.js';
+import { ineffectiveLines } from '../../model/corefile/checks/ineffective.js';
+import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
+import { startOf } from '../../model/corefile/start.js';
+import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
+import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
+import { corefileViolations } from './corefile-violations.js';
+
+export const corefileIneffective = defineRule({
+  id: 'corefile-ineffective',
+  ruleset: 2,
+  docs: {
+    summary: 'A line of the Corefile loads, but does not do what it says.',
+    why:
+      'CoreDNS takes `cache 30s` for a zone, skips a `hosts` entry with its columns swapped, and says nothing. A rewrite ' +
+      'may leave an answer that resolvers discard, or never be reached because a node-local cache sends the name upstream. It is a warning.',
+    fix: 'Mend the line that the message names.',
+  },
+  subjects: [dnsConfigMaps],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: [], optional: COREFILE_INPUTS },
+  check: (change, context) =>
+    corefileViolations(change, context, function* (installation, state) {
+      const { corefile } = startOf(installation, state.policy);
+      if (corefile) yield* ineffectiveLines(corefile);
+      yield* bypassedLines(installation, state);
+    }),
+});

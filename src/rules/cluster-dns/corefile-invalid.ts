@@ -1,0 +1,24 @@
+import { startDiagnoses } from '../../model/corefile/checks/starting.js';
+import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
+import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
+import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
+import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
+import { corefileViolations } from './corefile-violations.js';
+
+export const corefileInvalid = defineRule({
+  id: 'corefile-invalid',
+  ruleset: 2,
+  docs: {
+    summary: 'CoreDNS would not start with this Corefile, or would find a loop and exit.',
+    why:
+      'Running pods keep their last Corefile and stay Ready, so DNS fails later, when the last of them is replaced. It ' +
+      'is an error if no change to the workload could mend it. If a newer image, a variable or a volume could, the ' +
+      'webhook warns, and `check` denies only if the last state is still broken.',
+    fix: 'Mend the line that the message names. If your image has plugins of its own, list them under `clusterDns.extraPlugins`.',
+  },
+  subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: [], optional: COREFILE_INPUTS },
+  check: (change, context) =>
+    corefileViolations(change, context, (installation) => startDiagnoses(installation, context.policy)),
+});

@@ -1,0 +1,25 @@
+import { answerDiagnoses } from '../../model/corefile/checks/answers.js';
+import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
+import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
+import { services } from '../../resources/core/service.js';
+import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
+import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
+import { corefileViolations } from './corefile-violations.js';
+
+export const corefileLosesNames = defineRule({
+  id: 'corefile-loses-names',
+  ruleset: 2,
+  docs: {
+    summary: 'The Corefile loads, but a whole kind of name would get no answer.',
+    why:
+      'Plugins get a query in a fixed order, whatever the order of their lines, so `hosts` or `template` without ' +
+      "`fallthrough` keeps every query from `kubernetes`. So can an `acl`, a `bind`, another port, or a block for the cluster's " +
+      'zone. Losing Service names is an error. Losing reverse names or names outside the cluster is a warning, and so is ' +
+      'what looks deliberate, such as another domain.',
+    fix: "Mend the line that the message names. If the cluster's domain is not `cluster.local`, set `clusterDomain`.",
+  },
+  subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets, services],
+  operations: WRITES_AND_AUDIT,
+  inputs: { required: [], optional: COREFILE_INPUTS },
+  check: (change, context) => corefileViolations(change, context, answerDiagnoses),
+});
