@@ -1,10 +1,12 @@
-// How `check` starts, and how `audit` grows.
+// How `check` starts, and how it and `audit` grow.
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cliFile, projectRoot, run } from '../test/e2e/support/index.js';
 import { interleave, report, target, timed } from './measure.js';
 import { program } from './rig.js';
 import { everyObject } from './world.js';
+
+const WRITTEN = ['Namespace', 'Service', 'Deployment', 'Ingress', 'NetworkPolicy'];
 
 export default async function commands(rig) {
   const node = (...args) => run(process.execPath, args);
@@ -24,7 +26,16 @@ export default async function commands(rig) {
     appendFileSync(file, '\n]}\n');
     let result;
     const audit = async () =>
-      (result = await node('--import', program('report-memory.js'), cliFile, 'audit', '--state', file));
+      (result = await node(
+        '--import',
+        program('report-memory.js'),
+        cliFile,
+        'audit',
+        '--ruleset',
+        'latest',
+        '--state',
+        file,
+      ));
     const { milliseconds } = await interleave(3, { milliseconds: () => timed(audit) });
     if (result.stdout !== `${count} objects: 0 errors, 0 warnings.\n`)
       throw new Error(`the audit printed ${result.stdout}`);
@@ -33,4 +44,14 @@ export default async function commands(rig) {
   }
   for (const unit of ['seconds', 'MiB'])
     target(`ten times the size, in ${unit}`, results[1][unit] / results[0][unit], 12);
+
+  const seconds = [];
+  for (const pods of [15_000, 150_000]) {
+    const manifests = [...everyObject(pods)].map(({ object }) => object).filter(({ kind }) => WRITTEN.includes(kind));
+    const file = rig.write(`manifests-${pods}.json`, manifests.map((object) => JSON.stringify(object)).join('\n'));
+    const check = () => timed(() => node(cliFile, 'check', file, '--ruleset', 'latest'));
+    seconds.push((await interleave(3, { check })).check / 1000);
+    report(`check of ${manifests.length} manifests`, { seconds: seconds.at(-1) });
+  }
+  target('ten times the manifests, in seconds', seconds[1] / seconds[0], 12);
 }

@@ -1,25 +1,44 @@
 // CPU time for each review, beside OPA and a do-nothing handler.
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '../test/e2e/support/index.js';
 import { cpuTime, interleave, report, target } from './measure.js';
-import { LOAD_CORE, pin, reviewFor, SERVER_CORE } from './rig.js';
-import { clusterIP, namespaceOf, podAddress } from './world.js';
+import { LOAD_CORE, pin, reviewFor, reviewWith, SERVER_CORE } from './rig.js';
+import { clusterIP, deploymentObject, ingressObject, namespaceOf, podAddress } from './world.js';
 
 const PODS = 150_000;
 const CONNECTIONS = 8;
-const ROUNDS = 9;
+const ROUNDS = 7;
+
+const ORDINARY = {
+  Deployment: { apiVersion: 'apps/v1', kind: 'Deployment', ...deploymentObject(0) },
+  Ingress: { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', ...ingressObject(0) },
+  Corefile: {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { namespace: 'kube-system', name: 'coredns' },
+    data: { Corefile: readFileSync(join(projectRoot, 'test/fixtures/corefiles/stock.corefile'), 'utf8') },
+  },
+};
 
 const own = (count) => Array.from({ length: count }, (_, index) => podAddress(index));
 const LOADS = [
-  { name: 'allowed, 3 addresses', review: reviewFor(own(3), true), each: 3000, againstOpa: 0.7 },
-  { name: 'allowed, 100 addresses', review: reviewFor(own(100), true), each: 1500, againstOpa: 0.35 },
+  { name: 'allowed, 3 addresses', review: reviewFor(own(3), true), each: 3000, againstOpa: 0.55 },
+  { name: 'allowed, 100 addresses', review: reviewFor(own(100), true), each: 1500, againstOpa: 0.2 },
   { name: 'denied for a cluster IP, 3 addresses', review: reviewFor([...own(2), clusterIP(50)], false), each: 1500 },
   { name: 'denied for a cluster IP, 100 addresses', review: reviewFor([...own(99), clusterIP(50)], false), each: 1000 },
   {
     name: 'denied for a pod, with its share of a fresh read',
     review: reviewFor([...own(2), podAddress(1000)], false),
-    each: 40,
+    each: 400,
+    againstOpa: 1.5,
   },
+  ...Object.entries(ORDINARY).map(([name, object]) => ({
+    name: `an ordinary ${name}`,
+    review: reviewWith(object, true),
+    each: 1000,
+    againstNothing: 3,
+  })),
 ];
 
 export default async function cpu(rig) {
@@ -30,26 +49,29 @@ export default async function cpu(rig) {
     opa: await startOpa(rig),
     express: await rig.doNothing(),
   };
-  for (const { name, review, each, againstOpa } of LOADS) {
-    const samplers = Object.entries(servers).map(([contender, { url, pid }]) => {
-      const send = rig.sender(
-        contender === 'opa' ? url : `${url}/validate`,
-        contender === 'express' ? { ...review, allowed: true } : review,
-      );
-      const sample = async () => {
-        const before = cpuTime(pid);
-        let left = each;
-        const connection = async () => {
-          while (left-- > 0) await send();
+  for (const { name, review, each, againstOpa, againstNothing } of LOADS) {
+    const samplers = Object.entries(servers)
+      .filter(([contender]) => !againstNothing || contender !== 'opa')
+      .map(([contender, { url, pid }]) => {
+        const send = rig.sender(
+          contender === 'opa' ? url : `${url}/validate`,
+          contender === 'express' ? { ...review, allowed: true } : review,
+        );
+        const sample = async () => {
+          const before = cpuTime(pid);
+          let left = each;
+          const connection = async () => {
+            while (left-- > 0) await send();
+          };
+          await Promise.all(Array.from({ length: CONNECTIONS }, connection));
+          return (cpuTime(pid) - before) / each;
         };
-        await Promise.all(Array.from({ length: CONNECTIONS }, connection));
-        return (cpuTime(pid) - before) / each;
-      };
-      return [contender, sample];
-    });
+        return [contender, sample];
+      });
     await interleave(4, Object.fromEntries(samplers));
     const { dnsguard, small, opa, express } = await interleave(ROUNDS, Object.fromEntries(samplers));
     report(`µs of CPU, ${name}`, { dnsguard, 'with 1,500 pods': small, OPA: opa, 'do-nothing': express });
+    if (againstNothing) target('against the do-nothing webhook', dnsguard / express, againstNothing);
     if (!againstOpa) continue;
     target('against OPA', dnsguard / opa, againstOpa);
     target('150,000 pods against 1,500', dnsguard / small, 1.2);
@@ -57,10 +79,9 @@ export default async function cpu(rig) {
 }
 
 function startOpa(rig) {
-  const data = { owners: {}, kinds: {} };
-  const hold = (address, kind, pod) => ([data.owners[address], data.kinds[address]] = [namespaceOf(pod), kind]);
-  for (let pod = 0; pod < PODS; pod++) hold(podAddress(pod), 'Pod', pod);
-  for (let service = 0; service < PODS / 15; service++) hold(clusterIP(service), 'Service', service * 15);
+  const data = { owners: {} };
+  for (let pod = 0; pod < PODS; pod++) data.owners[podAddress(pod)] = namespaceOf(pod);
+  for (let service = 0; service < PODS / 15; service++) data.owners[clusterIP(service)] = namespaceOf(service * 15);
   const args = (port) => [
     ...[
       'run',

@@ -13,7 +13,7 @@ import {
   startServer,
   temporaryFolder,
 } from '../test/e2e/support/index.js';
-import { endpointsObject } from '../test/e2e/support/objects.js';
+import { sliceObject } from '../test/e2e/support/objects.js';
 
 export const program = (name) => join(projectRoot, 'bench/programs', name);
 export const pin = (pid, cores) => run('taskset', ['--all-tasks', '--pid', '--cpu-list', cores, `${pid}`]);
@@ -106,13 +106,11 @@ export async function createRig() {
 }
 
 export const claimOn = (addresses, namespace = 'team-0') =>
-  endpointsObject(
+  sliceObject(
     namespace,
     'bench',
     addresses.map((ip, index) => ({ ip, hostname: `host-${index}` })),
   );
 
-export const reviewFor = (addresses, allowed) => ({
-  body: Buffer.from(JSON.stringify(reviewOf(claimOn(addresses)))),
-  allowed,
-});
+export const reviewWith = (object, allowed) => ({ body: Buffer.from(JSON.stringify(reviewOf(object))), allowed });
+export const reviewFor = (addresses, allowed) => reviewWith(claimOn(addresses), allowed);

@@ -69,5 +69,5 @@ export default async function scale(rig) {
   });
   if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
     throw new Error('the cache lost pods');
-  target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 300);
+  target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 320);
 }

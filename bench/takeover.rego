@@ -1,15 +1,12 @@
-# The rows of the verdict table that the benchmark's reviews pass through, over data that is indexed by address.
+# OPA's best case: one look-up an address, in data that is already indexed, and no message.
 package system
 
-denials contains sprintf("%s belongs to a %s of %s", [entry.ip, data.kinds[entry.ip], data.owners[entry.ip]]) if {
-	namespace := input.request.namespace
-	entry := input.request.object.subsets[_].addresses[_]
-	data.owners[entry.ip] != namespace
-	true in {data.kinds[entry.ip] == "Pod", "hostname" in object.keys(entry)}
-}
+default allowed := true
+
+allowed := false if data.owners[input.request.object.endpoints[_].addresses[_]] != input.request.namespace
 
 main := {
 	"apiVersion": "admission.k8s.io/v1",
 	"kind": "AdmissionReview",
-	"response": {"uid": input.request.uid, "allowed": count(denials) == 0, "status": {"message": concat("\n", denials)}},
+	"response": {"uid": input.request.uid, "allowed": allowed},
 }

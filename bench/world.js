@@ -1,4 +1,5 @@
-// A synthetic cluster: pods of 4 KB, a Service for every 15 of them, and each Service's Endpoints and slice.
+// A synthetic cluster: pods of 4 KB, a Service for every 15 of them, and each Service's Endpoints, slice and
+// Deployment. Every second Service has an Ingress and a NetworkPolicy.
 const PODS_PER_SERVICE = 15;
 const PODS_PER_NAMESPACE = 150;
 const PODS_PER_NODE = 30;
@@ -122,6 +123,43 @@ function serviceParts(index) {
   return { pods, name, namespace, backend, ports: [{ name: 'http', port: 8080, protocol: 'TCP' }] };
 }
 
+export function deploymentObject(index) {
+  const { pods, name, namespace } = serviceParts(index);
+  const { metadata: pod, spec } = podObject(pods[0]);
+  spec.containers[0].env.push({ name: 'PEER_URL', value: `http://${name}.${namespace}.svc.cluster.local:8080` });
+  const template = { metadata: { labels: pod.labels }, spec: { ...spec, nodeName: undefined } };
+  return {
+    metadata: metadata(8, index, name, namespace),
+    spec: { replicas: pods.length, selector: { matchLabels: { app: name } }, template },
+  };
+}
+
+export function ingressObject(index) {
+  const { name, namespace } = serviceParts(2 * index);
+  const paths = [{ path: '/', pathType: 'Prefix', backend: { service: { name, port: { name: 'http' } } } }];
+  const host = `${name}.example.com`;
+  return {
+    metadata: metadata(9, index, name, namespace),
+    spec: { ingressClassName: 'nginx', tls: [{ hosts: [host] }], rules: [{ host, http: { paths } }] },
+    status: { loadBalancer: { ingress: [{ ip: '203.0.113.1' }] } },
+  };
+}
+
+function policyObject(index) {
+  const { name, namespace } = serviceParts(2 * index);
+  const dns = { ports: ['UDP', 'TCP'].map((protocol) => ({ protocol, port: 53 })) };
+  const neighbours = [{ podSelector: {} }];
+  return {
+    metadata: metadata(0, index, name, namespace),
+    spec: {
+      podSelector: { matchLabels: { app: name } },
+      policyTypes: ['Ingress', 'Egress'],
+      ingress: [{ from: neighbours }],
+      egress: [dns, { to: neighbours }],
+    },
+  };
+}
+
 /** Each watched collection: its path, its key prefix in etcd, its size, and how to make an item. */
 export function collections(podCount) {
   const services = podCount / PODS_PER_SERVICE;
@@ -132,6 +170,11 @@ export function collections(podCount) {
     prefix,
     count,
     make,
+  });
+  const grouped = (apiVersion, kind, resource, ...more) => ({
+    ...core(kind, resource, ...more),
+    apiVersion,
+    path: `/apis/${apiVersion}/${resource}`,
   });
   const node = (index) => ({
     metadata: metadata(3, index, `node-${index}`),
@@ -163,11 +206,10 @@ export function collections(podCount) {
     core('Pod', 'pods', podCount, podObject),
     core('Service', 'services', services, service, 'services/specs'),
     core('Endpoints', 'endpoints', services, endpoints, 'services/endpoints'),
-    {
-      ...core('EndpointSlice', 'endpointslices', services, slice),
-      apiVersion: 'discovery.k8s.io/v1',
-      path: '/apis/discovery.k8s.io/v1/endpointslices',
-    },
+    grouped('discovery.k8s.io/v1', 'EndpointSlice', 'endpointslices', services, slice),
+    grouped('apps/v1', 'Deployment', 'deployments', services, deploymentObject),
+    grouped('networking.k8s.io/v1', 'Ingress', 'ingresses', services / 2, ingressObject, 'ingress'),
+    grouped('networking.k8s.io/v1', 'NetworkPolicy', 'networkpolicies', services / 2, policyObject),
   ];
 }
 

@@ -28,6 +28,8 @@ const pages = new Map(
   ]),
 );
 pages.set('/api/v1/namespaces/team-0/pods', [list(range(0, 150).map((index) => podObject(index)))]);
+// The one pod of another namespace that the benchmarks' denials are about.
+pages.set('/api/v1/namespaces/team-6/pods', [list([podObject(1000)])]);
 const event = (type, object) => `${JSON.stringify({ type, object })}\n`;
 
 /** Each pod moves between two addresses, so that every change reaches the indexes. Its endpoints don't follow. */
@@ -71,6 +73,7 @@ createServer(
           podWatches: [...watches.values()].filter((one) => one === '/api/v1/pods').length,
         }),
       );
+    if (path === '/apis') return response.end('{"groups": []}');
     if (/cert-manager|externaldns/.test(path)) return response.writeHead(404).end();
     if (query.has('watch')) return watch(response, path, Number(query.get('timeoutSeconds')));
     if (query.get('limit') === '1') return response.end(list([], 'more'));

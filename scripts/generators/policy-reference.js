@@ -27,7 +27,7 @@ function yamlLines({ properties }, indent = '') {
       .match(new RegExp(`\\S.{0,${WIDTH - indent.length - 3}}(?=\\s|$)`, 'g'));
     const lines = [...(indent === '' ? [''] : []), ...wrapped.map((line) => `${indent}# ${line}`)];
     if (isSection(schema)) return [...lines, `${indent}${key}:`, ...yamlLines(schema, `${indent}  `)];
-    const value = schema.default ?? schema.const;
+    const value = schema.default ?? schema.enum?.[0];
     if (value === undefined) return [...lines, `${indent}# ${key}:`];
     const isLong = Array.isArray(value) && inline(value).length > WIDTH / 2;
     return [
@@ -41,7 +41,7 @@ function rows({ properties }, prefix = '') {
   return Object.entries(properties).flatMap(([key, schema]) => {
     if (isSection(schema))
       return [`| \`${prefix}${key}\` | | ${schema.description} |`, ...rows(schema, `${prefix}${key}.`)];
-    const value = schema.default ?? schema.const;
+    const value = schema.default ?? schema.enum?.[0];
     const text = value === undefined ? '' : inline(value);
     const shown = text.length > 45 ? '[A list](../policies/default.yaml)' : text && `\`${text}\``;
     return `| \`${prefix}${key}\` | ${shown} | ${explain(schema)} |`;
