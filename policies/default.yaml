@@ -3,7 +3,7 @@
 # Written by `make generate` from src/policy. Do not edit.
 
 # The format of this file.
-# version:
+version: 1
 
 # The newest rules that may deny: 1, 2 or latest. Newer ones only warn, so an upgrade never starts denying by itself.
 ruleset: 1

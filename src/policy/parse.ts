@@ -2,10 +2,14 @@ import * as v from 'valibot';
 import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import { isMapping } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
+import { isValuesFile, policyInConfigMap, policyOfValues } from './chart-forms.js';
 import { indexPolicy, type Policy } from './policy.js';
 import { type KnownIds, policySchema } from './schema.js';
 
-/** Throws an error with one `file:line:column: field: cause` line for each fault. */
+/**
+ * Takes a policy, its ConfigMap, or the chart's values.
+ * Throws an error with one `file:line:column: field: cause` line for each fault.
+ */
 export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
   const lineCounter = new LineCounter();
   const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
@@ -21,19 +25,22 @@ export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
 
   const [syntax] = documents.flatMap(({ errors }) => errors);
   if (syntax) fail([{ offset: syntax.pos[0], cause: syntax.message }]);
-  const [document = new Document(), second] = documents.filter(
-    ({ contents }) => !isScalar(contents) || contents.value !== null,
-  );
+  const filled = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
+  const embedded = policyInConfigMap(filled);
+  if (embedded !== undefined) return parsePolicy(embedded, `${file} (its policy.yaml)`, ids);
+  const [document = new Document(), second] = filled;
   if (second) fail([{ offset: second.range[0], cause: 'a policy is a single YAML document' }]);
+  const isValues = isValuesFile(document);
   let content: unknown;
   try {
-    content = withoutEmptySections(document.toJS() ?? {});
+    content = withoutEmptySections(isValues ? policyOfValues(document) : (document.toJS() ?? {}));
   } catch (error) {
     fail([{ offset: 0, cause: messageOf(error) }]);
   }
 
   const result = v.safeParse(policySchema(ids), content);
-  return result.success ? indexPolicy(result.output) : fail(result.issues.map((issue) => faultOf(issue, document)));
+  if (result.success) return indexPolicy(result.output);
+  return fail(result.issues.map((issue) => faultOf(issue, document, isValues ? ['policy'] : [])));
 }
 
 /** Only at the top: an empty condition inside an exemption or a grant must not widen it. */
@@ -46,8 +53,12 @@ interface Fault {
   readonly cause: string;
 }
 
-function faultOf({ type, message, path: steps }: v.BaseIssue<unknown>, document: Document): Fault {
-  const path = steps?.map(({ key }) => String(key)) ?? [];
+function faultOf(
+  { type, message, path: steps }: v.BaseIssue<unknown>,
+  document: Document,
+  root: readonly string[],
+): Fault {
+  const path = [...root, ...(steps?.map(({ key }) => String(key)) ?? [])];
   const missing = type === 'object_with_rest' ? path.pop() : undefined;
   const cause = missing ? `needs the key "${missing}"` : type === 'never' ? message : `must be ${message}`;
   const field = path.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('');
