@@ -37,6 +37,7 @@ describe('blocks', () => {
   test.each([
     ['a, ; b {; log; }', ['a b: log']],
     ['a; {; log; }', ['a: log']],
+    ['{; log; }', [': log']],
     ['a; log; errors', ['a: log | errors']],
     ['a {; log; }; }', ['a: log', '}: ']],
     ['a {; log x; errors; log y; }', ['a: log x log y | errors']],

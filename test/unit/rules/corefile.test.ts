@@ -286,6 +286,14 @@ describe('other layouts', () => {
     ],
     ['a loop on loopback', corefile('loop').replace('/etc/resolv.conf', '127.0.0.1'), 'deny'],
     ["a block for the pods' reverse zone", corefile('', '10.0.0.0/8 {\nforward . 192.0.2.1\n}'), 'warn'],
+    [
+      'another domain, to which the usual one is rewritten',
+      corefile('rewrite name suffix .cluster.local .corp.internal answer auto').replace(
+        'cluster.local',
+        'corp.internal',
+      ),
+      'allow',
+    ],
     ['a bind on one block of two', corefile('bind 0.0.0.0', 'corp.example {\nforward . 192.0.2.1\n}'), 'warn'],
     ['a forward that an earlier one hides', corefile('forward corp.example 192.0.2.1'), 'warn'],
   ])('%s', (_, text, verdict) => expect(verdictOf(judgeCorefile(text))).toBe(verdict));

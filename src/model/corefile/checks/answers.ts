@@ -27,7 +27,7 @@ export function answerDiagnoses(installation: Installation, context: CorefileCon
   const trial = installation.role === 'other' ? undefined : trialOf(installation, context);
   if (!trial) return [];
   if (installation.role === 'cache') return lostByCache(trial, context.policy.clusterDomain);
-  const domain = servedDomain(trial.corefile, context.policy.clusterDomain);
+  const domain = servedDomain(trial, context.policy.clusterDomain);
   const lost = lostServiceNames(trial, domain);
   if (lost) return [lost];
   const { handler } = trial.ask(serviceProbe(domain), 'A');

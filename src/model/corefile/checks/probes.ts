@@ -15,7 +15,7 @@ const PLUGINS = new Map([
 export function probeDiagnoses(installation: Installation, policy: Policy): Diagnosis[] {
   const { corefile } = startOf(installation, policy);
   const { container, sidecarPorts = [] } = installation.workload ?? {};
-  if (!corefile || !container || corefile.unread.length > 0) return [];
+  if (!corefile || !container) return [];
   const probes = container.probes.filter(({ port }) => !sidecarPorts.some((other) => other.port === port));
   return [...PLUGINS].flatMap(([path, { plugin, usualPort }]) =>
     probes
@@ -47,7 +47,8 @@ function unanswered(
   const line = `\`${plugin}${probe.port === usualPort ? '' : ` :${probe.port}`}\``;
   return {
     key: `${probe.kind} ${probe.port}`,
-    level: 'mendable',
+    // An import that can't be read may have the plugin.
+    level: corefile.unread.length > 0 ? 'warning' : 'mendable',
     place: listener?.place ??
       (servers.find(({ plugins }) => plugins.kubernetes) ?? servers[0])?.place ?? { file: path, line: 1 },
     message: `The ${probe.kind} asks for ${probe.path} on port ${probe.port}, but ${cause}, so ${outcome}.`,

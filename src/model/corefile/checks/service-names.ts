@@ -38,7 +38,7 @@ export function servedDomain({ servers }: Corefile, clusterDomain: string): stri
   return zones.includes(expected) ? expected : (zones.find(isOther) ?? expected);
 }
 
-export function reachesKubernetes({ handler, name }: Route): boolean {
+function reachesKubernetes({ handler, name }: Route): boolean {
   return handler.kind === 'kubernetes' && /^[^.]+\.[^.]+\.svc\.$/.test(name.slice(0, -handler.zone.length));
 }
 
@@ -63,11 +63,12 @@ export function lostServiceNames(trial: Trial, domain: string): Diagnosis | unde
     corefile.servers.every(({ unknown }) => unknown.every(({ text }) => text !== 'kubernetes'));
   if (!server) {
     const problem = notListening(trial, domain);
-    return isComplete || (hasPlugin && corefile.unread.length === 0) ? found(problem.level, problem) : undefined;
+    if (!isComplete && !hasPlugin) return undefined;
+    return found(isComplete ? problem.level : 'warning', problem);
   }
   const { kubernetes } = server.plugins;
   if (kubernetes && !kubernetes.zones.includes(domain))
-    return isComplete ? found('error', wrongZones(kubernetes.directive, domain)) : undefined;
+    return found(isComplete ? 'error' : 'warning', wrongZones(kubernetes.directive, domain));
   // A block that has the plugin is meant to answer, whatever else there may be that can't be read.
   if (kubernetes)
     return found(
