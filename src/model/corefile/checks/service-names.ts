@@ -28,9 +28,10 @@ export function serviceProbe(domain: string): string {
 }
 
 /** The cluster's domain, unless the kubernetes plugin has only another that looks deliberate. */
-export function servedDomain({ servers }: Corefile, clusterDomain: string): string {
+export function servedDomain(trial: Trial, clusterDomain: string): string {
   const expected = fqdn(clusterDomain);
-  const zones = servers
+  if (reachesKubernetes(trial.ask(serviceProbe(expected), 'A'))) return expected;
+  const zones = trial.corefile.servers
     .flatMap(({ plugins }) => plugins.kubernetes?.zones ?? [])
     .filter((zone) => !isReverseZone(zone));
   const isOther = (zone: string): boolean =>
