@@ -34,6 +34,12 @@ export class Store implements Cache {
     if (before) for (const listener of this.#listeners) listener(resource, before, undefined);
   }
 
+  /** Removes a record as if it had never been there: it leaves no tombstone. */
+  forget(resource: Resource, namespace: string, name: string): void {
+    this.remove(resource, namespace, name);
+    this.#indexer(resource).tombstones.delete(`${namespace}/${name}`);
+  }
+
   onChange(listener: ChangeListener): void {
     this.#listeners.push(listener);
   }

@@ -132,7 +132,7 @@ export class DryRun {
     const name = this.#storedName(ref);
     for (const one of resourcesOf(object, this.options.policy)) {
       const record = this.store.get(one, ref.namespace, name);
-      this.#undo.push(() => (record ? this.store.put(one, record) : this.store.remove(one, ref.namespace, name)));
+      this.#undo.push(() => (record ? this.store.put(one, record) : this.store.forget(one, ref.namespace, name)));
     }
   }
 

@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { formatRef, type ObjectRef } from '../meta/object.js';
 import { rules } from '../rules/index.js';
 import { escapeText, toJson } from '../text/escape.js';
-import { describeSkip, isFailing, type Place, type Report } from './report.js';
+import { describeSkip, isFailing, noticesOf, type Place, type Report } from './report.js';
 
 /** SARIF 2.1.0. */
 export function renderSarif(report: Report): string {
@@ -37,7 +37,10 @@ export function renderSarif(report: Report): string {
         message: messageFor(error.message),
         locations: error.file === undefined ? [] : [physical(error)],
       })),
-      ...report.skipped.map((skip) => ({ level: 'warning', message: messageFor(describeSkip(skip)) })),
+      ...[...report.skipped.map(describeSkip), ...noticesOf(report)].map((text) => ({
+        level: 'warning',
+        message: messageFor(text),
+      })),
     ],
   };
   return toJson({
