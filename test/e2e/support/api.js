@@ -8,7 +8,11 @@ const CLUSTER_SCOPED =
 export function collectionPath({ apiVersion, kind, metadata = {} }) {
   const root = apiVersion.includes('/') ? '/apis' : '/api';
   const scope = CLUSTER_SCOPED.test(kind) ? '' : `/namespaces/${metadata.namespace ?? 'default'}`;
-  const plural = kind.toLowerCase().replace(/y$/, 'ie').replace(/s?$/, 's');
+  const plural = kind
+    .toLowerCase()
+    .replace(/(?<!a)y$/, 'ie')
+    .replace(/ss$/, 'sse')
+    .replace(/s?$/, 's');
   return `${root}/${apiVersion}${scope}/${plural}`;
 }
 
