@@ -13,6 +13,10 @@ export function canSandbox() {
   return spawnSync('unshare', [...UNSHARE, 'ip', 'link', 'set', 'lo', 'up'], { env }).status === 0;
 }
 
+/** Runs a program to its end in empty network and mount namespaces. */
+export const runInSandbox = (command, args, options) =>
+  run('unshare', [...UNSHARE, command, ...args], { ...options, env });
+
 /**
  * Network and mount namespaces with no way out, whose only resolver is a CoreDNS that serves `records`.
  * `addresses` are added to its loopback interface. Whatever is started in it ends with `stop`.
