@@ -8,6 +8,7 @@ import { buildPolicy } from '../../dist/policy/policy.js';
 import { qualifiedPlural } from '../../dist/resources/resource.js';
 import { rules as allRules } from '../../dist/rules/index.js';
 import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
+import { rightsToRead } from './shared/rights.js';
 
 const ADMISSION_OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 // Those that `dnsguard.cel.changesAddresses` speaks of. No other kind may fail closed.
@@ -32,17 +33,17 @@ export default function generate() {
     rules: idsOf(rules),
     addressRules: idsOf(rules.filter(({ failClosed }) => failClosed)),
     mutations: idsOf(mutations),
-    watches: resources.map(watchOf).filter(({ neededBy }) => neededBy.length > 0),
+    watches: resources.flatMap(watchRights).filter(({ neededBy }) => neededBy.length > 0),
     validating: [...groupBy(resources.filter(isSent), qualifiedPlural)].flatMap(judgedKind),
     mutating: mutatingWebhooks(),
   };
   return { 'manifests/chart/generated/admission.json': `${JSON.stringify(admission, null, 2)}\n` };
 }
 
-function watchOf(resource) {
-  const { group, plural, scope = 'cluster' } = resource;
+function watchRights(resource) {
+  const { group, scope = 'cluster' } = resource;
   const neededBy = idsOf([...rules, ...mutations].filter((one) => listedFor(one).includes(resource)));
-  return { group, resource: plural, scope, neededBy };
+  return rightsToRead(resource, ['list', 'watch']).map((right) => ({ group, ...right, scope, neededBy }));
 }
 
 /** The resources of one kind share a webhook, so that a write which belongs to several still makes one call. */

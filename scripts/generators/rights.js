@@ -8,11 +8,12 @@ import { buildPolicy } from '../../dist/policy/policy.js';
 import { SCOPES } from '../../dist/policy/scopes.js';
 import { qualifiedPlural } from '../../dist/resources/resource.js';
 import { projectRoot } from '../tools/find.js';
+import { rightsToRead } from './shared/rights.js';
 
 const PAGE = 'docs/rights.md';
 const WHERE = {
-  dnsConfigMaps: 'those that `clusterDns.configMaps` names',
-  dnsNamespaces: 'the namespaces of `clusterDns.configMaps`',
+  dnsConfigMaps: ', only those that `clusterDns.configMaps` names',
+  dnsNamespaces: ', only in the namespaces of `clusterDns.configMaps`',
 };
 
 const policy = buildPolicy();
@@ -31,10 +32,10 @@ export default async function generate() {
 
 ## What dnsguard reads
 
-The server lists and watches these, and \`dnsguard audit\` lists them. The chart grants a row only while one of its rules
-or mutations is on in some namespace, so switching those off in the [policy](policy.md#modes) drops the right.
+The server lists and watches these, and \`dnsguard audit\` lists them. The chart grants each right only while a rule or
+a mutation that needs it is on in some namespace. To drop a right, switch those off in the [policy](policy.md#modes).
 
-${table()}
+${readList()}
 
 Without ${code(namesOf(essentialResources(policy)))}, which the address rules need, the server is not ready and \`audit\`
 exits 2. Without any other, only the rules that need it are skipped, and reported as such. A kind that the cluster doesn't
@@ -59,7 +60,7 @@ The last two are powerful: [security.md](security.md) says what someone who stea
 It also serves \`explain\` and \`check --cluster\`. Bind the ClusterRole with a ClusterRoleBinding, and each Role with a RoleBinding.
 
 \`\`\`yml
-${[role('ClusterRole', '', clusterRules()), ...namespacedRoles()].join('\n---\n')}
+${[role('ClusterRole', '', listRules(everywhere)), ...namespacedRoles()].join('\n---\n')}
 \`\`\`
 
 ## A snapshot
@@ -75,15 +76,13 @@ ${snapshotCommand()}
   return { [PAGE]: await format(page, { ...options, parser: 'markdown', proseWrap: 'always' }) };
 }
 
-function table() {
-  const rows = [...groupBy(watched, (one) => `${qualifiedPlural(one)} ${one.scope}`).values()].map((same) => {
-    const [{ scope }] = same;
-    const readers = [...activeRules(policy), ...mutations].filter((one) =>
-      listedFor(one).some((resource) => same.includes(resource)),
-    );
-    return `| ${code(namesOf(same))} | ${WHERE[scope] ?? 'all'} | ${readers.map(({ id }) => id).join(', ')} |`;
-  });
-  return ['| Resource | Which | Needed by |', '|-|-|-|', ...rows].join('\n');
+/** One item for the resources that have their scope and their readers in common. */
+function readList() {
+  const describe = (resource) => {
+    const readers = [...activeRules(policy), ...mutations].filter((one) => listedFor(one).includes(resource));
+    return `${WHERE[resource.scope] ?? ''}: for ${readers.map(({ id }) => id).join(', ')}.`;
+  };
+  return [...groupBy(watched, describe)].map(([text, resources]) => `- ${code(namesOf(resources))}${text}`).join('\n');
 }
 
 function role(kind, namespace, rules) {
@@ -97,18 +96,17 @@ function role(kind, namespace, rules) {
   ].join('\n');
 }
 
-function listRule(group, plurals, names) {
-  const resourceNames = names ? `\n    resourceNames: [${names.join(', ')}]` : '';
-  return `  - apiGroups: ['${group}']\n    resources: [${unique(plurals).join(', ')}]${resourceNames}\n    verbs: [list]`;
-}
-
-function clusterRules() {
-  return [...groupBy(everywhere, ({ group }) => group)].map(([group, resources]) =>
-    listRule(
-      group,
-      resources.map(({ plural }) => plural),
-    ),
+/** The lines of the RBAC rules for listing these resources. `names` narrows them to single objects. */
+function listRules(resources, names) {
+  const rights = resources.flatMap((one) =>
+    rightsToRead(one, ['list']).map((right) => ({ ...right, group: one.group })),
   );
+  return [...groupBy(rights, ({ group, verbs }) => `${group} ${verbs}`).values()].flatMap((same) => [
+    `  - apiGroups: ['${same[0].group}']`,
+    `    resources: [${unique(same.map(({ resource }) => resource)).join(', ')}]`,
+    ...(names ? [`    resourceNames: [${names.join(', ')}]`] : []),
+    `    verbs: [${same[0].verbs}]`,
+  ]);
 }
 
 /** Each namespace and names of each scoped resource, unless its kind is read everywhere anyway. */
@@ -120,8 +118,8 @@ function scopedReads() {
 
 function namespacedRoles() {
   return [...groupBy(scopedReads(), ({ namespace }) => namespace)].map(([namespace, reads]) => {
-    const rules = reads.map(({ resource: { group, plural }, names }) => listRule(group, [plural], names));
-    return `# Where that namespace exists.\n${role('Role', namespace, unique(rules))}`;
+    const rules = reads.flatMap(({ resource, names }) => listRules([resource], names));
+    return `# Only if that namespace exists.\n${role('Role', namespace, rules)}`;
   });
 }
 

@@ -43,7 +43,7 @@ async function render(policy, args = ON_OPENSHIFT) {
 const watchesGranted = (roles) =>
   roles.flatMap(({ metadata: { namespace = '' }, rules }) =>
     rules
-      .filter(({ verbs }) => verbs.includes('watch'))
+      .filter(({ resources, verbs }) => verbs.includes('watch') && !resources[0].startsWith('tier.'))
       .flatMap(({ apiGroups, resources, resourceNames = [''] }) =>
         resourceNames.map((name) => `${apiGroups}/${resources} ${namespace}/${name}`),
       ),
@@ -85,8 +85,21 @@ describeWithTools('the chart', ['helm'], () => {
     expect(webhooks.map(({ name, rules }) => [name, rules])).toEqual([['addresses.dnsguard.io', undefined]]);
   });
 
-  test('makes no Role in openshift-dns on other clusters', async () => {
-    const { roles } = await render({}, []);
-    expect(roles.map(({ metadata }) => metadata.namespace)).not.toContain('openshift-dns');
+  test.each([
+    ['other clusters', ['kube-system'], []],
+    ['OpenShift', ['kube-system', 'openshift-dns'], ON_OPENSHIFT],
+  ])("on %s, makes Roles for cluster DNS's objects in %j", async (_, namespaces, args) => {
+    const roles = (await render({}, args)).roles.filter(({ metadata }) => metadata.name === 'dnsguard-cluster-dns');
+    expect(roles.map(({ metadata }) => metadata.namespace)).toEqual(namespaces);
+  });
+
+  test("grants what Calico's API server asks of those who list its policies", async () => {
+    expect((await render({})).roles.flatMap(({ rules }) => rules)).toEqual(
+      expect.arrayContaining([
+        { apiGroups: ['projectcalico.org'], resources: ['tiers'], verbs: ['get'] },
+        { apiGroups: ['projectcalico.org'], resources: ['tier.networkpolicies'], verbs: ['list', 'watch'] },
+        { apiGroups: ['projectcalico.org'], resources: ['tier.globalnetworkpolicies'], verbs: ['list', 'watch'] },
+      ]),
+    );
   });
 });

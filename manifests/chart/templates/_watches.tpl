@@ -6,7 +6,7 @@
 {{- range $watch := (.Files.Get "generated/admission.json" | fromJson).watches }}
   {{- if include "dnsguard.overlap" (list .neededBy $enabled) }}
     {{- range $namespace, $names := get $scopes .scope }}
-      {{- $one := dict "group" $watch.group "resource" $watch.resource "names" $names }}
+      {{- $one := set (pick $watch "group" "resource" "verbs") "names" $names }}
       {{- $_ := set $byNamespace $namespace (append (get $byNamespace $namespace | default list) $one | uniq) }}
     {{- end }}
   {{- end }}
@@ -23,7 +23,7 @@
   {{- with .names }}
   resourceNames: {{ toJson . }}
   {{- end }}
-  verbs: [list, watch]
+  verbs: [{{ join ", " .verbs }}]
 {{- end }}
 {{- end }}
 
