@@ -57,7 +57,12 @@ export class BatchRun {
   }
 
   /** Undefined for an object that no rule reads. Throws a SchemaError. */
-  async apply({ object: written, mayBeTemplate = false, kustomized }: Input): Promise<Judged | undefined> {
+  async apply({
+    object: written,
+    mayBeTemplate = false,
+    isBareCorefile,
+    kustomized,
+  }: Input): Promise<Judged | undefined> {
     const { target, policy } = this.options;
     const [ofKind] = resourcesOfKind(written);
     const moved = ofKind?.namespaced && kustomized?.namespace ? withNamespace(written, kustomized.namespace) : written;
@@ -67,7 +72,9 @@ export class BatchRun {
 
     const resources = resourcesOf(manifest, policy);
     if (!resources[0]) return undefined;
-    const { readable, placeholders } = findPlaceholders(manifest, resources, mayBeTemplate);
+    const { readable, placeholders } = isBareCorefile
+      ? { readable: manifest, placeholders: [] }
+      : findPlaceholders(manifest, resources, mayBeTemplate);
     const { metadata } = parse(readable, withName);
     if (!metadata?.name && !metadata?.generateName) throw new SchemaError('metadata.name', 'is missing');
     for (const { id, namespaced } of resources) {

@@ -1,11 +1,15 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { ManifestError } from '../manifest/error.js';
 import { isFolder } from '../manifest/folder.js';
 import { type Preprocess, readManifestFile } from '../manifest/read.js';
+import { valueAt } from '../manifest/source.js';
+import type { Policy } from '../policy/policy.js';
 import type { PassedOver, Root } from '../report/report.js';
 import { IgnoreComments } from '../repository/ignore-comments.js';
 import type { Batch } from '../repository/input.js';
 import { substitute, type Variables } from '../repository/variables.js';
 import { rules } from '../rules/index.js';
+import { corefileBatches, isCorefileName } from './corefile.js';
 import { repeatable } from './options.js';
 
 export interface InputOptions {
@@ -35,12 +39,45 @@ function parseVariable(text: string, earlier: Variables = new Map()): Variables 
   return new Map(earlier).set(name, value);
 }
 
+export async function corefilesAmong(paths: readonly string[]): Promise<string[]> {
+  const named = paths.filter(isCorefileName);
+  const folders = await foldersAmong(named);
+  return named.filter((path) => !folders.includes(path));
+}
+
+async function foldersAmong(paths: readonly string[]): Promise<string[]> {
+  const folders: string[] = [];
+  for (const path of paths) if (path !== '-' && (await isFolder(path))) folders.push(path);
+  return folders;
+}
+
 /** `namespace` is what charts are rendered for. */
 export async function openInputs(
   paths: readonly string[],
   options: InputOptions,
+  policy: Policy,
   namespace: string,
 ): Promise<CheckInputs> {
+  const corefiles = await corefilesAmong(paths);
+  const manifests = await openManifests(
+    paths.filter((path) => !corefiles.includes(path)),
+    options,
+    namespace,
+  );
+  async function* batches(): AsyncGenerator<Batch> {
+    yield* manifests.batches;
+    for await (const { inputs } of corefileBatches(corefiles, policy)) {
+      for await (const input of inputs) {
+        if (input instanceof ManifestError) throw input;
+        manifests.comments.scanFile(input.source.locate().file, String(valueAt(input.object, ['data', 'Corefile'])));
+        yield { inputs: [{ ...input, isBareCorefile: true }] };
+      }
+    }
+  }
+  return { ...manifests, batches: batches() };
+}
+
+async function openManifests(paths: readonly string[], options: InputOptions, namespace: string): Promise<CheckInputs> {
   const { render = false, exclude = [], var: variables = new Map<string, string>() } = options;
   const comments = new IgnoreComments(rules.map(({ id }) => id));
   const withVariables: Preprocess = (piece) => substitute(piece, variables);
@@ -49,8 +86,7 @@ export async function openInputs(
     return withVariables(piece);
   };
 
-  const folders: string[] = [];
-  for (const path of paths) if (path !== '-' && (await isFolder(path))) folders.push(path);
+  const folders = await foldersAmong(paths);
   if (folders.length + exclude.length === 0 && !render) {
     async function* inputs(): ReturnType<typeof readManifestFile> {
       for (const path of paths) yield* readManifestFile(path, preprocess);

@@ -1,13 +1,16 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { loadPolicy } from '../engine/policy.js';
+import type { Version } from '../model/corefile/version.js';
 import { StoredObjects } from '../engine/stored-objects.js';
 import type { User } from '../policy/matching.js';
+import type { Policy } from '../policy/policy.js';
 import { isComplete, isEmpty, type Report } from '../report/report.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
-import { addInputOptions, type InputOptions, openInputs } from './check-inputs.js';
+import { addInputOptions, corefilesAmong, type InputOptions, openInputs } from './check-inputs.js';
 import { Checker, type CheckerOptions, type Target } from './checker.js';
+import { corednsVersionOption, withCorednsVersion } from './corefile.js';
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
 import { printReport, REPORT_FORMATS, type ReportFormat, warn } from './output.js';
+import { choosePolicy } from './policy.js';
 import { loadSnapshot, noState } from './state.js';
 
 /** What `--fail-on` can turn into exit status 2. */
@@ -25,6 +28,7 @@ interface CheckOptions extends CommonOptions, InputOptions, BaselineOptions {
   readonly as?: string;
   readonly asGroup?: readonly string[];
   readonly prune?: true;
+  readonly corednsVersion?: Version;
   readonly failOn?: readonly Condition[];
   readonly output: ReportFormat | 'yaml';
 }
@@ -33,7 +37,7 @@ export function addCheckCommand(program: Command): void {
   const command = program
     .command('check')
     .description('judge manifests as the webhook would, before they are applied')
-    .argument('<inputs...>', 'files, folders, or - for standard input');
+    .argument('<inputs...>', 'manifests, folders, Corefiles, or - for standard input');
   addCommonOptions(command)
     .addOption(new Option('--cluster', 'judge against the live cluster, writing nothing').conflicts('state'))
     .option('-n, --namespace <name>', "for objects that name none (default: the context's, or default)", parseNamespace)
@@ -42,25 +46,26 @@ export function addCheckCommand(program: Command): void {
   addInputOptions(command).option('--prune', "judge as deleted what the input's namespaces hold and the input lacks");
   addBaselineOptions(command)
     .option('--fail-on <condition>', `exit with 2 if the run is ${CONDITION_NAMES} (repeatable)`, parseCondition)
+    .addOption(corednsVersionOption())
     .addOption(outputOption([...REPORT_FORMATS, 'yaml']))
     .action(check);
 }
 
 async function check(paths: string[], options: CheckOptions): Promise<void> {
-  if (!options.cluster && (options.kubeconfig ?? options.context) !== undefined) {
-    throw new Error('--kubeconfig and --context need --cluster');
+  if (!options.cluster && !options.installedPolicy && (options.kubeconfig ?? options.context) !== undefined) {
+    throw new Error('--kubeconfig and --context need --cluster or --installed-policy');
   }
   if (options.prune && !options.cluster && !options.state) throw new Error('--prune needs --cluster or --state');
   if ([...paths, ...(options.state ?? []), options.policy].filter((path) => path === '-').length > 1) {
     throw new Error('standard input can be read only once');
   }
   const user = userOf(options);
-  const policy = await loadPolicy(options.policy, options.ruleset);
+  const policy = await policyFor(paths, options);
   const stored = new StoredObjects();
   const onObject = options.output === 'yaml' ? await yamlPrinter() : undefined;
 
   const judge = async (target: Target): Promise<void> => {
-    const inputs = await openInputs(paths, options, target.namespace);
+    const inputs = await openInputs(paths, options, policy, target.namespace);
     const checker = new Checker({ target, stored, policy, user, prune: options.prune ?? false, onObject });
     await conclude(await withBaseline(await checker.run(inputs), options), options);
   };
@@ -72,6 +77,15 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const namespace = options.namespace ?? 'default';
   const load = { namespace, onObject: stored.remember.bind(stored) };
   return judge({ store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace });
+}
+
+async function policyFor(paths: readonly string[], options: CheckOptions): Promise<Policy> {
+  // Ruleset 1 can't read a bare Corefile, so no pipeline relies on it for one.
+  const isLatest =
+    (await corefilesAmong(paths)).length === paths.length && options.policy === undefined && !options.installedPolicy;
+  const ruleset = options.ruleset ?? (isLatest ? 'latest' : undefined);
+  const policy = await choosePolicy({ ...options, ruleset }, { judgesCluster: options.cluster });
+  return withCorednsVersion(policy, options.corednsVersion);
 }
 
 async function yamlPrinter(): Promise<CheckerOptions['onObject']> {

@@ -70,7 +70,7 @@ export class Checker {
     for await (const input of this.#objectsOf(inputs)) {
       const judged = await this.#apply(run, input, root);
       if (judged) results.push([input, judged]);
-      if (this.options.prune) this.#all.push(input);
+      if (this.options.prune && !input.isBareCorefile) this.#all.push(input);
       if (input.repeated) continue;
       this.#objects++;
       const deniedBy = new Set(judged?.applied.findings.filter(isDenial).map(({ rule }) => rule));

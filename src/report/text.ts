@@ -118,8 +118,7 @@ function passedOver(report: Report): string[] {
 
 function skips({ skipped, command }: Report, paint: Paint): string[] {
   if (skipped.length === 0) return [];
-  const hint =
-    command === 'check' ? 'give --cluster, or a fuller --state' : 'use the live cluster, or a fuller --state';
+  const hint = `${command === 'check' ? 'give --cluster' : 'use the live cluster'} with enough rights, or a fuller --state`;
   return [paint('yellow', `Skipped for lack of state (${hint}):`), ...skipped.map((skip) => `  ${describeSkip(skip)}`)];
 }
 

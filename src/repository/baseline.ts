@@ -35,7 +35,7 @@ export async function readBaseline(file: string): Promise<Baseline> {
   const result = v.safeParse(schema, await readTextFile(file));
   if (result.success) return { file, entries: result.output.findings };
   const field = v.getDotPath(result.issues[0]);
-  const fault = field === null ? 'it is not a JSON object' : `${field} is missing or wrong`;
+  const fault = field === null ? 'it is not valid JSON, or not an object' : `${field} is missing or wrong`;
   throw new Error(`${file}: not a baseline: ${fault}. Make one with --write-baseline.`);
 }
 

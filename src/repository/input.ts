@@ -24,6 +24,8 @@ export interface Input {
   readonly source: Locator;
   /** It was found in a folder, where `{{ … }}` in a string is more likely a template's than a mistake. */
   readonly mayBeTemplate?: boolean;
+  /** The object only wraps a file that CoreDNS reads as it is. Nothing fills it in or applies it. */
+  readonly isBareCorefile?: boolean;
   readonly kustomized?: Kustomized;
   /** An earlier root holds the same document. */
   readonly repeated?: boolean;

@@ -10,6 +10,8 @@ import type { Resource } from '../resources/resource.js';
 const MOST_TRIED = 100;
 
 const ACTION = /\{\{.{0,200}?\}\}/;
+/** CoreDNS's `template` plugin has actions of its own. */
+const TEMPLATE_PLUGIN = /^[ \t]*template[ \t]/m;
 
 /** A string that something will fill in before the object is applied. */
 export interface Placeholder {
@@ -58,7 +60,8 @@ export function findPlaceholders(
 function* placeholdersIn(value: unknown, path: PathStep[], mayBeTemplate: boolean): Iterable<Placeholder> {
   if (typeof value === 'string') {
     const [match] = value.includes('${') ? value.matchAll(VARIABLE) : [];
-    if (match ?? (mayBeTemplate && ACTION.test(value))) yield { path: [...path], variable: match?.[1] };
+    if (match ?? (mayBeTemplate && ACTION.test(value) && !TEMPLATE_PLUGIN.test(value)))
+      yield { path: [...path], variable: match?.[1] };
     return;
   }
   for (const [step, child] of Array.isArray(value) ? value.entries() : isMapping(value) ? Object.entries(value) : []) {

@@ -1,7 +1,6 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { canonicalAddress } from '../../dns/address.js';
-import { loadPolicy } from '../../engine/policy.js';
 import { toYaml, toYamlDocument } from '../../manifest/write.js';
 import { configFor } from '../../model/etcd/host-config.js';
 import { type Host, hostObjects, hostOf, requireDistinct, scrapeConfig } from '../../model/etcd/hosts.js';
@@ -10,6 +9,7 @@ import { nodes } from '../../resources/core/node.js';
 import { escapeText } from '../../text/escape.js';
 import { decodeWhole, readSmallFile } from '../../text/files.js';
 import type { CommonOptions } from '../options.js';
+import { choosePolicy } from '../policy.js';
 import { warn } from '../output.js';
 import { loadState } from '../state.js';
 
@@ -57,7 +57,7 @@ export async function writeHosts(options: HostsOptions): Promise<void> {
 }
 
 async function findHosts(options: HostsOptions): Promise<Host[]> {
-  const policy = await loadPolicy(options.policy, options.ruleset);
+  const policy = await choosePolicy(options);
   const toHost = (names: readonly string[], addresses: readonly string[]): Host =>
     hostOf(names, addresses, options.domain, policy.clusterDomain);
   if (options.host) return options.host.map((flag) => toHost(...parseHostFlag(flag)));

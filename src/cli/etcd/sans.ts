@@ -1,10 +1,10 @@
-import { loadPolicy } from '../../engine/policy.js';
 import { toYaml } from '../../manifest/write.js';
 import { otherServices, type Role, type Sans, sansFor } from '../../model/etcd/sans.js';
 import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
 import { toJson } from '../../text/escape.js';
 import type { CommonOptions } from '../options.js';
+import { choosePolicy } from '../policy.js';
 import { warn } from '../output.js';
 import { loadState } from '../state.js';
 import type { ServiceName } from './index.js';
@@ -25,7 +25,7 @@ export interface SansOptions extends CommonOptions {
 }
 
 export async function printSans({ namespace, name }: ServiceName, options: SansOptions): Promise<void> {
-  const policy = await loadPolicy(options.policy, options.ruleset);
+  const policy = await choosePolicy(options);
   const { clusterDomain } = policy;
   const cache = await loadState(options, policy, { resources: [services, pods], namespace, onlyNamespace: true });
   const peer = cache.get(services, namespace, name);

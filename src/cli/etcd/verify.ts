@@ -1,5 +1,4 @@
 import { readCertificate } from '../../dns/certificate.js';
-import { loadPolicy } from '../../engine/policy.js';
 import { membersOf } from '../../model/etcd/members.js';
 import { judgeMember, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
 import { endpoints } from '../../resources/core/endpoints.js';
@@ -9,6 +8,7 @@ import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { escapeText, toJson } from '../../text/escape.js';
 import { decodeWhole, readSmallFile, STANDARD_INPUT } from '../../text/files.js';
 import type { CommonOptions } from '../options.js';
+import { choosePolicy } from '../policy.js';
 import { loadState } from '../state.js';
 import type { ServiceName } from './index.js';
 
@@ -30,7 +30,7 @@ export async function verify(file: string, { namespace, name }: ServiceName, opt
   const bytes = await readSmallFile(file, 'certificate');
   const certificate = readCertificate(bytes) ?? readCertificate(decodeWhole(bytes));
   if (!certificate) throw new Error(`${file === '-' ? STANDARD_INPUT : file}: holds no certificate in PEM or DER form`);
-  const policy = await loadPolicy(options.policy, options.ruleset);
+  const policy = await choosePolicy(options);
   const cache = await loadState(options, policy, {
     resources: [services, pods, endpoints, endpointSlices],
     namespace,

@@ -2,7 +2,7 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { applyBaseline } from '../../../src/repository/baseline.js';
-import { folderWith } from '../../support/cli.js';
+import { CLUSTER, dnsguard, folderWith } from '../../support/cli.js';
 import { endpoints, service } from '../../support/objects.js';
 import { checkFolder, invalid, takeover, WITH_STATE, yaml } from './support.js';
 
@@ -28,6 +28,17 @@ describe('a baseline', () => {
     write(takeover());
     expect(await checkFolder(folder, USE)).toMatchObject({ code: 0 });
     expect(await checkFolder(folder, [...USE, '--fail-on', 'unmatched'])).toMatchObject({ code: 2 });
+  });
+
+  test('works for an audit', async () => {
+    const cwd = folderWith({ 'more.yaml': yaml(takeover()) });
+    const audit = (...args) => dnsguard(['audit', '--state', CLUSTER, '--state', 'more.yaml', ...args], { cwd });
+    expect(await audit()).toMatchObject({ code: 1 });
+    expect(await audit('--write-baseline', 'known.json')).toMatchObject({ code: 0 });
+    expect(await audit('--baseline', 'known.json')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('suppressed'),
+    });
   });
 
   test('is kept when the run that would replace it has an error, and must be a baseline', async () => {
