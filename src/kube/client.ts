@@ -13,6 +13,8 @@ export interface CallOptions {
   /** For the whole call, from connecting to the last byte. */
   readonly timeoutMs?: number;
   readonly signal?: AbortSignal | undefined;
+  /** Gets what kubectl would print as a warning, also where the call is refused. */
+  readonly onWarning?: (text: string) => unknown;
 }
 
 interface Call extends CallOptions {
@@ -134,6 +136,7 @@ export class ApiClient {
       const date = Date.parse(response.headers.date ?? '');
       // A watch's headers may have been held up on the way.
       if (date && !call.query?.watch) this.#clockOffsetMs = date - performance.now();
+      if (call.onWarning) response.headersDistinct.warning?.map(warningText).forEach(call.onWarning);
       if (response.statusCode !== undefined && response.statusCode < 300) return response;
       refusal = await text(response);
     } catch (error) {
@@ -188,6 +191,11 @@ export class ApiClient {
     const source = proxy ? `${this.server} through the proxy ${proxy}` : this.server;
     return new Error(`${method} ${path}: no usable answer from ${source}: ${messageOf(cause)}`, { cause });
   }
+}
+
+/** The header reads `299 - "text"`. */
+function warningText(header: string): string {
+  return header.replace(/^\d+ \S+ "|"$/g, '').replace(/\\(.)/g, '$1');
 }
 
 // The API server sends a Status object; a proxy in front of it sends anything.

@@ -3,7 +3,8 @@ import express, { type Request, type Response } from 'express';
 import type { Admission } from './admission.js';
 import { jsonBody } from './body.js';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
-import { CLEAN, type Outcome } from './outcome.js';
+import { CLEAN } from './outcome.js';
+import { withProbeAnswer } from './probe.js';
 import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';
 import { BadRequest, parseReview, requestOf } from './review.js';
@@ -25,21 +26,17 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
   const readBody = jsonBody();
   const handler = (webhook: Webhook, failClosed: boolean) => (incoming: Incoming, response: ServerResponse) => {
     const arrivedAt = performance.now();
+    async function answer(): Promise<void> {
+      const review = parseReview(incoming.body);
+      const request = requestOf(review);
+      const call = { failClosed, dryRun: review.dryRun === true, timeoutMs: timeLeft(incoming, arrivedAt) };
+      const outcome = request ? await admission[webhook](request, call) : CLEAN;
+      send(response, 200, 'application/json', renderResponse(review.uid, withProbeAnswer(outcome, review, webhook)));
+      recorder.review(webhook, review, outcome, arrivedAt);
+    }
     readBody(incoming, response, (refusal) => {
-      if (refusal) return fail(response, refusal);
-      try {
-        const review = parseReview(incoming.body);
-        const request = requestOf(review);
-        const answer = (outcome: Outcome): void => {
-          send(response, 200, 'application/json', renderResponse(review.uid, outcome));
-          recorder.review(webhook, review, outcome, arrivedAt);
-        };
-        const outcome = request ? admission[webhook](request, { failClosed, dryRun: review.dryRun === true }) : CLEAN;
-        if (outcome instanceof Promise) outcome.then(answer).catch((error: unknown) => fail(response, error));
-        else answer(outcome);
-      } catch (error) {
-        fail(response, error);
-      }
+      if (refusal) fail(response, refusal);
+      else answer().catch((error: unknown) => fail(response, error));
     });
   };
 
@@ -58,6 +55,14 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
       sendText(response, 404, `the routes are POST ${paths.join(', ')}`),
     );
   };
+}
+
+/** The API server sends its timeout in whole seconds, as `?timeout=10s`. Reading a large body has used some of it. */
+function timeLeft({ url = '' }: IncomingMessage, arrivedAt: number): number | undefined {
+  const seconds = /[?&]timeout=(\d+)s(?:&|$)/.exec(url)?.[1];
+  return seconds === undefined
+    ? undefined
+    : Math.max(Math.round(Number(seconds) * 1000 - (performance.now() - arrivedAt)), 0);
 }
 
 function sendText(response: ServerResponse, status: number, message: string): void {

@@ -1,11 +1,5 @@
 import type { ApiClient } from '../kube/index.js';
-
-/** The name of both webhook configurations, and of the Service. */
-export const REGISTRATION_NAME = 'dnsguard';
-
-const CONFIGURATION_PATHS = ['validating', 'mutating'].map(
-  (type) => `/apis/admissionregistration.k8s.io/v1/${type}webhookconfigurations/${REGISTRATION_NAME}`,
-);
+import { CONFIGURATION_TYPES, configurationPath, type ConfigurationType } from '../kube/installation.js';
 
 interface ClientConfig {
   readonly url?: string;
@@ -13,9 +7,35 @@ interface ClientConfig {
   readonly caBundle?: string;
 }
 
-interface Configuration {
-  readonly metadata: { readonly resourceVersion: string };
-  readonly webhooks?: readonly { readonly clientConfig: ClientConfig }[];
+export interface Webhook {
+  readonly name: string;
+  readonly clientConfig: ClientConfig;
+  readonly failurePolicy?: string;
+  readonly rules?: readonly { readonly resources: readonly string[]; readonly operations: readonly string[] }[];
+  readonly namespaceSelector?: {
+    readonly matchLabels?: Readonly<Record<string, string>>;
+    readonly matchExpressions?: readonly {
+      readonly key: string;
+      readonly operator: string;
+      readonly values?: string[];
+    }[];
+  };
+}
+
+/** The fields that one client has set. */
+export interface ManagedFields {
+  readonly manager?: string;
+  readonly time?: string;
+  readonly fieldsV1?: { readonly 'f:webhooks'?: Readonly<Record<string, object>> };
+}
+
+export interface Configuration {
+  readonly metadata: {
+    readonly resourceVersion: string;
+    readonly annotations?: Readonly<Record<string, string>>;
+    readonly managedFields?: readonly ManagedFields[];
+  };
+  readonly webhooks?: readonly Webhook[];
 }
 
 export interface RegisteredWebhook {
@@ -34,18 +54,21 @@ export interface Registration {
 }
 
 /** Either configuration may be absent: deleting them is the emergency switch. */
+export function readConfiguration(api: ApiClient, type: ConfigurationType): Promise<Configuration | undefined> {
+  return api.find(configurationPath(type));
+}
+
 export async function readRegistrations(api: ApiClient, namespace: string): Promise<Registration[]> {
-  const read = async (path: string): Promise<Registration[]> => {
-    const configuration = await api.find<Configuration>(path);
+  const read = async (type: ConfigurationType): Promise<Registration[]> => {
+    const configuration = await readConfiguration(api, type);
     if (!configuration) return [];
     const webhooks = (configuration.webhooks ?? []).flatMap(({ clientConfig }, index) => {
       const host = hostOf(clientConfig, namespace);
-      const bundle = Buffer.from(clientConfig.caBundle ?? '', 'base64').toString();
-      return host === undefined ? [] : [{ index, host, authorities: splitPem(bundle) }];
+      return host === undefined ? [] : [{ index, host, authorities: authoritiesOf(clientConfig) }];
     });
-    return [{ path, resourceVersion: configuration.metadata.resourceVersion, webhooks }];
+    return [{ path: configurationPath(type), resourceVersion: configuration.metadata.resourceVersion, webhooks }];
   };
-  return (await Promise.all(CONFIGURATION_PATHS.map(read))).flat();
+  return (await Promise.all(CONFIGURATION_TYPES.map(read))).flat();
 }
 
 /** Sets each `caBundle` that differs from `bundleFor`. Throws a 409 if the configuration changed since it was read. */
@@ -72,8 +95,12 @@ export function splitPem(text: string): string[] {
   return blocks.map((block) => `${block.replaceAll('\r', '')}\n`);
 }
 
+export function authoritiesOf({ caBundle = '' }: ClientConfig): string[] {
+  return splitPem(Buffer.from(caBundle, 'base64').toString());
+}
+
 // A Service in another namespace belongs to another installation, whose trust is not ours to change.
-function hostOf({ url, service }: ClientConfig, namespace: string): string | undefined {
+export function hostOf({ url, service }: ClientConfig, namespace: string): string | undefined {
   if (url !== undefined) return new URL(url).hostname.replace(/^\[|\]$/g, '');
   return service?.namespace === namespace ? `${service.name}.${namespace}.svc` : undefined;
 }

@@ -1,13 +1,13 @@
 import { X509Certificate } from 'node:crypto';
-import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type ApiClient, hasStatus } from '../../kube/index.js';
+import { INSTALL_NAME } from '../../kube/installation.js';
 import { messageOf } from '../../text/error.js';
-import { readRegistrations, type RegisteredWebhook, REGISTRATION_NAME, writeBundles } from '../registration.js';
+import { readRegistrations, type RegisteredWebhook, writeBundles } from '../registration.js';
 import { issue, type Issued } from './issue.js';
 import { readSecret, SECRET_NAME, writeSecret } from './secret.js';
 import { type CertificateSource, type Log, ServedCertificate } from './source.js';
-import { whyUnusable } from './usable.js';
+import { covers, whyUnusable } from './usable.js';
 
 export interface Timing {
   /** Between looks at the Secret and the webhook configurations. */
@@ -90,17 +90,19 @@ class Rotation {
 
     const serving = this.#serving;
     if (!serving || publishedMs >= timing.settleMs) return latest;
-    const stillWorks = webhooks.every((hook) => hook.authorities.includes(serving.ca) && covers(serving, hook.host));
+    const stillWorks = webhooks.every(
+      (hook) => hook.authorities.includes(serving.ca) && covers(new X509Certificate(serving.cert), hook.host),
+    );
     return stillWorks && whyUnusable(serving) === undefined ? serving : latest;
   }
 
   async #latest(hosts: readonly string[]): Promise<Issued> {
     const { api, namespace, log } = this.#options;
     const { resourceVersion, issued } = await readSecret(api, namespace);
-    const usable = issued && hosts.every((host) => covers(issued, host)) ? issued : undefined;
+    const usable = issued && hosts.every((host) => covers(new X509Certificate(issued.cert), host)) ? issued : undefined;
     if (usable && !isDue(usable)) return usable;
 
-    const fresh = await issue(hosts.length > 0 ? hosts : [`${REGISTRATION_NAME}.${namespace}.svc`]);
+    const fresh = await issue(hosts.length > 0 ? hosts : [`${INSTALL_NAME}.${namespace}.svc`]);
     try {
       await writeSecret(api, namespace, resourceVersion, fresh);
     } catch (error) {
@@ -112,11 +114,6 @@ class Rotation {
     log.info({ hosts }, 'issued a certificate');
     return fresh;
   }
-}
-
-function covers({ cert }: Issued, host: string): boolean {
-  const leaf = new X509Certificate(cert);
-  return (isIP(host) ? leaf.checkIP(host) : leaf.checkHost(host, { subject: 'never' })) !== undefined;
 }
 
 function isDue({ ca, cert }: Issued): boolean {

@@ -20,11 +20,20 @@ export interface StoredCertificate {
 
 const pathIn = (namespace: string): string => `/api/v1/namespaces/${namespace}/secrets/${SECRET_NAME}`;
 
-export async function readSecret(api: ApiClient, namespace: string): Promise<StoredCertificate> {
+/** Whatever the Secret holds. A field that it lacks is empty. */
+export async function readSecretFields(
+  api: ApiClient,
+  namespace: string,
+): Promise<Issued & Pick<StoredCertificate, 'resourceVersion'>> {
   const secret = await api.find<Secret>(pathIn(namespace));
   const field = (name: string): string => Buffer.from(secret?.data?.[name] ?? '', 'base64').toString();
-  const issued = { ca: splitPem(field('ca.crt'))[0] ?? '', cert: field('tls.crt'), key: field('tls.key') };
-  return { resourceVersion: secret?.metadata.resourceVersion, issued: canServe(issued) ? issued : undefined };
+  const [ca = ''] = splitPem(field('ca.crt'));
+  return { resourceVersion: secret?.metadata.resourceVersion, ca, cert: field('tls.crt'), key: field('tls.key') };
+}
+
+export async function readSecret(api: ApiClient, namespace: string): Promise<StoredCertificate> {
+  const { resourceVersion, ...issued } = await readSecretFields(api, namespace);
+  return { resourceVersion, issued: canServe(issued) ? issued : undefined };
 }
 
 /** A compare-and-swap on what `readSecret` saw: of replicas that write together, all but one get a 409. */

@@ -1,0 +1,106 @@
+import { groupBy } from '../../collections/group-by.js';
+import { watchedResources } from '../../engine/catalog.js';
+import { Discovery } from '../../kube/discovery.js';
+import type { ApiClient } from '../../kube/index.js';
+import { CONFIGURATION_TYPES, INSTALL_NAME } from '../../kube/installation.js';
+import { listingsOf, objectPath } from '../../kube/paths.js';
+import type { Policy } from '../../policy/policy.js';
+import { endpoints } from '../../resources/core/endpoints.js';
+import { namespaces } from '../../resources/core/namespace.js';
+import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { SECRET_NAME } from '../../webhook/certificates/secret.js';
+import { type Diagnosis, diagnosesOf } from './diagnosis.js';
+
+/** As a SubjectAccessReview takes it. */
+interface Right {
+  readonly verb: string;
+  readonly group: string;
+  readonly resource: string;
+  readonly namespace?: string;
+  readonly name?: string | undefined;
+}
+
+export interface Install {
+  readonly namespace: string;
+  readonly policy: Policy;
+  /** It keeps its own certificate, and cert-manager doesn't. */
+  readonly issuesCertificate: boolean;
+}
+
+const to = (verbs: readonly string[], what: Omit<Right, 'verb'>): Right[] => verbs.map((verb) => ({ verb, ...what }));
+
+/** Asks the API server about each right of the ServiceAccount. It stores no such question. */
+export async function checkRights(client: ApiClient, install: Install): Promise<Diagnosis[]> {
+  const { ok, problem } = diagnosesOf('rights');
+  const account = `ServiceAccount ${install.namespace}/${INSTALL_NAME}`;
+  const needed = [...(await rightsToWatch(client, install.policy)), ...ownRights(install)];
+  const lacking: Right[] = [];
+  for (const right of needed) if (!(await isAllowed(client, install.namespace, right))) lacking.push(right);
+
+  if (lacking.length === 0) return [ok(`${account} has every right that the policy needs.`)];
+  const phrases = [...groupBy(lacking, describe)].map(
+    ([what, rights]) => `${[...new Set(rights.map(({ verb }) => verb))].join(', ')} ${what}`,
+  );
+  return [
+    problem(`${account} may not: ${phrases.join('; ')}.`, 'Run helm upgrade, which grants what the policy needs.'),
+  ];
+}
+
+async function rightsToWatch(client: ApiClient, policy: Policy): Promise<Right[]> {
+  const discovery = new Discovery(client);
+  const rights: Right[] = [];
+  for (const resource of watchedResources(policy)) {
+    if ((await discovery.servedVersion(resource)) === undefined) continue;
+    for (const listing of listingsOf(resource, policy)) {
+      if (listing.namespace !== '' && !(await client.find(objectPath(namespaces, '', listing.namespace)))) continue;
+      rights.push(...to(['list', 'watch'], { group: resource.group, resource: resource.plural, ...listing }));
+    }
+  }
+  return rights;
+}
+
+function ownRights({ namespace, policy, issuesCertificate }: Install): Right[] {
+  const quarantined = policy.quarantine.enabled ? [endpoints, endpointSlices] : [];
+  return [
+    ...to(['create'], { group: '', resource: 'events' }),
+    ...to(['get', 'list', 'create', 'update', 'delete'], {
+      group: 'coordination.k8s.io',
+      resource: 'leases',
+      namespace,
+    }),
+    ...to(['get', 'patch'], { group: '', resource: 'configmaps', namespace, name: 'dnsguard-last-good-policy' }),
+    ...to(issuesCertificate ? ['get', 'create', 'patch'] : [], {
+      group: '',
+      resource: 'secrets',
+      namespace,
+      name: SECRET_NAME,
+    }),
+    ...CONFIGURATION_TYPES.flatMap((type) =>
+      to(issuesCertificate ? ['get', 'patch'] : ['get'], {
+        group: 'admissionregistration.k8s.io',
+        resource: `${type}webhookconfigurations`,
+        name: INSTALL_NAME,
+      }),
+    ),
+    ...quarantined.flatMap(({ group, plural }) => to(['get', 'patch'], { group, resource: plural })),
+  ];
+}
+
+async function isAllowed(client: ApiClient, namespace: string, resourceAttributes: Right): Promise<boolean> {
+  const spec = {
+    user: `system:serviceaccount:${namespace}:${INSTALL_NAME}`,
+    groups: ['system:serviceaccounts', `system:serviceaccounts:${namespace}`, 'system:authenticated'],
+    resourceAttributes,
+  };
+  const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
+  const { status } = await client.create<{ status: { allowed: boolean } }>(
+    '/apis/authorization.k8s.io/v1/subjectaccessreviews',
+    review,
+    { query: { dryRun: 'All' } },
+  );
+  return status.allowed;
+}
+
+function describe({ group, resource, namespace, name }: Right): string {
+  return `${resource}${group && `.${group}`}${name ? `/${name}` : ''}${namespace ? ` in ${namespace}` : ''}`;
+}
