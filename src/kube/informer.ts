@@ -44,6 +44,10 @@ export class Informer {
     return Math.max(this.#reflector?.currentAsOf ?? -Infinity, this.#absentAsOf);
   }
 
+  get isRelisting(): boolean {
+    return this.#reflector?.isRelisting ?? false;
+  }
+
   get isForbidden(): boolean {
     return this.#forbiddenAt > this.currentAsOf;
   }

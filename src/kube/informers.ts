@@ -3,6 +3,7 @@ import { Store } from '../cache/store.js';
 import { essentialResources, resources, watchedResources } from '../engine/catalog.js';
 import type { Settings } from '../policy/schema.js';
 import { namespaces } from '../resources/core/namespace.js';
+import { pods } from '../resources/core/pod.js';
 import type { Resource } from '../resources/resource.js';
 import type { ApiClient } from './client.js';
 import { Discovery } from './discovery.js';
@@ -62,6 +63,15 @@ export class Informers {
     if (forbidden.length > 0) return `dnsguard may not list and watch ${forbidden.join(', ')}`;
     if (!isLoaded) return 'the cache is still loading';
     return `the cache is ${Math.ceil(age)} s old, past the limit of ${MAX_AGE_SECONDS} s`;
+  }
+
+  /** Whether all that the address rules lack is the pods, and only because listing them again takes long. */
+  isRelistingPods(): boolean {
+    const oldest = performance.now() - MAX_AGE_SECONDS * 1000;
+    const stale = this.#essential.filter(({ currentAsOf }) => currentAsOf < oldest);
+    return (
+      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && one.currentAsOf > -Infinity)
+    );
   }
 
   /** Whether every informer has listed its objects, or been refused. */

@@ -1,12 +1,15 @@
 import type { Logger } from 'pino';
+import type { Cache } from '../cache/cache.js';
 import type { Store } from '../cache/store.js';
 import { activeRules } from '../engine/catalog.js';
 import { APIReader } from '../kube/api-reader.js';
 import { type ApiClient, hasStatus } from '../kube/index.js';
 import { Informers } from '../kube/informers.js';
+import { PodLookup } from '../kube/pod-lookup.js';
 import { Reservations } from '../kube/reservations/index.js';
 import { formatRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
+import { type AddressChange, newEntries } from '../model/addresses/published.js';
 import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
 import type { Metrics } from '../telemetry/metrics.js';
@@ -22,6 +25,7 @@ export class LiveCluster implements ClusterState {
   readonly reader: APIReader;
   readonly reservations: Reservations;
   readonly #informers: Informers;
+  readonly #podLookup: PodLookup;
   readonly #timers: NodeJS.Timeout[];
   readonly #startedAt = performance.now();
   #wasCurrent = false;
@@ -37,6 +41,7 @@ export class LiveCluster implements ClusterState {
   ) {
     this.#informers = new Informers(api, (error, resource) => this.#reportWatch(error, resource));
     this.reader = new APIReader(api);
+    this.#podLookup = new PodLookup(api, this.reader);
     this.reservations = new Reservations(api, ownNamespace);
     this.cache().onChange((resource, before, after) => {
       if (!after?.leftOut || before?.leftOut) return;
@@ -61,6 +66,16 @@ export class LiveCluster implements ClusterState {
 
   staleness(): string | undefined {
     return this.#informers.staleness() ?? (this.#isStarting() ? 'the cache is still loading' : undefined);
+  }
+
+  /** A replica that can look pods up is still of use, and the others may be listing again too. */
+  whyNotReady(): string | undefined {
+    return this.#informers.isRelistingPods() ? undefined : this.staleness();
+  }
+
+  lookUpPods(change: AddressChange): Promise<Cache> | undefined {
+    if (!this.#informers.isRelistingPods() || newEntries(change).length === 0) return undefined;
+    return this.#podLookup.cacheFor(change, this.cache());
   }
 
   stop(): void {
@@ -92,7 +107,10 @@ export class LiveCluster implements ClusterState {
   #reportState(): void {
     const unreadable = [...this.cache().unknown].filter(([, why]) => why !== 'omitted');
     const reason = this.staleness();
-    if (reason && this.#wasCurrent) this.log.error({ reason }, 'cache is stale');
+    if (reason && this.#wasCurrent) {
+      if (this.whyNotReady()) this.log.error({ reason }, 'cache is stale');
+      else this.log.warn({ reason }, 'listing the pods again takes long; looking up new addresses meanwhile');
+    }
     if (!reason && !this.#wasCurrent) this.log.info('cache is current');
     this.#wasCurrent = !reason;
     if (reason) return;
