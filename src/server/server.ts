@@ -6,6 +6,7 @@ import type { Store } from '../cache/store.js';
 import { AuditController } from '../controller/audit-controller.js';
 import { watchedResources } from '../engine/catalog.js';
 import { type ApiClient, connect, type ConnectOptions } from '../kube/index.js';
+import { DEFAULT_NAMESPACE, InstalledPolicy } from '../kube/installation.js';
 import type { Policy } from '../policy/policy.js';
 import { createLogger } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -20,7 +21,9 @@ import {
 } from '../webhook/certificates/index.js';
 import { listen, Listener } from '../webhook/listener.js';
 import { Recorder } from '../webhook/recorder.js';
+import { observeEmergencySwitch } from './emergency-switch.js';
 import { keepHeapSmall } from './heap.js';
+import { InstalledPolicySource } from './installed-policy-source.js';
 import { LastGoodPolicy } from './last-good-policy.js';
 import { LiveCluster } from './live-cluster.js';
 import { createOpsApp } from './ops.js';
@@ -30,6 +33,7 @@ export interface ServerOptions extends ConnectOptions {
   /** Judge against this, and use no cluster. */
   readonly loadSnapshot?: ((policy: Policy) => Promise<Store>) | undefined;
   readonly policy?: string;
+  readonly installedPolicy?: true;
   /** Overrides the policy's. */
   readonly ruleset?: Policy['ruleset'];
   readonly namespace?: string;
@@ -41,6 +45,12 @@ export interface ServerOptions extends ConnectOptions {
   readonly clientCa?: string;
   readonly caOut?: string;
   readonly logLevel: string;
+}
+
+/** The cluster that the server runs for, and where it keeps its own objects. */
+interface Home {
+  readonly api: ApiClient;
+  readonly namespace: string;
 }
 
 export interface RunningServer {
@@ -73,11 +83,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   const source = loadSnapshot ?? (await connectHome(options));
   const home = typeof source === 'function' ? undefined : source;
   onStop(() => home?.api.close());
-  const policy = await PolicySource.open(
-    options.policy,
-    log,
-    home && new LastGoodPolicy(home.api, home.namespace, log),
-  );
+  const policy = await openPolicy(options, home, log);
   onStop(() => policy.stop());
   metrics.gauge('policy_valid', '0 while the policy file is invalid and the last good policy applies.', () =>
     Number(policy.valid),
@@ -86,6 +92,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   const currentPolicy = pinned(() => policy.current, ruleset);
 
   let state: ClusterState;
+  let whyNotReady = (): string | undefined => undefined;
   if (typeof source === 'function') {
     const snapshot = await source(currentPolicy());
     state = { cache: () => snapshot, staleness: () => undefined };
@@ -101,12 +108,14 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     onStop(() => live.stop());
     const controller = new AuditController(api, live, currentPolicy, metrics, log);
     onStop(() => controller.stop());
+    onStop(observeEmergencySwitch(api, metrics.registry, log));
     state = live;
+    whyNotReady = () => live.whyNotReady();
   }
 
   // Probes are answered from here on, since the certificate may have to wait for the API server.
   let phase: string | undefined = 'waiting for a certificate';
-  const ops = createServer(createOpsApp(metrics.registry, () => phase ?? state.staleness()));
+  const ops = createServer(createOpsApp(metrics.registry, () => phase ?? whyNotReady()));
   onStop(() => ops.close().closeAllConnections());
   const opsPort = await listen(ops, options.opsPort, host);
 
@@ -132,6 +141,19 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   };
 }
 
+async function openPolicy(
+  options: ServerOptions,
+  home: Home | undefined,
+  log: Logger,
+): Promise<PolicySource | InstalledPolicySource> {
+  if (!options.installedPolicy) {
+    return PolicySource.open(options.policy, log, home && new LastGoodPolicy(home.api, home.namespace, log));
+  }
+  if (!home) throw new Error('--installed-policy needs a cluster, so it cannot go with --state');
+  const installed = new InstalledPolicy(home.api, home.namespace);
+  return new InstalledPolicySource(await installed.load(), installed, log);
+}
+
 /** The policy under --ruleset. It stays the same object until the file changes, which is how others notice that. */
 function pinned(current: () => Policy, ruleset: Policy['ruleset'] | undefined): () => Policy {
   let last: { from: Policy; policy: Policy } | undefined;
@@ -144,7 +166,7 @@ function pinned(current: () => Policy, ruleset: Policy['ruleset'] | undefined): 
 
 async function openCertificate(
   { tlsCert, tlsKey, caOut }: ServerOptions,
-  home: { api: ApiClient; namespace: string } | undefined,
+  home: Home | undefined,
   log: Logger,
 ): Promise<CertificateSource> {
   if (tlsCert !== undefined && tlsKey !== undefined)
@@ -170,7 +192,7 @@ async function readClientCa(file: string): Promise<string> {
   }
 }
 
-async function connectHome(options: ServerOptions): Promise<{ api: ApiClient; namespace: string }> {
+async function connectHome(options: ServerOptions): Promise<Home> {
   const api = await connect(options);
-  return { api, namespace: options.namespace ?? api.namespace ?? 'dnsguard-system' };
+  return { api, namespace: options.namespace ?? api.namespace ?? DEFAULT_NAMESPACE };
 }
