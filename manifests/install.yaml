@@ -638,6 +638,11 @@ webhooks:
       - {"apiGroups":["projectcalico.org"],"apiVersions":["v3"],"operations":["CREATE","DELETE","UPDATE"],"resources":["globalnetworkpolicies"]}
       - {"apiGroups":["crd.projectcalico.org"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
       - {"apiGroups":["crd.projectcalico.org"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["globalnetworkpolicies"]}
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["deployments"]}
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["statefulsets"]}
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["daemonsets"]}
+      - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["jobs"]}
+      - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["cronjobs"]}
       - {"apiGroups":["externaldns.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","UPDATE"],"resources":["dnsendpoints"]}
       - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["ingresses"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["httproutes"]}
@@ -673,6 +678,29 @@ webhooks:
           request.resource.resource != 'clusternetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+      - name: cronjobs.batch
+        expression: |-
+          request.resource.resource != 'cronjobs' || request.resource.group != 'batch' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template))
+      - name: daemonsets.apps
+        expression: |-
+          request.resource.resource != 'daemonsets' || request.resource.group != 'apps' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template)) ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns") &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
+      - name: deployments.apps
+        expression: |-
+          request.resource.resource != 'deployments' || request.resource.group != 'apps' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template)) ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns") &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
       - name: gateways.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'gateways' || request.resource.group != 'gateway.networking.k8s.io' ||
@@ -703,6 +731,11 @@ webhooks:
           request.resource.resource != 'ingresses' || request.resource.group != 'networking.k8s.io' ||
           request.operation in ["CREATE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+      - name: jobs.batch
+        expression: |-
+          request.resource.resource != 'jobs' || request.resource.group != 'batch' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
       - name: networkpolicies.crd.projectcalico.org
         expression: |-
           request.resource.resource != 'networkpolicies' || request.resource.group != 'crd.projectcalico.org' ||
@@ -737,6 +770,11 @@ webhooks:
                 : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: statefulsets.apps
+        expression: |-
+          request.resource.resource != 'statefulsets' || request.resource.group != 'apps' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template || object.?spec.?serviceName != oldObject.?spec.?serviceName))
       - name: tlsroutes.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'tlsroutes' || request.resource.group != 'gateway.networking.k8s.io' ||
@@ -803,8 +841,6 @@ webhooks:
           operator: In
           values: ["kube-system","openshift-dns"]
     rules:
-      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["deployments"]}
-      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["daemonsets"]}
       - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["configmaps"]}
     matchConditions:
       - name: not-the-control-plane
@@ -817,17 +853,3 @@ webhooks:
             (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
             request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
             (object == null || (oldObject == null || object.?data != oldObject.?data || object.?binaryData != oldObject.?binaryData))
-      - name: daemonsets.apps
-        expression: |-
-          request.resource.resource != 'daemonsets' || request.resource.group != 'apps' ||
-          request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (request.namespace == "kube-system" ||
-            request.namespace == "openshift-dns") &&
-            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
-      - name: deployments.apps
-        expression: |-
-          request.resource.resource != 'deployments' || request.resource.group != 'apps' ||
-          request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (request.namespace == "kube-system" ||
-            request.namespace == "openshift-dns") &&
-            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))

@@ -8,7 +8,7 @@ import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { endpointPtrs, uniqueByName } from '../addresses/reverse-lookup.js';
 import type { Context } from '../context.js';
 import { podsOf } from '../pods.js';
-import { type PeerService, servicesOnSamePods } from './sans.js';
+import { MAX_MEMBERS, type PeerService, servicesOnSamePods } from './sans.js';
 
 type Inputs = typeof services | typeof pods | typeof endpoints | typeof endpointSlices;
 
@@ -25,7 +25,7 @@ export interface Member {
   /** What its address resolves back to, once it is ready. */
   readonly ptrs: readonly MemberName[];
   /** The full names that resolve to its address. */
-  readonly forwardNames: readonly string[];
+  readonly forwardNames: ReadonlySet<string>;
 }
 
 /** One entry for each address of each member. `expected` are Services that an operator is yet to create. */
@@ -38,10 +38,10 @@ export function membersOf(peer: PeerService, context: Context<Inputs>, expected:
   const member = (name: string, address: string | undefined, ptrs: readonly MemberName[]): Member => {
     const own = ptrs.filter((ptr) => ptr.namespace === namespace);
     const headless = own.map(({ service }) => service).filter(isHeadless);
-    return { name, address, ptrs, forwardNames: [...own.map((ptr) => ptr.name), ...headless.map(fullName)] };
+    return { name, address, ptrs, forwardNames: new Set([...own.map((ptr) => ptr.name), ...headless.map(fullName)]) };
   };
 
-  const members = [...addressesOf(peer, context)].flatMap(([address, name]) => {
+  const members = [...addressesOf(peer, context)].slice(0, MAX_MEMBERS).flatMap(([address, name]) => {
     const ptrs = uniqueByName(endpointPtrs(address, context, () => true)).map((ptr) => ({
       name: ptr.name,
       namespace: ptr.source.namespace,
@@ -61,7 +61,11 @@ function addressesOf(peer: PeerService, { cache }: Context<Inputs>): Map<string,
     const named = (pod: ObjectRef) => (address: string) => [address, pod.name] as const;
     return new Map(podsOf(peer, cache).flatMap((pod) => pod.addresses.map(named(pod))));
   }
-  const sources = [...cache.list(endpoints, peer.namespace), ...cache.list(endpointSlices, peer.namespace)];
-  const entries = sources.flatMap((source) => (source.service === peer.name ? source.addresses : []));
+  const { namespace, name } = peer;
+  const sources = [
+    cache.get(endpoints, namespace, name) ?? [],
+    cache.byIndex(endpointSlices, 'service', `${namespace}/${name}`),
+  ];
+  const entries = sources.flat().flatMap((source) => source.addresses);
   return new Map(entries.map(({ address, hostname }) => [address, hostname ?? address]));
 }

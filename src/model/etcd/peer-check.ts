@@ -1,6 +1,8 @@
 // How an etcd member decides whether a caller's certificate belongs to the caller's address.
 import type { CertificateNames } from '../../dns/certificate.js';
-import { canonicalName, serviceName } from '../../dns/names.js';
+import { serviceName } from '../../dns/names.js';
+import { clusterResolvConf, type ResolvConf } from '../resolver/kubelet.js';
+import { queriesFor } from '../resolver/search-list.js';
 import type { Member, MemberName } from './members.js';
 import { wildcardFor } from './sans.js';
 
@@ -17,6 +19,11 @@ export function sanMatches(san: string, name: string): boolean {
   return san.startsWith('*.') ? name.endsWith(san.slice(1)) : san === name;
 }
 
+/** Every SAN that would match the name, the narrowest first. */
+function sansMatching(name: string): string[] {
+  return [name, ...[...name.matchAll(/\./g)].map(({ index }) => `*${name.slice(index)}`)];
+}
+
 /** etcd tries the IP SANs, then the reverse look-up, then a forward look-up of each SAN that is no wildcard. */
 export function judgeMember(
   certificate: CertificateNames,
@@ -25,12 +32,14 @@ export function judgeMember(
   clusterDomain: string,
 ): PtrVerdict[] {
   const { dnsNames, ipAddresses } = certificate;
+  const conf = clusterResolvConf(namespace, clusterDomain);
   const byAddress = member.address !== undefined && ipAddresses.includes(member.address);
-  const forward = dnsNames.find((san) => !san.startsWith('*.') && resolvesTo(member, san, namespace, clusterDomain));
+  const forward = dnsNames.find((san) => !san.startsWith('*.') && resolvesTo(member, san, conf));
+  const sans = new Set(dnsNames);
   const acceptance = (name: string): string | undefined => {
     if (dnsNames.length + ipAddresses.length === 0) return 'having no SANs';
     if (byAddress) return `IP SAN ${member.address}`;
-    return dnsNames.find((san) => sanMatches(san, name)) ?? (forward && `a forward look-up of ${forward}`);
+    return sansMatching(name).find((san) => sans.has(san)) ?? (forward && `a forward look-up of ${forward}`);
   };
   return member.ptrs.map((ptr) => {
     const acceptedBy = acceptance(ptr.name);
@@ -39,14 +48,11 @@ export function judgeMember(
   });
 }
 
-function resolvesTo({ address, forwardNames }: Member, san: string, namespace: string, clusterDomain: string): boolean {
-  const searchPath = ['', `.${namespace}.svc.${clusterDomain}`, `.svc.${clusterDomain}`, `.${clusterDomain}`];
+function resolvesTo({ address, forwardNames }: Member, san: string, conf: ResolvConf): boolean {
   // A future member may get any hostname.
-  const spellings =
-    address === undefined
-      ? [canonicalName(san), canonicalName(san).replace(/^[^.]+\./, 'MEMBER.')]
-      : [canonicalName(san)];
-  return spellings.some((name) => searchPath.some((suffix) => forwardNames.includes(name + suffix)));
+  const spellingsOf = (query: string): string[] =>
+    address === undefined && san.includes('.') ? [query, query.replace(/^[^.]+/, 'MEMBER')] : [query];
+  return queriesFor(san, conf, 'glibc').some((query) => spellingsOf(query).some((name) => forwardNames.has(name)));
 }
 
 /** The wildcards that would let the pod of any Service in the namespace pass as a member. */

@@ -12,6 +12,9 @@ type Inputs = typeof services | typeof pods;
 export const PEER_PORT = 2380;
 export const CLIENT_PORT = 2379;
 
+/** etcd advises at most 7 members. Of a Service with more pods or addresses than this, the rest are not looked at. */
+export const MAX_MEMBERS = 32;
+
 export type Role = 'peer' | 'server';
 export type PeerService = Pick<ServiceRecord, 'namespace' | 'name' | 'selector'>;
 
@@ -20,15 +23,25 @@ export interface Sans {
   readonly ipAddresses: readonly string[];
 }
 
-export function isPeerService({ headless, ports }: ServiceRecord): boolean {
-  return headless && ports.some(({ port, targetPort }) => port === PEER_PORT || targetPort === PEER_PORT);
+export function hasPort({ ports }: ServiceRecord, wanted: number): boolean {
+  return ports.some(({ port, targetPort }) => port === wanted || targetPort === wanted);
+}
+
+export function isPeerService(service: ServiceRecord): boolean {
+  return service.headless && hasPort(service, PEER_PORT);
+}
+
+const onlyPeerServices = (all: Iterable<ServiceRecord>): ServiceRecord[] => [...all].filter(isPeerService);
+
+export function peerServicesIn(namespace: string, cache: Cache<typeof services>): readonly ServiceRecord[] {
+  return cache.derive(services, onlyPeerServices, namespace);
 }
 
 /** The other Services that select its pods or, going by their selectors, will. Each adds a reverse name. */
 export function servicesOnSamePods(peer: PeerService, cache: Cache<Inputs>): string[] {
   const { selector } = peer;
   if (!selector) return [];
-  const members = podsOf(peer, cache);
+  const members = podsOf(peer, cache).slice(0, MAX_MEMBERS);
   const sharesPods = (other: ServiceRecord): boolean =>
     other.selector !== undefined &&
     (hasLabels(selector, other.selector) ||

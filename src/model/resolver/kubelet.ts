@@ -62,9 +62,15 @@ function baseConf(base: PodResolvConf['base'], namespace: string, kubelet: Kubel
   const { clusterDomain, clusterDns, node } = kubelet;
   if (base === 'none') return { nameservers: [], searches: [], options: [] };
   if (base === 'node') return node;
+  const { searches, options } = clusterResolvConf(namespace, clusterDomain);
+  return { nameservers: clusterDns, searches: [...searches, ...node.searches], options };
+}
+
+/** The search list and options of an ordinary pod in the namespace. */
+export function clusterResolvConf(namespace: string, clusterDomain: string): ResolvConf {
   return {
-    nameservers: clusterDns,
-    searches: [`${namespace}.svc.${clusterDomain}`, `svc.${clusterDomain}`, clusterDomain, ...node.searches],
+    nameservers: [],
+    searches: [`${namespace}.svc.${clusterDomain}`, `svc.${clusterDomain}`, clusterDomain],
     options: ['ndots:5'],
   };
 }

@@ -1,5 +1,6 @@
 import { canonicalAddresses } from '../../dns/address.js';
 import type { CertificateNames } from '../../dns/certificate.js';
+import { hasPublicSuffix } from '../../dns/public-suffixes.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, list, text } from '../../meta/schema.js';
 import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
@@ -12,6 +13,18 @@ export interface CertificateRecord extends ObjectRecord<'Certificate'> {
   /** Undefined unless it is labelled as etcd's. The labels are as written, and may be invalid. */
   readonly etcd: (CertificateNames & { readonly service: string; readonly role: string | undefined }) | undefined;
   readonly etcdServices: ListedServices | undefined;
+  /** The SANs of an unlabelled Certificate that could be a peer's, if none is a wildcard, a public name or an address. */
+  readonly plainNames: readonly string[];
+}
+
+/** With more, it is hardly a certificate of one etcd cluster. */
+const MAX_PLAIN_NAMES = 40;
+const NONE: readonly string[] = [];
+
+function plainNamesOf(dnsNames: readonly string[], ipAddresses: readonly string[]): readonly string[] {
+  const isPlain = (name: string): boolean => name.length <= 253 && !name.startsWith('*') && !hasPublicSuffix(name);
+  const hasAddress = ipAddresses.some((address) => address !== '127.0.0.1' && address !== '::1');
+  return !hasAddress && dnsNames.length <= MAX_PLAIN_NAMES && dnsNames.every(isPlain) ? dnsNames : NONE;
 }
 
 const schema = fields({
@@ -31,18 +44,17 @@ export const certificates = defineResource({
   transform({ metadata, spec }): CertificateRecord {
     const service = metadata?.labels?.[ETCD_SERVICE_LABEL];
     const usages = spec?.usages ?? [];
+    const names = {
+      dnsNames: spec?.dnsNames ?? [],
+      ipAddresses: canonicalAddresses(spec?.ipAddresses ?? []),
+      clientAuth: usages.includes('client auth') || usages.includes('any') || !usages.includes('server auth'),
+    };
+    const isClientOnly = usages.includes('client auth') && !usages.includes('server auth');
+    const mayBePeer = service === undefined && names.clientAuth && !isClientOnly;
     return record('Certificate', metadata, {
+      plainNames: mayBePeer ? plainNamesOf(names.dnsNames, names.ipAddresses) : NONE,
       etcdServices: service === undefined ? undefined : listedServices(metadata),
-      etcd:
-        service === undefined
-          ? undefined
-          : {
-              service,
-              role: metadata?.labels?.[ETCD_ROLE_LABEL],
-              dnsNames: spec?.dnsNames ?? [],
-              ipAddresses: canonicalAddresses(spec?.ipAddresses ?? []),
-              clientAuth: usages.includes('client auth') || usages.includes('any') || !usages.includes('server auth'),
-            },
+      etcd: service === undefined ? undefined : { service, role: metadata?.labels?.[ETCD_ROLE_LABEL], ...names },
     });
   },
   indexes: { etcdIn: ({ etcd, namespace }) => (etcd ? [namespace] : []) },

@@ -19,6 +19,8 @@ import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 type Inputs = typeof services | typeof pods | typeof endpoints | typeof endpointSlices | typeof certificates;
 
 const ETCD_ERROR = '"does not match any of DNSNames"';
+/** A Service is held against so many Certificates whose members it may select. The audit judges each of them itself. */
+const MAX_CERTIFICATES = 4;
 
 export const etcdSanMissing = defineRule({
   id: 'etcd-san-missing',
@@ -81,16 +83,27 @@ function ofCertificate({ etcd, namespace }: CertificateRecord, context: Context<
 
 function ofService({ record, previous }: Change<ServiceRecord>, context: Context<Inputs>): Violation[] {
   const { cache } = context;
-  const labelled = record.selector ? cache.byIndex(certificates, 'etcdIn', record.namespace) : [];
-  return labelled.flatMap((certificate): Violation | [] => {
+  const { namespace, selector } = record;
+  if (!selector) return [];
+  const mayShareMembers = ({ etcd }: CertificateRecord): boolean => {
+    if (!etcd || etcd.role === 'server') return false;
+    const peer = etcd.service === record.name ? record : cache.get(services, namespace, etcd.service);
+    return (
+      peer !== undefined &&
+      Object.entries(peer.selector ?? {}).every(([key, value]) => (selector[key] ?? value) === value)
+    );
+  };
+  const related = cache.byIndex(certificates, 'etcdIn', namespace).filter(mayShareMembers).slice(0, MAX_CERTIFICATES);
+  return related.flatMap((certificate): Violation | [] => {
     const { etcd } = certificate;
-    if (!etcd || etcd.role === 'server') return [];
-    const missingWith = (service: typeof record): string | undefined => {
+    if (!etcd) return [];
+    const missingWith = (service: ServiceRecord): string | undefined => {
       const after = { ...context, cache: withRecord(cache, services, service) };
-      const peer = after.cache.get(services, record.namespace, etcd.service);
+      const peer = after.cache.get(services, namespace, etcd.service);
       return (peer ? membersOf(peer, after) : [])
-        .flatMap((member) => judgeMember(etcd, member, record.namespace, context.policy.clusterDomain))
-        .find((verdict) => verdict.service === record.name && verdict.missing)?.missing;
+        .map((member) => ({ ...member, ptrs: member.ptrs.filter((ptr) => ptr.service === record.name) }))
+        .flatMap((member) => judgeMember(etcd, member, namespace, context.policy.clusterDomain))
+        .find((verdict) => verdict.missing)?.missing;
     };
     const missing = missingWith(record);
     if (missing === undefined || (previous && missingWith(previous))) return [];
@@ -172,7 +185,7 @@ function peerViolations(
       message: hopeless
         ? `Members resolve back to names under ${names}, and no SAN matches; their peers reject them with ${ETCD_ERROR}.`
         : `Members also resolve back to names under ${names}; where a resolver returns only that name, their peers reject them with ${ETCD_ERROR}.`,
-      fix: `Add ${missing.join(', ')}.`,
+      fix: `Add ${listed(missing, 10)}.`,
     });
   }
   if (!certificate.clientAuth) {

@@ -1,6 +1,7 @@
 import { canonicalAddress } from '../../dns/address.js';
-import { isSameObject, refOf } from '../../meta/object.js';
+import { refOf } from '../../meta/object.js';
 import { type Context, describeParty } from '../../model/context.js';
+import { aliasLoop } from '../../model/resolver/alias-loop.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
@@ -40,7 +41,7 @@ function violationsOf(service: ServiceRecord, context: Context<Inputs>): Violati
       },
     ];
   }
-  const loop = loopFrom(service, context);
+  const loop = aliasLoop(service, context);
   if (!loop) return [];
   const way =
     loop.length > 0 ? ` through ${listed(loop.map((other) => describeParty(other, service, context.policy)))}` : '';
@@ -55,20 +56,4 @@ function violationsOf(service: ServiceRecord, context: Context<Inputs>): Violati
       ...(loop[0] && { other: refOf(loop[0]) }),
     },
   ];
-}
-
-/** The other Services on the way back to this one, or undefined if the way ends elsewhere. */
-function loopFrom(start: ServiceRecord, { cache, policy }: Context<Inputs>): ServiceRecord[] | undefined {
-  const suffix = `.svc.${policy.clusterDomain}`;
-  const passed = new Set<ServiceRecord>();
-  for (let target = start.externalName; target?.endsWith(suffix);) {
-    const [name = '', namespace = '', ...extra] = target.slice(0, -suffix.length).split('.');
-    if (extra.length > 0) return undefined;
-    if (isSameObject({ kind: 'Service', namespace, name }, start)) return [...passed];
-    const next = cache.get(services, namespace, name);
-    if (!next || passed.has(next)) return undefined;
-    passed.add(next);
-    target = next.externalName;
-  }
-  return undefined;
 }

@@ -1,5 +1,7 @@
 import { externalName } from './external-name.js';
+import { externalNameShadowing } from './external-name-shadowing.js';
+import { externalNameTarget } from './external-name-target.js';
 import { nameShadowing } from './name-shadowing.js';
 import type { Rule } from '../rule.js';
 
-export const nameRules: readonly Rule[] = [nameShadowing, externalName];
+export const nameRules: readonly Rule[] = [nameShadowing, externalName, externalNameTarget, externalNameShadowing];

@@ -1,3 +1,6 @@
+import { serviceName } from '../../dns/names.js';
+import { clusterResolvConf } from '../../model/resolver/kubelet.js';
+import { queriesFor } from '../../model/resolver/search-list.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { services } from '../../resources/core/service.js';
 import { defineRule, type Violation } from '../rule.js';
@@ -32,9 +35,14 @@ export const nameShadowing = defineRule({
           : `a Service "example" here would answer for example.${name}`;
       return violation(`Through the search path, ${example} in every pod.`);
     }
-    // Its endpoints can take any hostname, so a Service answers for the names below its own too.
     const own = `${name}.${namespace}`;
-    const domain = policy.protectedDomains.find((one) => one === namespace || `.${one}`.endsWith(`.${own}`));
+    // Its endpoints can take any hostname, so a Service answers for the names below its own too.
+    const zone = `.${serviceName(name, namespace, policy.clusterDomain)}`;
+    // As seen from a pod of any other namespace.
+    const conf = clusterResolvConf('*', policy.clusterDomain);
+    const isShadowed = (domain: string): boolean =>
+      domain === namespace || queriesFor(domain, conf, 'glibc').some((query) => `.${query}`.endsWith(zone));
+    const domain = policy.protectedDomains.find(isShadowed);
     if (domain === undefined) return [];
     return violation(
       `Through the search path, this Service would answer for ${own} in every pod, and ${domain} is a protected domain.`,

@@ -128,7 +128,11 @@ describe('external-name', () => {
 
   test('only a full name in the cluster domain leads back', () => {
     for (const target of ['x.a', 'x.a.b.svc.cluster.local', 'x.a.svc.other.local'])
-      expect(world([]).apply(alias('a/x', target))).toEqual([]);
+      expect(
+        world([])
+          .apply(alias('a/x', target))
+          .map(({ rule }) => rule),
+      ).not.toContain('external-name');
     expect(outcomes(world([], { clusterDomain: 'other.local' }).apply(alias('a/x', 'x.a.svc.other.local')))).toEqual([
       'warn external-name',
     ]);

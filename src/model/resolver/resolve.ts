@@ -1,0 +1,42 @@
+// What a name comes to from one pod, as things stand: the look-up, its verdict and the cause of a failure.
+import { pods } from '../../resources/core/pod.js';
+import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { selectsTemplate, workloadsIn } from '../workloads.js';
+import { type Cause, diagnose, type DiagnosisContext } from './diagnose.js';
+import type { ClientPod } from './kubelet.js';
+import { isAnswered, type Lookup, lookUp, type Network } from './lookup.js';
+import type { Libc } from './search-list.js';
+
+export interface Resolution {
+  readonly lookup: Lookup;
+  /** Null where the answer lies outside the cluster. */
+  readonly resolves: boolean | null;
+  readonly cause: Cause | undefined;
+  /** The files have the workload that will give the records, and no pods, so the addresses are unknown. */
+  readonly awaitsPods: boolean;
+}
+
+export function resolveName(
+  name: string,
+  pod: ClientPod,
+  libc: Libc,
+  context: DiagnosisContext,
+  network?: Network,
+): Resolution {
+  const lookup = lookUp(name, pod, libc, context, network);
+  const cause = diagnose(lookup, context);
+  if (cause && awaitsPods(cause, context)) return { lookup, resolves: true, cause: undefined, awaitsPods: true };
+  const leaves = lookup.steps.some(({ reply }) => reply.outcome === 'forwarded' || reply.outcome === 'unknown');
+  const resolves = isAnswered(lookup) || (leaves && !cause ? null : false);
+  return { lookup, resolves, cause, awaitsPods: false };
+}
+
+function awaitsPods(cause: Cause, context: DiagnosisContext): boolean {
+  if (context.cache.knows(pods)) return false;
+  if (cause.is === 'alias-dangles') return cause.target !== undefined && awaitsPods(cause.target, context);
+  if (cause.is !== 'no-endpoints' && cause.is !== 'member-pending') return false;
+  const { service } = cause;
+  // With a slice, the endpoints are known without the pods.
+  if (context.cache.byIndex(endpointSlices, 'service', `${service.namespace}/${service.name}`).length > 0) return false;
+  return workloadsIn(service.namespace, context).some((workload) => selectsTemplate(service, workload));
+}

@@ -1,0 +1,82 @@
+// Which of a pod's host names will still fail once every pod has started.
+import type { HostName } from '../../dns/host-names.js';
+import { onceStored } from '../../model/once-stored.js';
+import { describeCause, type Description } from '../../model/resolver/describe.js';
+import { type Cause, diagnose, type DiagnosisContext, isTransient } from '../../model/resolver/diagnose.js';
+import type { ClientPod } from '../../model/resolver/kubelet.js';
+import { lookUp } from '../../model/resolver/lookup.js';
+import { candidatesIn, similarService } from '../../model/resolver/suggestions.js';
+import { clientOfWorkload } from '../../model/workloads.js';
+import { services } from '../../resources/core/service.js';
+import type { HostReference } from '../../resources/pod-settings.js';
+import type { RecordOf } from '../../resources/resource.js';
+import type { WorkloadRecord } from '../../resources/workload.js';
+import { workloads } from '../../resources/workloads.js';
+import type { Violation } from '../rule.js';
+
+/** More than this many warnings on one object would go unread. */
+const MAX_REPORTED = 5;
+
+/** The names that fail from every one of `clients`. A cause that concerns the whole pod is given once. */
+export function unresolvable<Host extends HostName>(
+  hosts: readonly Host[],
+  clients: readonly ClientPod[],
+  context: DiagnosisContext,
+): (Description & { readonly host: Host })[] {
+  const [client, ...others] = clients;
+  const found = new Map<string, Description & { readonly host: Host }>();
+  for (const host of hosts) {
+    const cause = client && lastingCause(host.name, client, context);
+    if (!cause || !others.every((other) => lastingCause(host.name, other, context))) continue;
+    const key = subjectOf(cause) ?? host.name;
+    if (!found.has(key)) found.set(key, { host, ...describeCause(cause, client.namespace, context) });
+    if (found.size === MAX_REPORTED) break;
+  }
+  return [...found.values()];
+}
+
+export function unresolvableInTemplate(
+  workload: WorkloadRecord,
+  hosts: readonly HostReference[],
+  context: DiagnosisContext,
+): { host: HostReference; violation: Violation }[] {
+  if (hosts.length === 0) return [];
+  return unresolvable(hosts, [clientOfWorkload(workload)], withWorkload(workload, context)).map(
+    ({ host, ...words }) => ({
+      host,
+      violation: { key: host.name, severity: 'warning', field: `${workload.template.field}.${host.field}`, ...words },
+    }),
+  );
+}
+
+/** An image's C library can't be told from its name, so a name must work with both. */
+function lastingCause(name: string, client: ClientPod, context: DiagnosisContext): Cause | undefined {
+  for (const libc of ['glibc', 'musl'] as const) {
+    const cause = diagnose(lookUp(name, client, libc, context), context);
+    if (cause && !isTransient(cause)) return isProven(cause, context) ? cause : undefined;
+  }
+  return undefined;
+}
+
+function isProven(cause: Cause, context: DiagnosisContext): boolean {
+  // The ExternalName has a finding of its own.
+  if (cause.is.startsWith('alias-')) return false;
+  if (cause.is !== 'no-service' || context.cache.knows(services)) return true;
+  // The cluster may have a Service that the files lack. A near miss among them is still worth a word.
+  return similarService(cause.name, candidatesIn(cause.namespace, context.cache)) !== undefined;
+}
+
+/** What is at fault, where many names can share it. */
+function subjectOf(cause: Cause): string | undefined {
+  if (cause.is === 'not-cluster-dns' || cause.is === 'bare-pod-name') return cause.is;
+  if (cause.is === 'wrong-suffix') return cause.suffix;
+  if (cause.is === 'no-service') return `${cause.namespace}/${cause.name}`;
+  return 'member' in cause ? `${cause.is} ${cause.service.name}` : undefined;
+}
+
+/** A workload that is being written is not in the cache yet, and the names of its own pods must count. */
+function withWorkload(workload: WorkloadRecord, context: DiagnosisContext): DiagnosisContext {
+  const resource = workloads.find(({ id }) => id === workload.kind);
+  const namesPods = workload.ordinals !== undefined || workload.template.subdomain !== undefined;
+  return resource && namesPods ? onceStored(context, resource, workload as RecordOf<typeof resource>) : context;
+}
