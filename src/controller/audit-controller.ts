@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { withReplaced } from '../cache/overlay.js';
+import { type Selection, withReplaced } from '../cache/overlay.js';
 import type { Store } from '../cache/store.js';
 import { forEachYielding } from '../collections/for-each-yielding.js';
 import { auditedResources, auditRecord } from '../engine/audit.js';
@@ -29,6 +29,8 @@ const CONCURRENT = 32;
 /** One namespace's objects must not take every worker. */
 const CONCURRENT_IN_NAMESPACE = 4;
 const MAX_EVENTS_AT_ONCE = 5;
+/** One object can list pods of every namespace. Those beyond this many wait for its next turn. */
+const MAX_READS_AT_ONCE = 8;
 
 /** The running cluster. */
 export interface AuditedCluster {
@@ -151,8 +153,9 @@ export class AuditController {
     const { resource, namespace, name } = flagged;
     const record = this.cluster.cache().get(resource, namespace, name);
     if (!record) return;
-    const findings = await this.#auditAfresh(resource, record);
-    const errors = findings.filter((finding) => deservesEvent(finding) && !flagged.confirmed.has(stateOf(finding)));
+    const isNews = (finding: Finding): boolean => deservesEvent(finding) && !flagged.confirmed.has(stateOf(finding));
+    const findings = await this.#auditAfresh(resource, record, (one) => isNews(one) || this.#callsForQuarantine(one));
+    const errors = findings.filter(isNews);
     const events = errors.slice(0, MAX_EVENTS_AT_ONCE).map((finding) => {
       this.log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message }, 'violation');
       return postEvent(this.api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
@@ -165,11 +168,11 @@ export class AuditController {
   }
 
   async #quarantine(resource: Resource, record: ObjectRecord, findings: readonly Finding[]): Promise<void> {
-    const applies = (finding: Finding): boolean => callsForQuarantine(finding, { policy: this.policy() });
+    const applies = (finding: Finding): boolean => this.#callsForQuarantine(finding);
     if (!findings.some(applies)) return;
     const object = formatRef(record);
     const { withdrawn, conflicts } = await quarantine(this.api, resource, record, async (stored) =>
-      (await this.#auditAfresh(resource, stored)).filter(applies),
+      (await this.#auditAfresh(resource, stored, applies)).filter(applies),
     );
     if (conflicts > 0) {
       this.metrics.quarantineConflicts.inc(conflicts);
@@ -183,24 +186,38 @@ export class AuditController {
     await postEvent(this.api, resource, record, 'Quarantined', identityOf(first), message);
   }
 
-  /** Judges against what the API server holds now for both parties, since one watch may lag behind another. */
-  async #auditAfresh(resource: Resource, record: ObjectRecord): Promise<readonly Finding[]> {
+  #callsForQuarantine(finding: Finding): boolean {
+    return callsForQuarantine(finding, { policy: this.policy() });
+  }
+
+  /**
+   * Judges against what the API server holds now for both parties, since one watch may lag behind another. Only findings
+   * that lead to an action are worth those reads, and of these it gives only the ones whose reads it made.
+   */
+  async #auditAfresh(
+    resource: Resource,
+    record: ObjectRecord,
+    isActedOn: (finding: Finding) => boolean,
+  ): Promise<readonly Finding[]> {
     const context = this.#context();
     const findings = this.#audit(resource, record, context);
-    // Whole namespaces, since every finding counts here, and thousands may rest on one pod each.
-    const selections = distinct(
-      findings
-        .flatMap(({ restsOn }) => restsOn ?? [])
-        .flatMap(({ resource: input, namespace, name }) =>
-          [namespace, ...(name === undefined ? [] : [record.namespace])].map((one) => ({
-            resource: input,
-            namespace: one,
-          })),
-        ),
-    );
-    if (selections.length === 0) return findings;
+    // Whole namespaces, since thousands of findings may rest on one pod each.
+    const readsFor = ({ restsOn = [] }: Finding): Selection[] =>
+      restsOn.flatMap(({ resource: input, namespace, name }) =>
+        [...(name === undefined ? [] : [record.namespace]), namespace].map((one) => ({
+          resource: input,
+          namespace: one,
+        })),
+      );
+    const [first, ...others] = findings.filter((finding) => isActedOn(finding) && readsFor(finding).length > 0);
+    if (!first) return findings;
+    const selections = distinct([
+      ...readsFor(first),
+      ...distinct(others.flatMap(readsFor)).slice(0, MAX_READS_AT_ONCE),
+    ]);
     const cache = withReplaced(context.cache, await this.cluster.reader.read(selections));
-    return this.#audit(resource, record, { ...context, cache });
+    const isBorneOut = (finding: Finding): boolean => distinct(readsFor(finding), selections).length === 0;
+    return this.#audit(resource, record, { ...context, cache }).filter((one) => !isActedOn(one) || isBorneOut(one));
   }
 
   #audit(resource: Resource, record: ObjectRecord, context: Context): readonly Finding[] {

@@ -56,7 +56,12 @@ export function fieldOf({ at: { list, outer, inner } }: EndpointAddress): string
 }
 
 /** Twice what 5,000 dual-stack Nodes need in one object, and more than a cluster's 150,000 pods in one namespace. */
-export const ADDRESS_LIMIT = { unit: 'addresses', perObject: 20_000, perNamespace: 200_000 } satisfies Limit;
+export const ADDRESS_LIMIT = {
+  unit: 'addresses',
+  perObject: 20_000,
+  perNamespace: 200_000,
+  shortText: true,
+} satisfies Limit;
 
 interface WithAddresses {
   readonly addresses: readonly EndpointAddress[];

@@ -1,3 +1,4 @@
+import { textLength } from '../collections/text-length.js';
 import type { KubeObject, Metadata, ObjectRecord } from '../meta/object.js';
 import { parse, type Schema } from '../meta/schema.js';
 import type { Ruleset } from '../policy/rulesets.js';
@@ -17,7 +18,12 @@ export interface Limit {
   readonly field?: string;
   readonly perObject: number;
   readonly perNamespace: number;
+  /** The API server keeps every string in it short. Otherwise a record with much text counts by its length. */
+  readonly shortText?: true;
 }
+
+const LONG_TEXT = 32_768;
+const CHARACTERS_A_UNIT = 512;
 
 interface Description<R extends ObjectRecord, I> {
   readonly group: string;
@@ -82,9 +88,16 @@ export function defineResource<
     indexes: indexes as Record<I, IndexFunction<R>>,
     read(object, room = Infinity) {
       const parsed = parse(object, schema);
-      const size = limit?.count(parsed) ?? 0;
-      if (!limit || size === 0) return transform(parsed);
-      if (size <= Math.min(limit.perObject, room)) return Object.assign(transform(parsed), { size });
+      if (!limit) return transform(parsed);
+      const most = Math.min(limit.perObject, room);
+      let size = limit.count(parsed);
+      if (size <= Math.max(most, 0)) {
+        const whole = transform(parsed);
+        const length = limit.shortText ? 0 : textLength(whole);
+        if (length > LONG_TEXT) size = Math.max(size, Math.ceil(length / CHARACTERS_A_UNIT));
+        if (size === 0) return whole;
+        if (size <= most) return Object.assign(whole, { size });
+      }
       const { labels, annotations } = parsed.metadata ?? {};
       const leftOut = digestOf({ ...parsed, metadata: [labels, annotations] });
       return Object.assign(transform(limit.without(parsed)), { size, leftOut });

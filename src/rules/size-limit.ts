@@ -17,7 +17,8 @@ export function sizeLimitOn(resources: readonly Resource[]): Rule {
       why:
         'Without limits, one namespace could use up the time and memory that every other namespace depends on. They lie ' +
         'well above what real software writes. The cache leaves out the contents of a stored object that is past one, ' +
-        'so no other rule sees them. Where the address rules are enforced, their objects are refused whatever the mode of this rule.',
+        'so no other rule sees them. In an object with very long text, every 512 characters count as one. ' +
+        'Where the address rules are enforced, their objects are refused whatever the mode of this rule.',
       fix: 'Split the object, or delete objects that the namespace no longer needs.',
     },
     subjects: limited,

@@ -2,9 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { worstCases } from '../../bench/worst.js';
 import { resources } from '../../src/engine/catalog.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
+import { dnsEndpoints } from '../../src/resources/external-dns/dns-endpoint.js';
 import { rules } from '../../src/rules/index.js';
 import { caseCluster, outcomes, world } from '../support/engine.js';
-import { endpoints, slice } from '../support/objects.js';
+import { dnsEndpoint, endpoints, slice } from '../support/objects.js';
 
 const addresses = (count, block = 0) =>
   Array.from({ length: count }, (_, index) => `100.${64 + block}.${index >> 8}.${index & 255}`);
@@ -57,6 +58,12 @@ test('a full namespace can shrink but not grow, is cut off in the cache, and hol
   expect(cluster.audit()).toMatchObject([{ rule: 'size-limit', name: 'unjudged' }]);
   expect(cluster.apply(slice('tenant/s0', addresses(10)))).toEqual([]);
   expect(cluster.apply(slice('tenant/more', ['203.0.113.1']))).toEqual([]);
+});
+
+test('a few very long strings count by their length', () => {
+  const text = (index) => dnsEndpoint(`tenant/t${index}`, ['a.example.com', 'TXT', ['x'.repeat(200_000)]]);
+  const { cache } = world([]).put(text(0), text(1));
+  expect(cache.sizeOf(dnsEndpoints, 'tenant')).toBeGreaterThan(400_000 / 512);
 });
 
 test('every rule has a worst legal object in the benchmarks', async () => {
