@@ -4,7 +4,7 @@ import type { ObjectRef } from '../meta/object.js';
 import { hasLabels } from '../meta/selectors.js';
 import type { Policy } from '../policy/policy.js';
 import { looksLikeResolver, type ServiceRecord, services } from '../resources/core/service.js';
-import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord } from '../resources/dns-workload.js';
+import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord, type DnsWorkloads } from '../resources/dns-workload.js';
 import type { Context } from './context.js';
 
 export const DNS_PORT = 53;
@@ -49,10 +49,8 @@ export function conventionalAddresses({ cache }: Context<typeof services>, name 
   );
 }
 
-type Workloads = typeof dnsDeployments | typeof dnsDaemonSets;
-
 /** The workloads that run CoreDNS, as cluster DNS or as a node-local cache. */
-export function dnsWorkloads({ cache }: Context<Workloads>): DnsWorkloadRecord[] {
+export function dnsWorkloads({ cache }: Context<DnsWorkloads>): DnsWorkloadRecord[] {
   return [...cache.list(dnsDeployments), ...cache.list(dnsDaemonSets)].filter(({ container }) => container);
 }
 

@@ -105,6 +105,9 @@ function define(kind: DnsWorkloadRecord['kind'], plural: string) {
 export const dnsDeployments = define('Deployment', 'deployments');
 export const dnsDaemonSets = define('DaemonSet', 'daemonsets');
 
+/** Either of the two, which have one type. */
+export type DnsWorkloads = typeof dnsDeployments;
+
 function runsCoreDns({ image, command, args }: Parsed<typeof container>): boolean {
   const name = image?.split('@')[0]?.split('/').at(-1) ?? '';
   return (

@@ -2,6 +2,8 @@ export interface Place {
   /** The path in the container. */
   readonly file: string;
   readonly line: number;
+  /** The word before environment variables were put in, if it names any. */
+  readonly written?: string;
 }
 
 /** Something wrong with one line of a Corefile, or of a file that it imports. */

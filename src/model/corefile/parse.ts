@@ -222,17 +222,18 @@ class Parser {
 
   #withVariables(token: Token): Token {
     if (!token.text.includes('{') || token.text === '{') return token;
-    let isUnknown = false;
+    const values: (string | undefined)[] = [];
     const text = token.text.replace(VARIABLE, (reference, unix?: string, windows?: string) => {
       const name = unix ?? windows ?? '';
       const value = this.container.env(name);
       if (value === '') this.#unset.push({ place: token, name });
-      // CoreDNS would go on to expand a reference inside the value.
-      if (value === undefined || /\{[$%]/.test(value)) isUnknown = true;
+      values.push(value);
       this.#spend(0, value?.length ?? 0);
       return value ?? reference;
     });
-    return { ...token, text, written: token.text, isUnknown };
+    // CoreDNS would go on to expand a reference inside a value.
+    const isUnknown = values.some((value) => value === undefined || /\{[$%]/.test(value));
+    return values.length === 0 ? token : { ...token, text, written: token.text, isUnknown };
   }
 
   get #next(): Token | undefined {

@@ -4,8 +4,7 @@ export interface Token extends Place {
   readonly text: string;
   /** Later than `line` if the token is quoted and has line breaks. */
   readonly lastLine: number;
-  /** The text before environment variables were put in, if it names any. */
-  readonly written?: string;
+
   /** It names an environment variable whose value is not known. */
   readonly isUnknown?: boolean;
 }

@@ -5,10 +5,15 @@ import { corefilePaths } from '../../model/corefile/arguments.js';
 import { code } from '../../model/corefile/diagnostic.js';
 import { dnsWorkloads } from '../../model/dns-service.js';
 import { type DnsConfigMapRecord, dnsConfigMaps } from '../../resources/core/dns-config-map.js';
-import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord } from '../../resources/dns-workload.js';
+import {
+  dnsDaemonSets,
+  dnsDeployments,
+  type DnsWorkloadRecord,
+  type DnsWorkloads,
+} from '../../resources/dns-workload.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
-type Inputs = typeof dnsConfigMaps | typeof dnsDeployments | typeof dnsDaemonSets;
+type Inputs = typeof dnsConfigMaps | DnsWorkloads;
 
 export const corefileKeyMissing = defineRule({
   id: 'corefile-key-missing',

@@ -22,47 +22,97 @@ type Diagnose = (installation: Installation, context: CorefileContext) => Iterab
 
 const MOST_VIOLATIONS = 20;
 
-/**
- * A ConfigMap answers for its own lines. Any other object answers only for what its write brings about, and then
- * only the ConfigMap that a Corefile imports can be denied: for the rest, a write to the ConfigMap may follow.
- */
+/** A ConfigMap answers for its own lines, and any object for what its write brings about in another's. */
 export function corefileViolations(change: Change<Subject>, context: CorefileContext, diagnose: Diagnose): Violation[] {
   const { record, previous, operation } = change;
-  if (!concernsDns(record, context) || (operation === 'AUDIT' && record.kind !== 'ConfigMap')) return [];
+  const isAudit = operation === 'AUDIT';
+  if (!concernsDns(record, context) || (isAudit && record.kind !== 'ConfigMap')) return [];
   const after = stateWith(change, record, context);
   const before = stateWith(change, previous, context);
-  const earlier = installations(before);
 
-  const violations: Violation[] = [];
+  // By message, since two workloads may run one Corefile.
+  const violations = new Map<string, Violation>();
   for (const installation of installations(after).filter((one) => involves(one, record))) {
-    const was = earlier.find((other) => isSameInstallation(other, installation));
-    const known = new Set(Array.from(was ? diagnose(was, before) : [], ({ key }) => key));
+    const past = new Past(installation, before, diagnose);
     for (const diagnosis of diagnose(installation, after)) {
-      const origin = installation.volumes.originOf(diagnosis.place.file);
-      const isOwnLine = origin !== undefined && isSameObject(origin.configMap, record);
-      if (!isOwnLine && (operation === 'AUDIT' || known.has(diagnosis.key))) continue;
-      const level = levelOf(diagnosis, installation, record, context);
-      const file = origin && (isOwnLine ? origin.key : `${origin.key} in ${formatRef(origin.configMap)}`);
-      violations.push({
-        key: diagnosis.key,
-        severity: level === 'error' ? 'error' : 'warning',
-        ...(isOwnLine
-          ? { field: `data[${origin.key}]`, fieldLine: diagnosis.place.line }
-          : { field: fieldOf(record), other: refOf(installation.configMap) }),
-        message:
-          file === undefined ? diagnosis.message : `Line ${diagnosis.place.line} of ${file}: ${diagnosis.message}`,
-        fix:
-          level === 'mendable'
-            ? `${diagnosis.fix} ${record.kind === 'ConfigMap' ? AFTER_CONFIG_MAP : AFTER_OTHER}`
-            : diagnosis.fix,
-        ...(level === 'mendable' && { errorIfFinal: true }),
-        // One way of being down is no worse than another, and whoever is repairing DNS must not be held up.
-        ...(level === 'error' && was && operation !== 'AUDIT' && isDown(was, before) && { preExisting: true }),
-      });
-      if (violations.length === MOST_VIOLATIONS) break;
+      if (violations.size === MOST_VIOLATIONS) break;
+      if (!isOwnLine(diagnosis, installation, record) && (isAudit || past.had(diagnosis))) continue;
+      const violation = violationOf(
+        { ...diagnosis, level: levelOf(diagnosis, installation, record, context) },
+        installation,
+        record,
+      );
+      // One way of being down is no worse than another, and whoever is repairing DNS must not be held up.
+      const isNoWorse = violation.severity === 'error' && !isAudit && past.wasDown();
+      violations.set(violation.message, isNoWorse ? { ...violation, preExisting: true } : violation);
     }
   }
-  return [...new Map(violations.map((violation) => [violation.message, violation])).values()];
+  return [...violations.values()];
+}
+
+/** An installation as it was before the write. Most writes raise no question about that, so it is read on demand. */
+class Past {
+  #diagnoses: ReadonlySet<string> | undefined;
+  #wasDown: boolean | undefined;
+
+  constructor(
+    private readonly installation: Installation,
+    private readonly context: CorefileContext,
+    private readonly diagnose: Diagnose,
+  ) {}
+
+  had(diagnosis: Diagnosis): boolean {
+    const identityOf = ({ level, key }: Diagnosis): string => `${level === 'warning'} ${key}`;
+    this.#diagnoses ??= new Set(this.#find(this.diagnose).map(identityOf));
+    return this.#diagnoses.has(identityOf(diagnosis));
+  }
+
+  wasDown(): boolean {
+    const outages: Diagnose = (was, context) => [
+      ...startDiagnoses(was, context.policy),
+      ...answerDiagnoses(was, context),
+    ];
+    return (this.#wasDown ??= this.#find(outages).some(({ level }) => level !== 'warning'));
+  }
+
+  #find(diagnose: Diagnose): Diagnosis[] {
+    const was = installations(this.context).find((other) => isSameInstallation(other, this.installation));
+    return was ? [...diagnose(was, this.context)] : [];
+  }
+}
+
+function isOwnLine({ place }: Diagnosis, { volumes }: Installation, record: Subject): boolean {
+  const origin = volumes.originOf(place.file);
+  return origin !== undefined && isSameObject(origin.configMap, record);
+}
+
+function violationOf(
+  { key, level, place, message, fix }: Diagnosis,
+  installation: Installation,
+  record: Subject,
+): Violation {
+  const common = {
+    key,
+    severity: level === 'error' ? 'error' : 'warning',
+    message,
+    fix,
+    ...(level === 'mendable' && {
+      errorIfFinal: true,
+      degree: 1,
+      fix: `${fix} ${record.kind === 'ConfigMap' ? AFTER_CONFIG_MAP : AFTER_OTHER}`,
+    }),
+  } as const;
+  const origin = installation.volumes.originOf(place.file);
+  if (!origin) return { ...common, field: fieldOf(record) };
+  const line = `Line ${place.line} of ${origin.key}`;
+  return isSameObject(origin.configMap, record)
+    ? { ...common, field: `data[${origin.key}]`, fieldLine: place.line, message: `${line}: ${message}` }
+    : {
+        ...common,
+        field: fieldOf(record),
+        other: refOf(origin.configMap),
+        message: `${line} in ${formatRef(origin.configMap)}: ${message}`,
+      };
 }
 
 const AFTER_CONFIG_MAP = 'A change to the DNS workload or Service could also mend it.';
@@ -74,7 +124,7 @@ function concernsDns(record: Subject, { policy }: CorefileContext): boolean {
 }
 
 /** The cluster with this version of the object, or without the object. */
-export function stateWith(
+function stateWith(
   { resource, record }: Change,
   version: ObjectRecord | undefined,
   context: CorefileContext,
@@ -104,14 +154,10 @@ function levelOf(
   const { isAssumed, workload, path } = installation;
   const isStale = COREFILE_INPUTS.some((input) => cache.whyUnknown(input) === 'stale');
   if (isAssumed || isStale || (!workload && place.file !== path)) return 'warning';
+  // After a write to the workload or the Service, one to the ConfigMap may follow.
   return level === 'error' && record.kind !== 'ConfigMap' ? 'mendable' : level;
 }
 
 function fieldOf({ kind }: Subject): string {
   return kind === 'ConfigMap' ? 'data' : kind === 'Service' ? 'spec.ports' : 'spec.template';
-}
-
-function isDown(installation: Installation, context: CorefileContext): boolean {
-  const diagnoses = [...startDiagnoses(installation, context.policy), ...answerDiagnoses(installation, context)];
-  return diagnoses.some(({ level }) => level !== 'warning');
 }

@@ -14,10 +14,10 @@ import { podsOf } from '../../model/pods.js';
 import { dnsServices } from '../../resources/core/dns-service.js';
 import { type NamedPort, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
-import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
+import { dnsDaemonSets, dnsDeployments, type DnsWorkloads } from '../../resources/dns-workload.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
-type Inputs = typeof services | typeof pods | typeof dnsDeployments | typeof dnsDaemonSets;
+type Inputs = typeof services | typeof pods | DnsWorkloads;
 
 export const dnsServiceBroken = defineRule({
   id: 'dns-service-broken',

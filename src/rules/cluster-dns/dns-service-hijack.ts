@@ -16,12 +16,12 @@ import { endpoints, type EndpointsRecord } from '../../resources/core/endpoints.
 import { pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { endpointSlices, type SliceRecord } from '../../resources/discovery/endpoint-slice.js';
-import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
+import { dnsDaemonSets, dnsDeployments, type DnsWorkloads } from '../../resources/dns-workload.js';
 import { fieldOf } from '../../resources/endpoint-address.js';
 import { onEntry } from '../ptr/address-violation.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
-type Inputs = typeof services | typeof pods | typeof dnsDeployments | typeof dnsDaemonSets;
+type Inputs = typeof services | typeof pods | DnsWorkloads;
 
 export const dnsServiceHijack = defineRule({
   id: 'dns-service-hijack',

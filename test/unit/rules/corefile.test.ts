@@ -93,6 +93,10 @@ describe('an upgrade in two writes', () => {
     expect(outcomes(cluster.apply(service(53)))).toEqual(['warn corefile-loses-names']);
   });
 
+  test('a variable that is not set is named', () => {
+    expect(judgeCorefile(corefile('forward corp.example {$CORP}'))[0].description).toContain('`{$CORP}`');
+  });
+
   test('what no newer release takes is denied, and the message is about that', () => {
     const [finding] = judgeCorefile(corefile(`${KEEP_TTL}\nreload 30`), '1.8.4');
     expect(finding).toMatchObject({
@@ -294,6 +298,10 @@ describe('other layouts', () => {
       ),
       'allow',
     ],
+    ['a domain below the usual one', corefile().replace('cluster.local', 'prod.cluster.local'), 'warn'],
+    ['svc.cluster.local for the domain', corefile().replace('cluster.local', 'svc.cluster.local'), 'deny'],
+    ['no kubernetes plugin', '.:53 {\nforward . /etc/resolv.conf\n}', 'deny'],
+    ['everything handed to another Service', '.:53 {\nforward . 10.96.0.20\n}', 'warn'],
     ['a bind on one block of two', corefile('bind 0.0.0.0', 'corp.example {\nforward . 192.0.2.1\n}'), 'warn'],
     ['a forward that an earlier one hides', corefile('forward corp.example 192.0.2.1'), 'warn'],
   ])('%s', (_, text, verdict) => expect(verdictOf(judgeCorefile(text))).toBe(verdict));

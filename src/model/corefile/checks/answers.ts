@@ -58,9 +58,10 @@ function trialOf(installation: Installation, context: CorefileContext): Trial | 
     return routes.at(-1) ?? routes[0];
   };
   // Where kube-proxy masquerades, or a node-local cache forwards, queries come from the nodes' addresses.
-  const knowsClients = (name: string): boolean =>
+  const refusesAllClients = (name: string): boolean =>
     ask(name, 'A', areAll ? [...onPods, ...onNodes] : []).handler.kind === 'none';
-  return { corefile, installation, port, ask, knowsClients };
+  const isClusterIP = (address: string): boolean => context.cache.byIndex(services, 'clusterIP', address).length > 0;
+  return { corefile, installation, port, ask, refusesAllClients, isClusterIP };
 }
 
 function clientsOf(

@@ -17,11 +17,11 @@ export interface Trial {
   readonly port: number;
   /** The route by which the query is answered in the end. */
   ask(name: string, type: string): Route;
-  /** Whether every client that there may be is among those that `ask` assumes. */
-  readonly knowsClients: (name: string) => boolean;
+  /** Whether an `acl` turns the name away from whatever address a pod's query may have. */
+  refusesAllClients(name: string): boolean;
+  /** Whether it is a Service's address, behind which there may be another cluster DNS. */
+  isClusterIP(address: string): boolean;
 }
-
-const LOST = 'No Service name would resolve';
 
 export function serviceProbe(domain: string): string {
   return `some-service.some-namespace.svc.${domain}`;
@@ -35,7 +35,7 @@ export function servedDomain(trial: Trial, clusterDomain: string): string {
     .flatMap(({ plugins }) => plugins.kubernetes?.zones ?? [])
     .filter((zone) => !isReverseZone(zone));
   const isOther = (zone: string): boolean =>
-    /^[\w.$%{}-]+$/.test(zone) && !isInZone(expected, zone) && !isInZone(zone, expected);
+    /^[\w.$%{}-]+$/.test(zone) && zone !== ROOT && !isInZone(zone, `svc.${expected}`);
   return zones.includes(expected) ? expected : (zones.find(isOther) ?? expected);
 }
 
@@ -43,58 +43,62 @@ function reachesKubernetes({ handler, name }: Route): boolean {
   return handler.kind === 'kubernetes' && /^[^.]+\.[^.]+\.svc\.$/.test(name.slice(0, -handler.zone.length));
 }
 
-export function lostServiceNames(trial: Trial, domain: string): Diagnosis | undefined {
-  const { corefile, installation } = trial;
-  const route = trial.ask(serviceProbe(domain), 'A');
-  const { handler, server, doubts } = route;
-  if (reachesKubernetes(route)) return undefined;
-  const found = (level: Diagnosis['level'], { place, message, fix }: Diagnostic): Diagnosis => ({
-    key: 'service names',
-    level,
-    place,
-    message: `${LOST}: ${message}.`,
-    fix,
-  });
-  if (doubts.some(({ about }) => about === 'view' || about === 'zone')) return undefined;
-  if (handler.kind === 'unknown' && server?.unknown.some(({ text }) => text === handler.plugin)) return undefined;
+type Cause = Omit<Diagnosis, 'key'>;
 
-  const hasPlugin = corefile.servers.some(({ plugins }) => plugins.kubernetes);
-  const isComplete =
-    doubts.every(({ about }) => about === 'acl' || about === 'hosts file') &&
-    corefile.servers.every(({ unknown }) => unknown.every(({ text }) => text !== 'kubernetes'));
-  if (!server) {
-    const problem = notListening(trial, domain);
-    if (!isComplete && !hasPlugin) return undefined;
-    return found(isComplete ? problem.level : 'warning', problem);
+export function lostServiceNames(trial: Trial, domain: string): Diagnosis | undefined {
+  const route = trial.ask(serviceProbe(domain), 'A');
+  const cause = reachesKubernetes(route) || isUndecided(route) ? undefined : causeOf(route, trial, domain);
+  return cause && { ...cause, key: 'service names', message: `No Service name would resolve: ${cause.message}.` };
+}
+
+/** Another block may take the query, or the plugin that does has arguments that can't be read. */
+function isUndecided({ handler, server, doubts }: Route): boolean {
+  const isUnread = handler.kind === 'unknown' && server?.unknown.some(({ text }) => text === handler.plugin);
+  return isUnread === true || doubts.some(({ about }) => about === 'view' || about === 'zone');
+}
+
+function causeOf(route: Route, trial: Trial, domain: string): Cause | undefined {
+  const { handler, server, doubts } = route;
+  const { servers } = trial.corefile;
+  const kubernetes = server?.plugins.kubernetes;
+  if (kubernetes?.zones.includes(domain)) {
+    // This block is meant to answer, so an import or a plugin that can't be read changes nothing.
+    const dependsOnClient = handler.kind === 'none' && handler.by === 'acl' && !trial.refusesAllClients(route.name);
+    return { ...obstacle(route), level: dependsOnClient ? 'warning' : 'error' };
   }
-  const { kubernetes } = server.plugins;
-  if (kubernetes && !kubernetes.zones.includes(domain))
-    return found(isComplete ? 'error' : 'warning', wrongZones(kubernetes.directive, domain));
-  // A block that has the plugin is meant to answer, whatever else there may be that can't be read.
-  if (kubernetes)
-    return found(
-      handler.kind === 'none' && handler.by === 'acl' && !trial.knowsClients(route.name) ? 'warning' : 'error',
-      obstacle(route),
-    );
+
+  const isAllRead =
+    doubts.every(({ about }) => about !== 'import' && about !== 'plugin') &&
+    servers.every(({ unknown }) => unknown.every(({ text }) => text !== 'kubernetes'));
+  const unlessUnread = (cause: Cause): Cause => (isAllRead ? cause : { ...cause, level: 'warning' });
+  if (kubernetes) return unlessUnread({ ...wrongZones(kubernetes.directive, domain), level: 'error' });
+  const hasPlugin = servers.some(({ plugins }) => plugins.kubernetes);
+  if (!hasPlugin && !isAllRead) return undefined;
+  if (!server) return unlessUnread(notListening(trial, domain));
   if (doubts.some(({ about }) => about === 'plugin')) return undefined;
 
   const zone = route.zone ?? ROOT;
+  const add = `Add ${code(usualLine(domain))}`;
+  const isHandedOn =
+    handler.kind === 'forward' &&
+    handler.forward.upstreams.some(({ server }) => server && trial.isClusterIP(server.address));
   if (hasPlugin) {
-    const message = `the block for ${code(displayName(zone))} takes the cluster's names, and has no \`kubernetes\``;
-    const fix =
-      zone === ROOT
-        ? `Add ${code(usualLine(domain))} to it.`
-        : `Name a zone that does not hold ${code(`svc.${displayName(domain)}`)}, or add ${code(usualLine(domain))} to the block.`;
-    return found(isComplete || zone !== ROOT ? 'error' : 'warning', { place: server.place, message, fix });
+    return {
+      level: isHandedOn || (zone === ROOT && !isAllRead) ? 'warning' : 'error',
+      place: server.place,
+      message: `the block for ${code(displayName(zone))} takes the cluster's names, and has no \`kubernetes\``,
+      fix: `${add} to it${zone === ROOT ? '' : `, or name a zone that does not hold ${code(`svc.${displayName(domain)}`)}`}.`,
+    };
   }
-  if (!isComplete) return undefined;
-  // A block for the domain may hand it to another server on purpose, and a file that no pod is known to read may be for one.
-  const isDeliberate = (zone !== ROOT && handler.kind !== 'none') || (!installation.workload && !installation.service);
-  return found(isDeliberate ? 'warning' : 'error', {
+  // A block for the domain may hand it on by design, and a file that no pod is known to read may not be cluster DNS's.
+  const { workload, service } = trial.installation;
+  const mayBeMeant = isHandedOn || (zone !== ROOT && handler.kind !== 'none') || (!workload && !service);
+  return {
+    level: mayBeMeant ? 'warning' : 'error',
     place: server.place,
     message: 'there is no `kubernetes` plugin',
-    fix: `Add ${code(usualLine(domain))}.`,
-  });
+    fix: `${add}.`,
+  };
 }
 
 function usualLine(domain: string): string {
@@ -110,7 +114,7 @@ function wrongZones({ name, args }: Line, domain: string): Diagnostic {
   };
 }
 
-function notListening({ corefile, installation, port }: Trial, domain: string): Diagnostic & Pick<Diagnosis, 'level'> {
+function notListening({ corefile, installation, port }: Trial, domain: string): Cause {
   const server = corefile.servers.find(({ plugins }) => plugins.kubernetes) ?? corefile.servers[0];
   if (!server) {
     const place = { file: corefile.path, line: 1 };

@@ -23,11 +23,14 @@ export function startDiagnoses(installation: Installation, policy: Policy): Diag
 function refused({ error, holds }: NonNullable<Start['refusal']>, { build }: Installation): Diagnosis {
   const version = holds === 'maybe' ? build.tag : build.version;
   const program = version ? `CoreDNS ${version}` : holds === 'maybe' ? 'A recent CoreDNS' : 'CoreDNS';
+  const { written } = error.place;
+  const cause =
+    written === undefined ? error.message : `${error.message}, as ${code(written)} reads in the pods' environment`;
   return {
     key: error.message.replace(/line \d+/, ''),
     level: LEVELS[holds],
     place: error.place,
-    message: `${program} ${holds === 'maybe' ? 'may' : 'would'} not start: ${error.message}. Running pods keep their last Corefile, so DNS fails only as they are replaced.`,
+    message: `${program} ${holds === 'maybe' ? 'may' : 'would'} not start: ${cause}. Running pods keep their last Corefile, so DNS fails only as they are replaced.`,
     fix: `${error.fix}${pluginHint(error)}`,
   };
 }
