@@ -32,7 +32,8 @@ function dnsEndpoint(path, endpoints) {
   };
 }
 
-const manyNames = (path, scale) => service(path, times(199 * scale, shortName), [address(1)]);
+const manyNames = (path, scale) => service(path, times(193 * scale, shortName), [address(1)]);
+const longTarget = (path, scale) => service(path, times(140 * scale, shortName), ['.elb.a'.repeat(2200 * scale)]);
 const endpointsOf = (scale, endpoint) =>
   times(400 * scale, (index) => ({ recordType: 'A', targets: [address(1)], ...endpoint(index) }));
 const deepNames = (path, scale) =>
@@ -84,7 +85,7 @@ export default [
       ...times(12, (index) => manyTlsHosts(`other/i-${index}`, scale)),
       gateway('other/gw', [{}], { at: address(1) }),
       ...times(10, (index) =>
-        route(`other/r-${index}`, 'other/gw', [], { annotations: { hostname: times(499 * scale, deepName).join() } }),
+        route(`other/r-${index}`, 'other/gw', [], { annotations: { hostname: times(450 * scale, deepName).join() } }),
       ),
     ],
     write: (scale) => manyTlsHosts('tenant/i', scale),
@@ -144,9 +145,15 @@ export default [
     write: (scale) =>
       service(
         'tenant/s',
-        times(99 * scale, shortName),
-        times(99 * scale, (index) => `${index}.y.io`),
+        times(96 * scale, shortName),
+        times(96 * scale, (index) => `${index}.y.io`),
       ),
+  },
+  {
+    rule: 'record-invalid',
+    name: "a Service whose names share one very long target with the namespace's others",
+    state: (scale) => times(9, (index) => longTarget(`tenant/s-${index}`, scale)),
+    write: (scale) => longTarget('tenant/s', scale),
   },
   {
     rule: 'record-ignored',
@@ -162,7 +169,7 @@ export default [
     rule: 'record-pinned',
     name: 'a Service with thousands of pinned addresses',
     state: () => [service('tenant/s', ['x.io'], [], 'lb.example.net')],
-    write: (scale) => service('tenant/s', ['x.io'], times(199 * scale, address), 'lb.example.net'),
+    write: (scale) => service('tenant/s', ['x.io'], times(190 * scale, address), 'lb.example.net'),
   },
   // These two run only in an audit, where they walk every publisher of a name.
   ...['record-stale', 'record-dangling'].map((rule) => ({

@@ -1,6 +1,5 @@
 // The records that an object asks external-dns for, and the annotations through which most kinds ask.
-import { digestOf } from '../text/digest.js';
-import { canonicalName } from './names.js';
+import { boundedKey, boundedName, sizeOfText } from './sizes.js';
 import { groupTargets, NO_TARGETS, targetFor, type Targets } from './targets.js';
 import { whyTtlIgnored } from './external-dns-checks.js';
 import { ANY_HOST } from './wildcards.js';
@@ -97,7 +96,7 @@ export class Annotations {
       published: true,
       targets,
       targetField: targets.size > 0 ? this.field('target') : '',
-      identifier: shortIdentifier(this.get('set-identifier') ?? ''),
+      identifier: boundedKey(this.get('set-identifier') ?? ''),
       alias: this.get('alias') ?? '',
       proxied: this.get('cloudflare-proxied') === 'true',
       prefix: this.usesBothPrefixes ? this.prefix : '',
@@ -113,7 +112,7 @@ export class Annotations {
 
   #list(key: string): string[] {
     const items = (this.get(key) ?? '').replaceAll(' ', '').trim().split(',');
-    return [...new Set(items.filter(Boolean).map(canonicalName))];
+    return [...new Set(items.filter(Boolean).map(boundedName))];
   }
 }
 
@@ -136,11 +135,6 @@ export function withUnpublished(sets: readonly RecordSet[], hosts: readonly Publ
   if (names.length === 0) return sets;
   const options = { targetField: '', identifier: '', alias: '', proxied: false, prefix: '' };
   return [...sets, { names, published: false, targets: NO_TARGETS, ...options }];
-}
-
-/** Route 53 takes 128 characters. A longer one is kept as a digest, since each name's index key repeats it. */
-export function shortIdentifier(identifier: string): string {
-  return identifier.length <= 128 ? identifier : digestOf(identifier);
 }
 
 /** The first mention of each name. */
@@ -167,10 +161,14 @@ export function publicNameKeys({ recordSets }: RecordRequests): string[] {
   );
 }
 
-/** How many names and targets the annotations list, for a limit. It reads none of them. */
+/** What the annotations count against a limit: each name and target that they list, and the length of them all. */
 export function countAnnotated(all: AnnotationMap | null | undefined): number {
-  const lists = Annotations.of(all).flatMap((one) =>
-    ['hostname', 'internal-hostname', 'target'].map((key) => one.get(key)),
-  );
-  return lists.reduce((sum, items) => sum + (items ? items.split(',').length : 0), 0);
+  let count = 0;
+  for (const [key, value] of Object.entries(all ?? {})) {
+    const prefix = EXTERNAL_DNS_PREFIXES.find((one) => key.startsWith(one));
+    if (prefix === undefined || value === '') continue;
+    const isList = ['hostname', 'internal-hostname', 'target'].includes(key.slice(prefix.length));
+    count += sizeOfText(value) - 1 + (isList ? value.split(',').length : 0);
+  }
+  return count;
 }

@@ -1,7 +1,6 @@
 // What a public name points at.
-import { digestOf } from '../text/digest.js';
 import { canonicalAddress, isIPv6 } from './address.js';
-import { canonicalName } from './names.js';
+import { boundedKey, boundedName } from './sizes.js';
 
 export interface Target {
   readonly type: string;
@@ -23,7 +22,7 @@ export const NO_TARGETS: Targets = new Map();
 /** An address makes an A or AAAA record, and anything else a CNAME. */
 export function targetFor(text: string): Target {
   const address = canonicalAddress(text);
-  if (address === undefined) return { type: 'CNAME', value: canonicalName(text) };
+  if (address === undefined) return { type: 'CNAME', value: boundedName(text) };
   return { type: isIPv6(address) ? 'AAAA' : 'A', value: address };
 }
 
@@ -35,8 +34,7 @@ export function groupTargets(targets: readonly Target[]): Targets {
 }
 
 function rrsetOf(values: readonly string[]): RRset {
-  const [first = ''] = values;
-  return { values, digest: values.length === 1 && first.length <= 253 ? first : digestOf([...values].sort()) };
+  return { values, digest: boundedKey([...values].sort().join()) };
 }
 
 /** The records for a load balancer's addresses and hostnames. Beside an address, external-dns drops the CNAME. */

@@ -7,7 +7,8 @@ import { formatRef, isOlder, type ObjectRef, refOf } from '../../meta/object.js'
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
-import { aliasTypes, makesRecord, pointsElsewhere } from './conflicts.js';
+import { aliasTypes } from './cnames.js';
+import { makesRecord, pointsElsewhere } from './conflicts.js';
 import { sharedPaths } from './paths.js';
 import { type Frontend, MAX_COMPARED, type Publication, publicationsOf } from './publications.js';
 import { type PublicNameContext, publishers } from './publishers.js';
@@ -103,7 +104,7 @@ function whoWins(rivals: readonly [Publication, ...Publication[]], context: Publ
   const [oldest] = rivals;
   const names = (some: readonly Publication[]): string =>
     listed([...new Set(some.map((one) => formatRef(one.publisher)))]);
-  const differing = rivals.filter((one) => one !== oldest && pointsElsewhere(oldest, one, context));
+  const differing = rivals.filter((one) => one !== oldest && pointsElsewhere(one, oldest, context));
   if (differing.length === 0) {
     return rivals.every(({ publisher }) => publisher === oldest.publisher)
       ? `${formatRef(oldest.publisher)} has the record to itself.`

@@ -63,7 +63,7 @@ function everyPublication(context: PublicNameContext): Map<string, Publication[]
     [...context.cache.list(resource)].flatMap((publisher) => publicationsBy(context, publisher)),
   );
   return groupBy(
-    all.filter(({ set }) => set.published),
+    all.filter(({ published }) => published),
     ({ name }) => name,
   );
 }

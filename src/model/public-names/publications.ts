@@ -23,6 +23,8 @@ export interface Frontend {
 export interface Publication extends PublicName {
   readonly publisher: Publisher;
   readonly set: RecordSet;
+  /** False for a host that is only served, because the object or its Gateway is hidden from external-dns. */
+  readonly published: boolean;
   /** Empty while they are unknown: before a load balancer has a status, or for a name that follows Nodes or pods. */
   readonly targets: Targets;
   /** The targets were written by hand, on the object or on its Gateway, and don't follow the frontend. */
@@ -164,6 +166,7 @@ function ofRoute(
     from: publicName.from,
     publisher: route,
     set,
+    published: set.published && gateway?.isForExternalDns !== false,
     targets: stated ?? gateway?.loadBalancer.targets ?? NO_TARGETS,
     stated: stated !== undefined,
     frontend: { kind: parent.kind, name: gatewayName },
@@ -178,10 +181,8 @@ function ofObject(
   set: RecordSet,
   { policy }: PublicNameContext,
 ): Publication {
-  const stated = set.targets.size > 0;
-  const { targets, frontend } = stated
-    ? { targets: set.targets, frontend: undefined }
-    : ownDestination(publisher, publicName);
+  const { targets, frontend } =
+    set.targets.size > 0 ? { targets: set.targets, frontend: undefined } : ownDestination(publisher, publicName);
   const loadBalancer = publisher.kind === 'DNSEndpoint' ? undefined : publisher.loadBalancer;
   return {
     name: publicName.name,
@@ -189,8 +190,9 @@ function ofObject(
     from: publicName.from,
     publisher,
     set,
+    published: set.published,
     targets,
-    stated,
+    stated: frontend === undefined && targets.size > 0,
     frontend,
     horizon: horizonOf(policy, loadBalancer?.className ?? ''),
   };
@@ -198,7 +200,7 @@ function ofObject(
 
 type Destination = Pick<Publication, 'targets' | 'frontend'>;
 
-/** Where a name goes that has no stated targets. */
+/** Where a name goes that has no `target`. */
 function ownDestination(publisher: Exclude<Publisher, Attachment['route']>, { from }: PublicName): Destination {
   switch (publisher.kind) {
     case 'DNSEndpoint':
@@ -222,8 +224,9 @@ function serviceDestination(service: ServiceRecord, isInternal: boolean): Destin
     const frontend = { kind: 'cluster IP', name: `${namespace}/${name}` } as const;
     return { targets: targetsFrom(service.clusterIPs.slice(0, 1)), frontend };
   }
+  if (externalTargets.size > 0) return { targets: externalTargets, frontend: undefined };
   return {
-    targets: externalTargets.size > 0 ? externalTargets : loadBalancer.targets,
+    targets: loadBalancer.targets,
     frontend: { kind: 'load balancer', name: `${namespace}/${loadBalancer.sharingKey || name}` },
   };
 }

@@ -1,14 +1,7 @@
 // A specific name takes its share of the traffic from a wildcard, both in DNS and in a proxy.
 import { leadsToHost } from '../../dns/targets.js';
 import { wildcardsOver } from '../../dns/wildcards.js';
-import {
-  expectedTargets,
-  followsProxy,
-  isAcmeSolver,
-  makesRecord,
-  pointsElsewhere,
-  shareGateway,
-} from './conflicts.js';
+import { expectedTargets, followsProxy, isAcmeSolver, makesRecord, pointsElsewhere } from './conflicts.js';
 import { type Publication, publicationsOf } from './publications.js';
 import type { PublicNameContext } from './publishers.js';
 
@@ -36,7 +29,7 @@ function takesRequests(own: Publication, wildcard: Publication): boolean {
   if (own.from !== 'host' || wildcard.from !== 'host') return false;
   const [a, b] = [own.publisher, wildcard.publisher];
   if (a.kind === 'Ingress' && b.kind === 'Ingress') return !a.canary && a.controller === b.controller;
-  return shareGateway(own, wildcard);
+  return own.attachment !== undefined && own.attachment.parent.key === wildcard.attachment?.parent.key;
 }
 
 function takesRecord(own: Publication, wildcard: Publication, context: PublicNameContext): boolean {

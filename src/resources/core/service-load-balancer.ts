@@ -1,6 +1,6 @@
 // A LoadBalancer Service's load balancer, as its provider's annotations describe it.
-import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import { canonicalAddresses } from '../../dns/address.js';
+import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 
 export interface ServiceLoadBalancer extends LoadBalancer {
@@ -80,5 +80,6 @@ function isNetworkLoadBalancer(given: Given): boolean {
 }
 
 function firstOf(keys: readonly string[], { annotations }: Given): string {
-  return keys.map((key) => annotations[key]).find(Boolean) ?? '';
+  // A longer value is invalid, and must not fill the cache.
+  return keys.map((key) => annotations[key]).find((value) => value && value.length <= 253) ?? '';
 }

@@ -6,9 +6,8 @@ import {
   publicNameKeys,
   type RecordRequests,
   type RecordSet,
-  shortIdentifier,
 } from '../../dns/external-dns.js';
-import { canonicalName } from '../../dns/names.js';
+import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
 import { groupTargets, type Target, targetFor } from '../../dns/targets.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
@@ -50,7 +49,8 @@ export const dnsEndpoints = defineResource({
     field: 'spec.endpoints',
     perObject: 8000,
     perNamespace: 50_000,
-    count: ({ spec }) => sumOf(spec?.endpoints, ({ targets }) => 1 + Math.max(targets?.length ?? 0, 1)),
+    count: ({ spec }) =>
+      sumOf(spec?.endpoints, ({ dnsName, targets }) => sizeOfText(dnsName) + (sumOf(targets, sizeOfText) || 1)),
     without: ({ metadata }) => ({ metadata }),
   },
 });
@@ -70,12 +70,12 @@ function endpointOf(given: Parsed<typeof endpointSchema>, index: number): Endpoi
   const option = (key: RegExp): string => given.providerSpecific?.find(({ name }) => key.test(name ?? ''))?.value ?? '';
   return {
     field: `spec.endpoints[${index}]`,
-    name: canonicalName(given.dnsName ?? ''),
-    type: given.recordType ?? '',
+    name: boundedName(given.dnsName ?? ''),
+    type: boundedKey(given.recordType ?? ''),
     targets: given.targets ?? [],
-    ttl: given.recordTTL ? String(given.recordTTL) : '',
-    identifier: shortIdentifier(given.setIdentifier ?? ''),
-    alias: option(/^alias$/),
+    ttl: given.recordTTL ? boundedKey(String(given.recordTTL)) : '',
+    identifier: boundedKey(given.setIdentifier ?? ''),
+    alias: boundedKey(option(/^alias$/)),
     proxied: option(/\/cloudflare-proxied$/) === 'true',
   };
 }

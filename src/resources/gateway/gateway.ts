@@ -29,6 +29,8 @@ export interface GatewayRecord extends ObjectRecord<'Gateway'>, RecordRequests {
   readonly key: string;
   readonly listeners: readonly Listener[];
   readonly loadBalancer: LoadBalancer;
+  /** If not, none of its routes is published. */
+  readonly isForExternalDns: boolean;
 }
 
 const listenerSchema = fields({
@@ -60,6 +62,7 @@ export const gateways = defineResource({
   transform({ metadata, spec, status }): GatewayRecord {
     const reported = targetsFrom((status?.addresses ?? []).map(({ value }) => value));
     const requested = (spec?.addresses ?? []).filter(({ type }) => (type ?? 'IPAddress') === 'IPAddress');
+    const read = Annotations.orDefaults(metadata?.annotations).filter((one) => one.isForExternalDns);
     return record('Gateway', metadata, {
       key: parentKey('Gateway', metadata?.namespace ?? '', metadata?.name ?? ''),
       listeners: (spec?.listeners ?? []).map(listenerOf),
@@ -68,9 +71,8 @@ export const gateways = defineResource({
         className: spec?.gatewayClassName ?? '',
         moves: movesByStatus(reported),
       },
-      recordSets: Annotations.of(metadata?.annotations)
-        .map((annotations) => annotations.recordSet([]))
-        .filter(({ targets }) => targets.size > 0),
+      isForExternalDns: read.length > 0,
+      recordSets: read.map((annotations) => annotations.recordSet([])).filter(({ targets }) => targets.size > 0),
       ignored: [],
     });
   },

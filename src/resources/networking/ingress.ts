@@ -9,6 +9,7 @@ import {
   withUnpublished,
 } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
+import { boundedKey, sizeOfText } from '../../dns/sizes.js';
 import { targetsFrom } from '../../dns/targets.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { anything, fields, list, type Parsed, text } from '../../meta/schema.js';
@@ -53,7 +54,7 @@ export const ingresses = defineResource({
   transform(ingress: Ingress): IngressRecord {
     const { metadata, spec, status } = ingress;
     const annotations = metadata?.annotations ?? {};
-    const className = spec?.ingressClassName ?? annotations['kubernetes.io/ingress.class'] ?? '';
+    const className = boundedKey(spec?.ingressClassName ?? annotations['kubernetes.io/ingress.class'] ?? '');
     const targets = targetsFrom((status?.loadBalancer?.ingress ?? []).flatMap(({ ip, hostname }) => [ip, hostname]));
     const paths = pathsOf(ingress);
     const canary = annotations['nginx.ingress.kubernetes.io/canary'] === 'true';
@@ -86,7 +87,7 @@ export const ingresses = defineResource({
     perObject: 4000,
     perNamespace: 50_000,
     count: ({ metadata, spec }) =>
-      sumOf(spec?.rules, ({ http }) => 1 + (http?.paths?.length ?? 0)) +
+      sumOf(spec?.rules, ({ http }) => 1 + sumOf(http?.paths, ({ path }) => sizeOfText(path))) +
       sumOf(spec?.tls, ({ hosts }) => hosts?.length ?? 0) +
       countAnnotated(metadata?.annotations),
     without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
@@ -99,7 +100,7 @@ function controllerOf(className: string, { metadata }: Ingress): string {
     return `${className} (${metadata?.namespace ?? ''}/${metadata?.name ?? ''})`;
   }
   const group = metadata?.annotations?.['alb.ingress.kubernetes.io/group.name'];
-  return group && className.includes('alb') ? `${className} (${group})` : className;
+  return group && className.includes('alb') ? `${className} (${boundedKey(group)})` : className;
 }
 
 function requestsOf({ metadata, spec }: Ingress): RecordRequests {

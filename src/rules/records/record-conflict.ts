@@ -1,5 +1,6 @@
 import { formatRef } from '../../meta/object.js';
-import { makesRecord, pointsElsewhere, rivalsInNamespace, whyClashing } from '../../model/public-names/conflicts.js';
+import { whyClashing } from '../../model/public-names/cnames.js';
+import { makesRecord, pointsElsewhere, rivalsInNamespace } from '../../model/public-names/conflicts.js';
 import type { Publication } from '../../model/public-names/publications.js';
 import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';

@@ -1,4 +1,4 @@
-import { isIP } from 'node:net';
+import { canonicalAddress } from '../../dns/address.js';
 import type { Ignored, RecordSet } from '../../dns/external-dns.js';
 import { hostnamesIn, haveSameValues } from '../../dns/targets.js';
 import { publicationsBy } from '../../model/public-names/publications.js';
@@ -35,7 +35,7 @@ export const recordIgnored = defineRule({
 /** No name ends in a number, so this was meant as an address. */
 function numericCnames({ targets, targetField }: RecordSet): Ignored[] {
   return hostnamesIn(targets)
-    .filter((target) => isIP(target) !== 0 || /(^|\.)\d+$/.test(target))
+    .filter((target) => canonicalAddress(target) !== undefined || /(^|\.)\d+$/.test(target))
     .map((target) => ({
       field: targetField,
       message: `${quoted(target)} would be published as the target of a CNAME, which could not resolve.`,
@@ -47,7 +47,7 @@ function numericCnames({ targets, targetField }: RecordSet): Ignored[] {
 function routeTargets(route: RouteRecord, context: PublicNameContext): Ignored[] {
   if (route.recordSets.every(({ targets }) => targets.size === 0)) return [];
   return publicationsBy(context, route)
-    .filter(({ set, targets }) => set.targets.size > 0 && !haveSameValues(set.targets, targets))
+    .filter(({ published, set, targets }) => published && set.targets.size > 0 && !haveSameValues(set.targets, targets))
     .map(({ set }) => ({
       field: set.targetField,
       message: "external-dns ignores a route's target, and would point its names at the Gateway.",

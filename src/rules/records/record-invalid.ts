@@ -2,7 +2,8 @@ import type { PublicName, RecordSet } from '../../dns/external-dns.js';
 import { whyMalformed } from '../../dns/names.js';
 import { hostnamesIn } from '../../dns/targets.js';
 import { formatRef } from '../../meta/object.js';
-import { makesRecord, rivalsInNamespace, pointsElsewhere, whyClashing } from '../../model/public-names/conflicts.js';
+import { whyClashing } from '../../model/public-names/cnames.js';
+import { makesRecord, pointsElsewhere, rivalsInNamespace } from '../../model/public-names/conflicts.js';
 import { whyNoRoomForOwner } from '../../model/public-names/ownership-record.js';
 import type { Publication } from '../../model/public-names/publications.js';
 import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
@@ -10,7 +11,7 @@ import { gateways } from '../../resources/gateway/gateway.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { judgedPublications, onePerKey, rulesetFor } from './shared.js';
+import { hasOwnTargets, judgedPublications, onePerKey, rulesetFor } from './shared.js';
 
 const ONE_TARGET =
   'Keep one hostname as the only target. To share the name, give each target its own set-identifier and a routing policy.';
@@ -35,21 +36,21 @@ export const recordInvalid = defineRule({
   inputs: { required: [], optional: publicNameInputs },
   check(change, context) {
     const { record } = change;
-    // A route's own targets are record-ignored's.
     const sets = record.recordSets.filter(({ published }) => published);
-    const stated = [...sets.flatMap(malformedNames), ...(isRoute(record) ? [] : sets.flatMap(invalidTargets))];
-    const publications = judgedPublications(change, context).filter(({ set }) => set.published);
+    const publications = judgedPublications(change, context).filter(makesRecord);
     return onePerKey([
-      ...stated,
-      ...publications.flatMap((own) =>
-        [
-          cnameToItself(own) ?? impliedClash(own) ?? clashInNamespace(own, context) ?? [],
-          noRoomForOwner(own, context) ?? [],
-        ].flat(),
-      ),
+      ...sets.flatMap(malformedNames),
+      // external-dns doesn't read a route's targets.
+      ...(isRoute(record) ? [] : sets.flatMap(invalidTargets)),
+      ...publications.flatMap((own) => cnameToItself(own) ?? impliedClash(own) ?? clashInNamespace(own, context) ?? []),
+      ...publications.flatMap((own) => noRoomForOwner(own, context) ?? []),
     ]);
   },
 });
+
+function targetField(own: Publication): string {
+  return hasOwnTargets(own) ? own.set.targetField : own.field;
+}
 
 function malformed({ name, field }: Pick<PublicName, 'name' | 'field'>): Violation[] {
   const fault = whyMalformed(name);
@@ -67,40 +68,36 @@ function malformedNames({ names }: RecordSet): Violation[] {
 
 function invalidTargets(set: RecordSet): Violation[] {
   const { names, targets, targetField: field, identifier, prefix } = set;
+  const violations = hostnamesIn(targets).flatMap((name) => malformed({ name, field }));
   const fault = whyClashing([{ targets, set }]);
+  if (fault === undefined) return violations;
   // Targets without a name get theirs from a Gateway's routes, or from a template of external-dns.
-  const affected = names.length > 0 ? names.map(({ name }) => name) : ['The name'];
-  return [
-    ...hostnamesIn(targets).flatMap((name) => malformed({ name, field })),
-    ...(fault === undefined ? [] : affected).map((name): Violation => ({
-      key: `clash ${prefix}${name} ${identifier}`,
-      field,
-      severity: 'error',
-      message: `${name} ${fault ?? ''}.`,
-      fix: ONE_TARGET,
-    })),
-  ];
+  for (const { name } of names.length > 0 ? names : [{ name: 'The name' }]) {
+    const key = `clash ${prefix}${name} ${identifier}`;
+    violations.push({ key, field, severity: 'error', message: `${name} ${fault}.`, fix: ONE_TARGET });
+  }
+  return violations;
 }
 
 function cnameToItself(own: Publication): Violation | undefined {
-  const { name, publisher, set, targets, stated } = own;
-  if (hostnamesIn(targets)[0] !== name || !makesRecord(own)) return undefined;
-  const isWritten = stated || (publisher.kind === 'Service' && publisher.type === 'ExternalName');
-  const cause = !isWritten
-    ? ', as that is the name that its load balancer reports'
-    : own.attachment
-      ? ", as that is its Gateway's target"
-      : '';
+  const { name, targets, stated, from } = own;
+  if (hostnamesIn(targets)[0] !== name) return undefined;
   return {
-    key: `${isWritten ? 'loop' : 'implied loop'} ${name}`,
-    field: stated && !own.attachment ? set.targetField : own.field,
-    severity: isWritten ? 'error' : 'warning',
-    message: `${name} would be a CNAME to itself${cause}. It could not resolve, and a provider may refuse the zone's whole batch of changes for it.`,
-    fix: isWritten
-      ? 'Point it at another name or at an address.'
-      : "Give the load balancer's address in the target annotation.",
+    key: `loop ${name}`,
+    field: targetField(own),
+    // Flags of external-dns can resolve a load balancer's hostname, and leave TLS hosts out.
+    severity: stated && from !== 'tls' ? 'error' : 'warning',
+    message:
+      `${name} would be a CNAME to itself${causeOfLoop(own)}. It could not resolve, and a provider may refuse ` +
+      "the zone's whole batch of changes for it.",
+    fix: stated ? 'Point it at another name or at an address.' : "Give the load balancer's address as the target.",
     ruleset: 2,
   };
+}
+
+function causeOfLoop({ stated, attachment }: Publication): string {
+  if (!stated) return ', since its load balancer reports that name';
+  return attachment ? ", since that is its Gateway's target" : '';
 }
 
 function impliedClash(own: Publication): Violation | undefined {
@@ -117,7 +114,7 @@ function impliedClash(own: Publication): Violation | undefined {
 }
 
 function clashInNamespace(own: Publication, context: PublicNameContext): Violation | undefined {
-  if (own.targets.size === 0 || whyClashing([own]) !== undefined || !makesRecord(own)) return undefined;
+  if (own.targets.size === 0 || whyClashing([own]) !== undefined) return undefined;
   const rival = rivalsInNamespace(own, context).find(
     (other) =>
       whyClashing([own, other]) !== undefined &&
@@ -127,17 +124,17 @@ function clashInNamespace(own: Publication, context: PublicNameContext): Violati
   if (!rival) return undefined;
   return {
     key: `clash with another ${own.name}`,
-    field: own.stated && !own.attachment ? own.set.targetField : own.field,
+    field: targetField(own),
     severity: 'warning',
     message: `With ${formatRef(rival.publisher)}, ${own.name} ${whyClashing([own, rival]) ?? ''}.`,
     fix: ONE_TARGET,
     conflictsWith: rival.publisher,
-    ruleset: own.stated && rival.stated ? rulesetFor(own.publisher, rival.publisher) : 2,
+    ruleset: hasOwnTargets(own) && hasOwnTargets(rival) ? rulesetFor(own.publisher, rival.publisher) : 2,
   };
 }
 
 function noRoomForOwner(own: Publication, { policy }: PublicNameContext): Violation | undefined {
-  const fault = makesRecord(own) ? whyNoRoomForOwner(own, policy.externalDns.txtPrefix) : undefined;
+  const fault = whyNoRoomForOwner(own, policy.externalDns.txtPrefix);
   if (fault === undefined) return undefined;
   return {
     key: `no room ${own.name}`,

@@ -4,7 +4,7 @@ import { loadBalancerOf, type Publication, publicationsBy } from '../../model/pu
 import { publicNameInputs, publishers } from '../../model/public-names/publishers.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation } from '../rule.js';
-import { onePerKey } from './shared.js';
+import { hasOwnTargets, onePerKey } from './shared.js';
 
 export const recordStale = defineRule({
   id: 'record-stale',
@@ -26,7 +26,7 @@ export const recordStale = defineRule({
     const names = staleNames(context);
     return onePerKey(
       publicationsBy(context, record)
-        .filter(({ set, targets }) => set.published && leadsToHost(targets))
+        .filter(({ published, targets }) => published && leadsToHost(targets))
         .flatMap((own) => {
           const { stale = [], current = [] } = names.get(own.name) ?? {};
           return stale.map((address) => violation(own, address, current));
@@ -44,6 +44,6 @@ function violation(own: Publication, address: string, current: readonly string[]
     address,
     message: `${own.name} resolves to ${address}, but ${now}.`,
     fix: 'Remove any pinned addresses, and check that external-dns is syncing.',
-    ruleset: own.stated || loadBalancerOf(own) ? 1 : 2,
+    ruleset: hasOwnTargets(own) || loadBalancerOf(own) ? 1 : 2,
   };
 }

@@ -22,6 +22,11 @@ export function rulesetFor(...records: readonly ObjectRecord[]): Ruleset {
   return records.every(({ kind }) => kind === 'Service' || kind === 'DNSEndpoint') ? 1 : 2;
 }
 
+/** Whether the object itself gives the targets, in its `target` annotation or in a DNSEndpoint's `targets`. */
+export function hasOwnTargets({ set, attachment }: Publication): boolean {
+  return set.targets.size > 0 && !attachment;
+}
+
 /** An object may have a name several times over: for each Gateway, annotation prefix or set identifier. */
 export function onePerKey(violations: readonly Violation[]): Violation[] {
   const seen = new Set<string>();

@@ -10,6 +10,7 @@ const paths = (count) => ({ matches: prefixes(...times(count, (index) => `/${ind
 test.each([
   ['a Service', balanced('a/x', times(7000, () => NAME).join(), { annotations: { target: targets(7000) } })],
   ['a DNSEndpoint', dnsEndpoint('a/x', ...hosts(4001).map((name) => [name, 'A', [IP1]]))],
+  ['a DNSEndpoint with one long value', dnsEndpoint('a/x', [NAME, 'TXT', ['x'.repeat(256 * 8000)]])],
   ['an Ingress', ingress('a/x', hosts(2001))],
   ['a route', route('a/x', ['a/one', 'a/two', 'a/three'], hosts(16), paths(128))],
   ['a Gateway', gateway('a/x', undefined, { annotations: { target: targets(1000) } })],

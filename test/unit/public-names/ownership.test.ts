@@ -199,6 +199,18 @@ describe('routes', () => {
     expect(cluster.audit()).toMatchObject([{ kind: 'HTTPRoute', namespace: 'b' }]);
   });
 
+  test("a place on the owner's Gateway does not excuse a second Gateway", () => {
+    const objects = [shared(), gateway('b/gw', undefined, { at: IP2 }), route('a/x', 'infra/gw', NAME)];
+    expect(lastOf([...objects, route('b/x', ['infra/gw', 'b/gw'], NAME, { matches: prefixes('/b') })])).toEqual(
+      TAKEOVER,
+    );
+  });
+
+  test('a Gateway that is hidden from external-dns publishes none of its routes', () => {
+    const hidden = shared(undefined, { annotations: { controller: 'other' } });
+    expect(lastOf([hidden, balanced('a/x', NAME), route('b/x', 'infra/gw', NAME)])).toEqual([]);
+  });
+
   test("the Gateway's target replaces its addresses", () => {
     const objects = (target) => [
       shared(undefined, { annotations: { target } }),
@@ -335,6 +347,12 @@ describe('between namespaces', () => {
   test("a namespace's own crowd does not hide another's object", () => {
     const crowd = Array.from({ length: 200 }, (_, i) => dnsEndpoint(`b/x-${i}`, [NAME, 'A', [IP2]]));
     expect(lastOf([...crowd, owner, dnsEndpoint('b/last', [NAME, 'A', [IP2]])])).toEqual(TAKEOVER);
+  });
+
+  test("externalIPs that include the owner's address do not hide another", () => {
+    const withExternal = (externalIPs) => [balanced('a/x', NAME, { at: IP1 }), balanced('b/x', NAME, { externalIPs })];
+    expect(lastOf(withExternal([IP1]))).toEqual([]);
+    expect(lastOf(withExternal([IP1, IP2]))).toEqual(TAKEOVER);
   });
 
   test('an object with both prefixes is compared prefix by prefix', () => {

@@ -64,6 +64,11 @@ describe('a CNAME to itself', () => {
     expect(lastOf([balanced('a/x', NAME, { annotations: { ...annotations, target: IP1 } })])).toEqual([]);
   });
 
+  test('is a warning for a host that only the certificate has', () => {
+    const options = { tls: [NAME, 'example.com'], annotations: { target: 'example.com' } };
+    expect(lastOf([ingress('a/x', NAME, options)])).toEqual(DOUBTFUL);
+  });
+
   test('is not a wildcard that points at a name under it', () => {
     expect(lastOf([dnsEndpoint('a/x', ['*.example.com', 'CNAME', [NAME]])])).toEqual([]);
   });
