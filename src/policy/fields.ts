@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { canonicalAddress } from '../dns/address.js';
 import { parseRange } from '../dns/ranges.js';
-import { isMapping, type Schema, textMap } from '../meta/schema.js';
+import { isMapping, type Schema } from '../meta/schema.js';
 
 type Json = Readonly<Record<string, unknown>>;
 
@@ -95,10 +95,14 @@ export const justified = {
   expires: optional(satisfying('a date such as 2030-01-31', isDate, { format: 'date' })),
 };
 
-const labels = v.pipe(textMap, inJsonSchema({ type: 'object', additionalProperties: { type: 'string' } }));
+/** A mapping with keys of the user's choice. */
+export function stringsBy(name: Schema<string>): Schema<Readonly<Record<string, string>>> {
+  const entries = v.record(name as v.GenericSchema<string>, string) as Schema;
+  return v.pipe(v.custom(isMapping, 'a mapping'), entries) as never;
+}
 
 export const selector = mapping({
-  matchLabels: optional(labels),
+  matchLabels: optional(stringsBy(string)),
   matchExpressions: optional(
     list(
       mapping({

@@ -65,6 +65,11 @@ describe('reading a policy', () => {
       'p.yaml:3:17: serviceAnnotations[0].annotations.a b: must be a valid',
     ],
     ['serviceAnnotations:\n- annotations: {a/ttl: 60}', 'serviceAnnotations[0].annotations.a/ttl: must be a string'],
+    ['serviceAnnotations:\n- annotations: [a]', 'serviceAnnotations[0].annotations: must be a mapping'],
+    [
+      'grants:\n- {pods: {namespace: a, selector: {matchLabels: {app: }}}, namespaces: [a], reason: r}',
+      'matchLabels.app: must be a string',
+    ],
     ['mode: warn\nmode: off', 'p.yaml:3:1: Map keys must be unique'],
     ['mode: warn\n---\nmode: off', 'a policy is a single YAML document'],
     ['rules: *nowhere', 'Unresolved alias'],

@@ -1,4 +1,3 @@
-import * as v from 'valibot';
 import type { Parsed } from '../../meta/schema.js';
 import {
   flag,
@@ -14,14 +13,14 @@ import {
   provided,
   selector,
   some,
-  string,
+  stringsBy,
 } from '../fields.js';
 
 // A key that Kubernetes refuses would make it refuse every matching Service.
 const annotationKey = matching(
   'a valid annotation key',
   `^(${LABEL}(\\.${LABEL})*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$`,
-) as v.GenericSchema<string>;
+);
 
 const annotationEntry = mapping({
   match: optional(
@@ -33,7 +32,7 @@ const annotationEntry = mapping({
     }),
   ),
   annotations: provided(
-    v.record(annotationKey, string, 'a mapping'),
+    stringsBy(annotationKey),
     'a mapping that is not empty',
     (annotations) => Object.keys(annotations).length > 0,
     { minProperties: 1 },
