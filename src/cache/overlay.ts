@@ -13,6 +13,8 @@ export interface Selection<S extends Resource = Resource> {
 /** A selection, and a store that holds what is to stand in for it. */
 export interface Replacement extends Selection {
   readonly store: Store;
+  /** It holds all that is needed of the resource, which then counts as known. */
+  readonly suffices?: boolean;
 }
 
 /** A cache with one selection replaced. The cache itself is left as it is. */
@@ -25,11 +27,11 @@ class Overlay implements Cache {
   ) {}
 
   knows(resource: Resource): boolean {
-    return this.base.knows(resource);
+    return this.whyUnknown(resource) === undefined;
   }
 
   whyUnknown(resource: Resource): Unknown | undefined {
-    return this.base.whyUnknown(resource);
+    return this.replacement.suffices && this.#touches(resource) ? undefined : this.base.whyUnknown(resource);
   }
 
   get<S extends Resource>(resource: S, namespace: string, name: string): RecordOf<S> | undefined {

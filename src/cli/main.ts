@@ -4,6 +4,7 @@ import { messageOf } from '../text/error.js';
 import { escapeLines } from '../text/escape.js';
 import { addAuditCommand } from './audit.js';
 import { addCheckCommand } from './check.js';
+import { addDoctorCommand } from './doctor/index.js';
 import { addEtcdCommands } from './etcd/index.js';
 import { addExplainCommand } from './explain.js';
 import { addServeCommand } from './serve.js';
@@ -18,6 +19,7 @@ const program = new Command('dnsguard')
 addCheckCommand(program);
 addAuditCommand(program);
 addExplainCommand(program);
+addDoctorCommand(program);
 addEtcdCommands(program);
 addServeCommand(program);
 

@@ -25,6 +25,8 @@ export interface ClusterState {
   cache(): Cache;
   /** Why the address rules can't judge, or undefined while they can. */
   staleness(): string | undefined;
+  /** While the pods are being listed again, a cache with those that bear on the change read from the API server. */
+  lookUpPods?(change: AddressChange): Promise<Cache> | undefined;
   readonly reader?: Pick<APIReader, 'read'>;
   readonly reservations?: Pick<Reservations, 'check' | 'reserve'>;
 }
@@ -79,7 +81,10 @@ export class Admission {
       const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
       const change = changes.find(isAddressChange);
       const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
-      let judged: Judged = { context: cached, validation: validate(changes, cached) };
+      const lookUp = change && this.state.lookUpPods?.(change);
+      const cache = lookUp && (await deadline.race(lookUp).catch((error: unknown) => void errors.push(unread(error))));
+      const first = cache ? { ...cached, cache } : cached;
+      let judged: Judged = { context: first, validation: validate(changes, first) };
 
       // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
       if (reader && judged.validation.findings.some(needsConfirming))
