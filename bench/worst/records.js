@@ -120,6 +120,17 @@ export default [
     write: (scale) => route('tenant/r', gateways(scale), []),
   },
   {
+    rule: 'record-takeover',
+    name: "an Ingress among thousands under another namespace's wildcard",
+    state: (scale) => [
+      ingress('other/wildcard', '*.x.io', { at: address(1) }),
+      ...times(1000 * scale, (index) =>
+        ingress(`tenant/i-${index}`, shortName(index), { tls: ['*.x.io'], at: address(1) }),
+      ),
+    ],
+    write: () => ingress('tenant/new', 'new.x.io', { tls: ['*.x.io'] }),
+  },
+  {
     rule: 'record-conflict',
     name: 'a DNSEndpoint with thousands of set identifiers on one name',
     state: (scale) => times(5, (index) => identifiers(`tenant/d-${index}`, scale)),

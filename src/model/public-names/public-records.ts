@@ -4,7 +4,7 @@ import { groupBy } from '../../collections/group-by.js';
 import { canonicalAddresses } from '../../dns/address.js';
 import { whyMalformed } from '../../dns/names.js';
 import { addressesIn, hostnamesIn, leadsToHost, type Targets } from '../../dns/targets.js';
-import { buildPolicy, type Policy } from '../../policy/policy.js';
+import type { Policy } from '../../policy/policy.js';
 import { memoize } from '../memoize.js';
 import { makesRecord } from './conflicts.js';
 import { loadBalancerOf, type Publication, publicationsBy } from './publications.js';
@@ -21,7 +21,7 @@ export function publicCnameTarget(publication: Publication, clusterDomain: strin
 }
 
 /** Every name that `record-stale` and `record-dangling` need an answer for. */
-export function namesToResolve(cache: Cache, policy: Policy = buildPolicy()): string[] {
+export function namesToResolve(cache: Cache, policy: Policy): string[] {
   const names = new Set<string>();
   for (const [name, publications] of everyPublication({ cache, policy, now: Date.now() })) {
     const destination = destinationOf(name, publications);

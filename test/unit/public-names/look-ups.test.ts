@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { namesToResolve } from '../../../src/model/public-names/public-records.js';
+import { buildPolicy } from '../../../src/policy/policy.js';
 import { world } from '../../support/engine.js';
 import { balanced, dnsEndpoint, gateway, ingress, IP1, IP2, latest, NAME, route } from './support.js';
 
@@ -12,7 +13,7 @@ const BEHIND_EDGE = [
 
 describe.each(BEHIND_EDGE)('the name of %s', (_, objects) => {
   test('is looked up, with its target', () => {
-    expect(namesToResolve(latest(objects).cache)).toEqual([NAME, EDGE]);
+    expect(namesToResolve(latest(objects).cache, buildPolicy())).toEqual([NAME, EDGE]);
   });
 
   test('is stale if its target lacks one of its addresses, which is an error from ruleset 2', () => {
@@ -39,7 +40,7 @@ test.each(['db.shop.svc.cluster.local', 'db.corp.internal', '1234.cfargotunnel.c
 
 test("a name behind Cloudflare's proxy is not stale, but can dangle", () => {
   const cluster = latest([ingress('a/x', NAME, { at: EDGE, annotations: { 'cloudflare-proxied': 'true' } })]);
-  expect(namesToResolve(cluster.cache)).toEqual([EDGE]);
+  expect(namesToResolve(cluster.cache, buildPolicy())).toEqual([EDGE]);
   expect(cluster.audit({ [NAME]: [IP1], [EDGE]: [IP2] })).toEqual([]);
   expect(cluster.audit({ [NAME]: [IP1], [EDGE]: null })).toMatchObject([{ rule: 'record-dangling' }]);
 });

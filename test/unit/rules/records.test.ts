@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { namesToResolve } from '../../../src/model/public-names/public-records.js';
+import { buildPolicy } from '../../../src/policy/policy.js';
 import { outcomes, world } from '../../support/engine.js';
 import { dnsEndpoint, loadBalancer } from '../../support/objects.js';
 
@@ -163,7 +164,7 @@ describe('record-stale', () => {
 
   test('an address of any of its load balancers is current', () => {
     const objects = [behind('a/x', BALANCER), behind('a/y', 'other.example.net')];
-    expect(namesToResolve(world(objects).cache)).toEqual([NAME, BALANCER, 'other.example.net']);
+    expect(namesToResolve(world(objects).cache, buildPolicy())).toEqual([NAME, BALANCER, 'other.example.net']);
     expect(
       stale(objects, {
         [NAME]: ['192.0.2.1', '192.0.2.2'],
