@@ -59,13 +59,13 @@ const etcdCluster = (scale) => [
 export default [
   {
     rule: 'host-unresolvable',
-    name: 'a script of 1.4 MB, made of URLs',
-    write: (scale) => statefulSet('app', { args: ['a=http://web.shop '.repeat(7800 * scale)] }),
+    name: '1.4 MB of scripts that are made of URLs',
+    write: (scale) => statefulSet('app', { args: times(10 * scale, () => 'a=http://web.shop '.repeat(780)) }),
   },
   {
     rule: 'host-unresolvable',
-    name: 'a value of 1.4 MB, made of one-letter words',
-    write: (scale) => statefulSet('app', { env: [{ name: 'HOSTS', value: 'a,'.repeat(70_000 * scale) }] }),
+    name: '1.4 MB of values that are made of one-letter words',
+    write: (scale) => statefulSet('app', { env: variables(10 * scale, 'HOSTS', () => 'a,'.repeat(7000)) }),
   },
   {
     rule: 'host-unresolvable',
@@ -88,12 +88,12 @@ export default [
     rule: 'etcd-members-unresolvable',
     name: '100 members, under a Service that 5,000 StatefulSets share',
     state: (scale) => [
-      headless('app'),
-      ...times(500 * scale, (index) => statefulSet(`set${index}`, { serviceName: 'app' })),
+      headless('ring'),
+      ...times(500 * scale, (index) => statefulSet(`set${index}`, { serviceName: 'ring' })),
     ],
     write: (scale) =>
       statefulSet('app', {
-        env: variables(10 * scale, 'ETCD_INITIAL_CLUSTER', (index) => `a=http://m${index}.app:2380`),
+        env: variables(10 * scale, 'ETCD_INITIAL_CLUSTER', (index) => `a=http://m${index}.ring:2380`),
       }),
   },
   {

@@ -65,6 +65,7 @@ function linesOf(text: string): string[] {
 
 /** `isList` says that the line is nothing but the values of `outer`. Otherwise it is a script, or part of a file. */
 function inLine(line: string, outer: string, isList: boolean): HostName[] {
+  if (!isList && !/:\/\/|\.svc|@tcp\(|dns\w*\+/.test(line)) return [];
   const found: HostName[] = [];
   let setting = outer;
   let role = roleOf(outer);
@@ -76,14 +77,15 @@ function inLine(line: string, outer: string, isList: boolean): HostName[] {
       role = roleOf(setting) ?? (key.startsWith('-') ? undefined : role);
     }
     const name = IS_NOT_LOOKED_UP.test(setting) ? undefined : hostOf(value, isList ? setting : '');
-    // A copy, since V8 would keep the whole value alive behind a slice of it.
-    if (name !== undefined) found.push({ name: structuredClone(name), role });
+    if (name !== undefined) found.push({ name, role });
   }
   return found;
 }
 
 /** Splits a list, without a URL's user and password. A variable stays attached, and so spoils the name around it. */
 function wordsOf(text: string): string[] {
+  const [, ofGoMysql] = /@tcp\(([^()]{1,260})\)/.exec(text) ?? [];
+  if (ofGoMysql !== undefined) return [`tcp://${ofGoMysql}`];
   const [start, end] = [text.indexOf('://') + 3, text.lastIndexOf('@')];
   const hasUser = start > 2 && end > start;
   if (hasUser && text.slice(start, end).includes('/')) return [];

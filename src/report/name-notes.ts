@@ -12,6 +12,7 @@ import { dotsIn } from '../model/resolver/search-list.js';
 import { namesakesOf } from '../model/resolver/suggestions.js';
 import { traceQuery } from '../model/traffic/query.js';
 import { hasPublicSuffix } from '../dns/public-suffixes.js';
+import { namespaces } from '../resources/core/namespace.js';
 import { pods } from '../resources/core/pod.js';
 import { services } from '../resources/core/service.js';
 import { counted, listed } from '../text/phrases.js';
@@ -19,7 +20,10 @@ import type { Origin } from './name.js';
 
 export function notesOn(resolution: Resolution, origin: Origin, context: Context): string[] {
   const usesClusterDns = resolution.lookup.server === 'cluster' && resolution.lookup.steps.length > 0;
+  const { namespace } = origin.pod;
+  const isAbsent = context.cache.knows(namespaces) && !hasNamespace(namespace, context);
   return [
+    ...(isAbsent ? [`There is no namespace ${namespace}. This is what a pod would get if there were.`] : []),
     ...onAnswer(resolution, context),
     ...onOutsideName(resolution, context),
     ...onResolvConf(resolution),

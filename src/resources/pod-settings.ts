@@ -26,8 +26,14 @@ interface Spec {
 /** Of an object's host names and ConfigMaps, only so many are kept and judged. */
 export const MAX_REFERENCES = 100;
 
+/** The characters of a pod's values and arguments that are read. */
+const MAX_TEXT = 65_536;
+
 const VARIABLE = /^[-\w.]{1,100}$/;
 const FLAG = /^--?[a-zA-Z][-\w.]{0,100}(?==|$)/;
+
+/** A value of the environment, or an argument. */
+type Value = Omit<HostReference, keyof HostName> & { readonly text: string };
 
 export function hostsNamedBy(spec: Spec): HostReference[] {
   return firstOfEach(referencesIn(spec));
@@ -40,10 +46,22 @@ export function firstOfEach<T extends HostName>(mentions: Iterable<T>): T[] {
     const key = `${mention.name} ${mention.role ?? ''}`;
     if (!first.has(key) && first.set(key, mention).size === MAX_REFERENCES) break;
   }
-  return [...first.values()];
+  // A copy, since V8 would keep a whole value alive behind a slice of it.
+  return first.size === 0 ? [] : structuredClone([...first.values()]);
 }
 
 function* referencesIn(spec: Spec): Iterable<HostReference> {
+  let room = MAX_TEXT;
+  for (const { text, field, setting } of valuesIn(spec)) {
+    // Half a value could end in half a name, so one that doesn't fit is left out whole.
+    if (text.length > room) continue;
+    for (const host of hostNamesInValue(setting ?? '', text)) yield { ...host, field, setting };
+    room -= text.length + field.length;
+    if (room <= 0) return;
+  }
+}
+
+function* valuesIn(spec: Spec): Iterable<Value> {
   for (const list of ['initContainers', 'containers'] as const) {
     for (const [index, container] of (spec[list] ?? []).entries()) {
       yield* inEnv(container.env, `${list}[${index}].env`);
@@ -53,24 +71,23 @@ function* referencesIn(spec: Spec): Iterable<HostReference> {
   }
 }
 
-function* inEnv(env: unknown, field: string): Iterable<HostReference> {
+function* inEnv(env: unknown, field: string): Iterable<Value> {
   for (const [index, variable] of itemsOf(env).entries()) {
-    const [setting, value] = [at(variable, 'name'), at(variable, 'value')];
-    if (typeof setting !== 'string' || typeof value !== 'string' || !VARIABLE.test(setting)) continue;
-    for (const host of hostNamesInValue(setting, value)) yield { ...host, setting, field: `${field}[${index}].value` };
+    const [setting, text] = [at(variable, 'name'), at(variable, 'value')];
+    if (typeof setting === 'string' && typeof text === 'string' && VARIABLE.test(setting))
+      yield { text, setting, field: `${field}[${index}].value` };
   }
 }
 
-function* inArguments(args: unknown, field: string): Iterable<HostReference> {
+function* inArguments(args: unknown, field: string): Iterable<Value> {
   let waitingFlag: string | undefined;
   for (const [index, argument] of itemsOf(args).entries()) {
     if (typeof argument !== 'string') continue;
     const [flag] = FLAG.exec(argument) ?? [];
+    const text = flag === undefined ? argument : argument.slice(flag.length + 1);
+    yield { text, setting: flag ?? waitingFlag, field: `${field}[${index}]` };
     // A short flag says nothing of its value, which after `sh -c` is a whole script.
-    const setting = flag ?? (waitingFlag?.startsWith('--') ? waitingFlag : undefined);
-    for (const host of hostNamesInValue(setting ?? '', flag ? argument.slice(flag.length + 1) : argument))
-      yield { ...host, setting: structuredClone(setting), field: `${field}[${index}]` };
-    waitingFlag = flag === argument ? flag : undefined;
+    waitingFlag = flag === argument && flag.startsWith('--') ? flag : undefined;
   }
 }
 

@@ -13,7 +13,7 @@ export const PEER_PORT = 2380;
 export const CLIENT_PORT = 2379;
 
 /** etcd advises at most 7 members. Of a Service with more pods or addresses than this, the rest are not looked at. */
-export const MAX_MEMBERS = 32;
+export const MAX_MEMBERS = 20;
 
 export type Role = 'peer' | 'server';
 export type PeerService = Pick<ServiceRecord, 'namespace' | 'name' | 'selector'>;

@@ -4,8 +4,9 @@ import type { CertificateNames } from '../../dns/certificate.js';
 import { formatRef, refOf } from '../../meta/object.js';
 import type { Change, Context } from '../../model/context.js';
 import { type Member, membersOf } from '../../model/etcd/members.js';
-import { judgeMember, sanMatches, wideWildcards } from '../../model/etcd/peer-check.js';
+import { peerCheck, sanMatches, wideWildcards } from '../../model/etcd/peer-check.js';
 import type { PeerService } from '../../model/etcd/sans.js';
+import { memoize } from '../../model/memoize.js';
 import { type CertificateRecord, certificates } from '../../resources/cert-manager/certificate.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { pods } from '../../resources/core/pod.js';
@@ -68,6 +69,9 @@ export const etcdSanMissing = defineRule({
   },
 });
 
+/** Several Certificates may name one Service. */
+const membersBehind = memoize((context: Context<Inputs>, peer: PeerService) => membersOf(peer, context));
+
 function ofCertificate({ etcd, namespace }: CertificateRecord, context: Context<Inputs>): Violation[] {
   if (!etcd || etcd.role === 'server') return [];
   const peer = context.cache.get(services, namespace, etcd.service) ?? {
@@ -75,7 +79,7 @@ function ofCertificate({ etcd, namespace }: CertificateRecord, context: Context<
     name: etcd.service,
     selector: undefined,
   };
-  return peerViolations(etcd, peer, membersOf(peer, context), context).map((violation) =>
+  return peerViolations(etcd, peer, membersBehind(context, peer), context).map((violation) =>
     // Without a role it may be meant for the client port alone.
     etcd.role === 'peer' ? violation : { ...violation, severity: 'warning' },
   );
@@ -94,19 +98,27 @@ function ofService({ record, previous }: Change<ServiceRecord>, context: Context
     );
   };
   const related = cache.byIndex(certificates, 'etcdIn', namespace).filter(mayShareMembers).slice(0, MAX_CERTIFICATES);
+  const namedBy = (service: ServiceRecord): ((peerName: string) => Member[]) => {
+    const after = { ...context, cache: withRecord(cache, services, service) };
+    return (peerName) => {
+      const peer = after.cache.get(services, namespace, peerName);
+      return (peer ? membersBehind(after, peer) : []).map((member) => ({
+        ...member,
+        ptrs: member.ptrs.filter((ptr) => ptr.service === record.name),
+      }));
+    };
+  };
+  const [membersNow, membersBefore] = [namedBy(record), previous && namedBy(previous)];
   return related.flatMap((certificate): Violation | [] => {
     const { etcd } = certificate;
     if (!etcd) return [];
-    const missingWith = (service: ServiceRecord): string | undefined => {
-      const after = { ...context, cache: withRecord(cache, services, service) };
-      const peer = after.cache.get(services, namespace, etcd.service);
-      return (peer ? membersOf(peer, after) : [])
-        .map((member) => ({ ...member, ptrs: member.ptrs.filter((ptr) => ptr.service === record.name) }))
-        .flatMap((member) => judgeMember(etcd, member, namespace, context.policy.clusterDomain))
+    const check = peerCheck(etcd, namespace, context.policy.clusterDomain);
+    const missingWith = (members: typeof membersNow): string | undefined =>
+      members(etcd.service)
+        .flatMap(check)
         .find((verdict) => verdict.missing)?.missing;
-    };
-    const missing = missingWith(record);
-    if (missing === undefined || (previous && missingWith(previous))) return [];
+    const missing = missingWith(membersNow);
+    if (missing === undefined || (membersBefore && missingWith(membersBefore))) return [];
     return {
       key: certificate.name,
       severity: 'warning',
@@ -170,9 +182,10 @@ function peerViolations(
 ): Violation[] {
   const violations: Violation[] = [];
   const field = 'spec.dnsNames';
+  const check = peerCheck(certificate, namespace, policy.clusterDomain);
   const judged = members.map((member) =>
     // Another namespace's name for a member is a ptr-takeover, and no SAN should make room for it.
-    judgeMember(certificate, member, namespace, policy.clusterDomain).filter((ptr) => ptr.namespace === namespace),
+    check(member).filter((ptr) => ptr.namespace === namespace),
   );
   const missing = [...new Set(judged.flat().flatMap((verdict) => verdict.missing ?? []))];
   if (missing.length > 0) {

@@ -6,6 +6,7 @@ import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { HostReference } from '../../resources/pod-settings.js';
 import { podSources } from '../../resources/workloads.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+import { MAX_REPORTED } from './unresolvable.js';
 
 export const peersHidden = defineRule({
   id: 'peers-hidden',
@@ -38,7 +39,7 @@ export const peersHidden = defineRule({
         member === undefined || ((members.get(service)?.size ?? 0) > 1 && !/seed/i.test(host.setting ?? ''));
       if (needsOthers && !found.has(service)) found.set(service, host);
     }
-    return [...found].map(([service, host]): Violation => ({
+    return [...found].slice(0, MAX_REPORTED).map(([service, host]): Violation => ({
       key: service.name,
       severity: 'warning',
       field: `${workload.template.field}.${host.field}`,

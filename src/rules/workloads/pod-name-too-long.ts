@@ -29,7 +29,11 @@ export const podNameTooLong = defineRule({
   inputs: { required: [] },
   check({ record }, { policy }) {
     const workload = asWorkload(record);
-    return workload ? [...ofName(workload), ...ofFullHostname(workload, policy.clusterDomain)] : [];
+    if (!workload) return [];
+    const { name, namespace, template } = workload;
+    // In a file, a variable may stand for a part of a name, whose length is then unknown.
+    if (/[${]/.test([name, namespace, template.hostname, template.subdomain].join())) return [];
+    return [...ofName(workload), ...ofFullHostname(workload, policy.clusterDomain)];
   },
 });
 

@@ -15,7 +15,7 @@ import { workloads } from '../../resources/workloads.js';
 import type { Violation } from '../rule.js';
 
 /** More than this many warnings on one object would go unread. */
-const MAX_REPORTED = 5;
+export const MAX_REPORTED = 5;
 
 /** The names that fail from every one of `clients`. A cause that concerns the whole pod is given once. */
 export function unresolvable<Host extends HostName>(

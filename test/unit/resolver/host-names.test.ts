@@ -9,6 +9,7 @@ describe('host names in a value', () => {
     ['X', 'jdbc:postgresql://db.shop:5432/orders', ['db.shop']],
     ['X', 'postgresql+psycopg2://app:p@ss,1@db/orders', ['db']],
     ['X', 'postgres://$(USER):$(PASSWORD)@db:5432/x', ['db']],
+    ['DSN', 'app:secret@tcp(db:3306)/orders', ['db']],
     ['X', 'dns:///web.shop:9000', ['web.shop']],
     ['X', 'web.shop.svc', ['web.shop.svc']],
     ['X', 'db-0.db.shop.svc.cluster.local.:5432', ['db-0.db.shop.svc.cluster.local.']],

@@ -92,6 +92,10 @@ describe('pod-name-too-long', () => {
     expect(verdict(named('Pod', 60, { pod: { ...fqdn, hostNetwork: true } }))).toBe('');
   });
 
+  test('the length of a name with a variable in it is unknown', () => {
+    expect(verdict(statefulSet(`tenant/\${${'N'.repeat(60)}}`))).toBe('');
+  });
+
   test('a stored StatefulSet can still be updated, and ruleset 1 only warns', () => {
     const long = statefulSet(`tenant/${'n'.repeat(53)}`, { serviceName: '' });
     expect(verdict(long)).toBe('deny pod-name-too-long');
