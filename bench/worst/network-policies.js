@@ -20,9 +20,11 @@ const pod = (path, labels, podIP) => ({
   status: { phase: 'Running', podIP },
 });
 
+const tenant = (index) => (index === 0 ? 'tenant' : `tenant-${index}`);
+
 /** Cluster DNS, and pods that are all labelled differently, in one namespace or spread over several. */
 function cluster(pods, { namespaces = 1, address = ipv4 } = {}) {
-  const namespaceOf = (index) => (index % namespaces === 0 ? 'tenant' : `tenant-${index % namespaces}`);
+  const namespaceOf = (index) => tenant(index % namespaces);
   const ports = ['UDP', 'TCP'].map((protocol) => ({ name: protocol.toLowerCase(), protocol, port: 53 }));
   return [
     ...['kube-system', ...times(namespaces, namespaceOf)].map((name) => object('v1', 'Namespace', name)),
@@ -74,10 +76,10 @@ const everyDialect = {
   }),
   'Calico rules with a source': (path, scale) =>
     calico(path, {
-      egress: times(1200 * scale, (index) => ({ action: 'Allow', source: { selector: `app contains 'x${index}'` } })),
+      egress: times(540 * scale, (index) => ({ action: 'Allow', source: { selector: `app contains 'x${index}'` } })),
     }),
   'Calico selector terms': (path, scale) =>
-    calico(path, { selector: `${"a=='b'||".repeat(17_000 * scale)}all()`, types: ['Egress'] }),
+    calico(path, { selector: `${"a=='b'||".repeat(2450 * scale)}all()`, types: ['Egress'] }),
 };
 
 const tenantIsAll = (kind, version, allow, direction, rule) => ({
@@ -109,11 +111,32 @@ export default [
     name: 'core policies that each select every pod',
     state: (scale) => [
       ...cluster(15_000 * scale),
-      ...times(2000 * scale, (index) =>
+      ...times(990 * scale, (index) =>
         core(`tenant/stored-${index}`, { podSelector: notIn(index), policyTypes: ['Egress'] }),
       ),
     ],
     write: () => core('tenant/worst', { policyTypes: ['Egress'] }),
+  },
+  ...[1, 500].map((namespaces) => ({
+    rule: 'dns-egress-blocked',
+    name: `5,000 policies over 150,000 pods in ${namespaces === 1 ? 'one namespace' : `${namespaces} namespaces`}`,
+    state: (scale) => [
+      ...cluster(15_000 * scale, { namespaces }),
+      ...times(500 * scale, (index) =>
+        core(`${tenant(index % namespaces)}/app-${index}`, {
+          podSelector: { matchLabels: { app: `app-${index}` } },
+          egress: [{ ports: [{ port: 443 }] }],
+        }),
+      ),
+    ],
+    write: () => core('tenant/worst', { policyTypes: ['Egress'] }),
+  })),
+  {
+    rule: 'dns-egress-blocked',
+    name: '5,000 ipBlocks over 200 pods',
+    state: (scale) => cluster(20 * scale),
+    write: (scale) =>
+      core('tenant/worst', { egress: [{ to: blocks(500 * scale).map((cidr) => ({ ipBlock: { cidr } })) }] }),
   },
   tenantIsAll('AdminNetworkPolicy', 'v1alpha1', 'Allow', 'egress', 'dns-egress-blocked'),
   tenantIsAll('ClusterNetworkPolicy', 'v1alpha2', 'Accept', 'ingress', 'dns-unreachable'),
@@ -125,7 +148,7 @@ export default [
   },
   fullNamespace('dns-search-refused', 'Cilium patterns', (path, scale) =>
     cilium(path, {
-      egress: [proxied(times(1600 * scale, (index) => ({ matchPattern: `${'*a'.repeat(20)}.${index}.example` })))],
+      egress: [proxied(times(1600 * scale, (index) => ({ matchPattern: `${'*a'.repeat(40)}.${index}.example` })))],
     }),
   ),
   fullNamespace(

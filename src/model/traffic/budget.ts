@@ -1,11 +1,22 @@
-/**
- * Matching every selector with every pod takes their product in the worst case, however it is indexed. So the work on
- * one question is counted, and what is left when the count runs out is unknown. A step is about one label comparison.
- */
-export const MAX_STEPS = 3_000_000;
+// Matching every selector with every pod takes their product in the worst case, however it is indexed. So the work is
+// counted, in steps of about one label comparison, and what is left when the count runs out is unknown.
+
+export interface Steps {
+  /** For finding out which policies select which clients, and what each differently labelled client adds to that. */
+  readonly selection: number;
+  readonly perClient: number;
+  /** For one question, however many clients it is put to. */
+  readonly question: number;
+}
+
+/** A write must be judged quickly however many pods it selects. An audit has time for them all. */
+export const STEPS = {
+  write: { selection: 800_000, perClient: 0, question: 300_000 },
+  audit: { selection: 800_000, perClient: 40, question: 1_000_000 },
+} as const satisfies Record<string, Steps>;
 
 export class Budget {
-  #left = MAX_STEPS;
+  #left: number = STEPS.write.question;
 
   /** Whether the steps may be taken. */
   spend(steps: number): boolean {
@@ -13,9 +24,12 @@ export class Budget {
     return !this.isSpent;
   }
 
-  /** Starts on another question. */
-  renew(): void {
-    this.#left = MAX_STEPS;
+  renew(steps: number = STEPS.write.question): void {
+    this.#left = steps;
+  }
+
+  add(steps: number): void {
+    this.#left += steps;
   }
 
   get isSpent(): boolean {

@@ -56,7 +56,7 @@ export function refusalOf(policies: PodPolicies, client: Client, context: Traffi
   );
   const { budget } = networkOf(context);
   for (const name of namesLookedUp(
-    proxied.flatMap(({ names }) => names),
+    proxied.slice(0, MAX_NAMES).flatMap(({ names }) => names),
     namespace,
     clusterDomain,
   )) {
@@ -78,11 +78,9 @@ const proxyRules = new WeakMap<TrafficPolicy, ProxyRules | undefined>();
 function proxyRulesOf(policy: TrafficPolicy): ProxyRules | undefined {
   if (proxyRules.has(policy)) return proxyRules.get(policy);
   const rule = policy.rules.find(({ dnsPatterns }) => dnsPatterns);
-  const names = policy.rules.flatMap(({ dnsPatterns }) => dnsPatterns ?? []).map(exampleName);
-  const found = rule && {
-    cause: { policy, rule },
-    names: names.sort((a, b) => a.length - b.length).slice(0, MAX_NAMES),
-  };
+  const patterns = rule ? policy.rules.flatMap(({ dnsPatterns }) => dnsPatterns ?? []) : [];
+  const shortest = patterns.sort((a, b) => a.length - b.length).slice(0, MAX_NAMES);
+  const found = rule && { cause: { policy, rule }, names: shortest.map(exampleName) };
   proxyRules.set(policy, found);
   return found;
 }

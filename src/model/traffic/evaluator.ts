@@ -1,6 +1,6 @@
 // Decides a flow: tier by tier, policy by policy and rule by rule, until one allows or denies it.
 import { formatRef, isOlder } from '../../meta/object.js';
-import { type Budget, MAX_STEPS } from './budget.js';
+import type { Budget } from './budget.js';
 import { matchesDnsPattern } from './dns-pattern.js';
 import type { Endpoint } from './endpoint.js';
 import { type Action, type Flow, matchesPort, type Tier, type TrafficPolicy, type TrafficRule } from './policy.js';
@@ -50,11 +50,11 @@ interface MatchedRule {
   readonly match: Match;
 }
 
-export const TOO_LARGE = `the policies and pods take more than ${MAX_STEPS.toLocaleString('en')} steps to compare`;
+export const TOO_LARGE = 'the policies and pods take too many steps to compare';
 
 const ALLOWED: Verdict = { outcome: 'allowed' };
 /** What it takes to sort and visit a policy that selects a pod, and to begin a verdict. */
-const VISIT_COST = 8;
+const VISIT_COST = 12;
 const PATTERN_COST = 20;
 
 export class Evaluator {
@@ -66,19 +66,8 @@ export class Evaluator {
     private readonly budget: Budget,
   ) {}
 
-  /** Those of the policies that select the pod, or may. */
-  select(policies: readonly TrafficPolicy[], pod: Endpoint): Applied[] {
-    const applied: Applied[] = [];
-    for (const policy of policies) {
-      if (!this.budget.spend(policy.subject.cost)) break;
-      const match = policy.subject.matches(pod);
-      if (match !== 'no') applied.push({ policy, match });
-    }
-    return applied;
-  }
-
   chain(applied: readonly Applied[]): Chain {
-    if (!this.budget.spend(VISIT_COST * (applied.length + 1))) return { reason: TOO_LARGE };
+    if (!this.budget.spend(VISIT_COST * (applied.length + 4))) return { reason: TOO_LARGE };
     const byTier = new Map<Tier, AppliedTier>();
     for (const one of applied.toSorted((a, b) => comparePolicies(a.policy, b.policy))) {
       const tier = this.tiers.get(one.policy.tier);
@@ -120,7 +109,7 @@ export class Evaluator {
     for (const { policy, match: selects } of applied) {
       if (!this.budget.spend(VISIT_COST) || (decided && !mayPrecede(policy, decided))) break;
       for (const { rule, match } of this.#matchedRules(policy, flow)) {
-        if (!this.budget.spend(rule.subject?.cost ?? 1)) break;
+        if (!this.budget.spend(2 + (rule.subject?.cost ?? 0))) break;
         const applies = both(match, rule.subject?.matches(pod) ?? 'yes');
         if (applies === 'no') continue;
         const isCertain = applies === 'yes' && selects === 'yes';

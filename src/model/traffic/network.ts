@@ -3,11 +3,13 @@ import { formatRef } from '../../meta/object.js';
 import { CALICO_API } from '../../resources/calico/groups.js';
 import { calicoTiers, storedCalicoTiers } from '../../resources/calico/tiers.js';
 import { type PolicyRecord, policyResources } from '../../resources/network-policies.js';
+import { POLICY_LIMIT } from '../../resources/policy-size.js';
+import { sumOf } from '../../resources/resource.js';
 import { memoize } from '../memoize.js';
 import { Budget } from './budget.js';
-import { identityOf, translate } from './dialects/index.js';
+import { identityOf, restricts, translate } from './dialects/index.js';
 import type { Endpoint } from './endpoint.js';
-import { type Applied, Evaluator, type Verdict } from './evaluator.js';
+import { type Applied, Evaluator, TOO_LARGE, type Verdict } from './evaluator.js';
 import type { TrafficContext, TrafficInput } from './inputs.js';
 import {
   ADMIN_TIER,
@@ -34,16 +36,18 @@ export interface Revision {
 
 export const AS_STORED: Revision = { removes: () => false, adds: undefined };
 
-/** The policies of one namespace, or the cluster-wide ones. */
-interface Scope {
-  readonly namespace: string;
+interface Translated {
   readonly policies: readonly TrafficPolicy[];
   readonly index: PolicyIndex;
-  readonly leftOut: readonly PolicyRecord[];
 }
 
-/** The steps that it takes to translate one of the values that count against a policy's limit. */
-const TRANSLATION_COST = 4;
+/** The policies of one namespace, or the cluster-wide ones. */
+interface Scope extends Translated {
+  readonly namespace: string;
+  /** In the values that count against the limit. */
+  readonly size: number;
+  readonly leftOut: readonly PolicyRecord[];
+}
 
 /** Calico 3.29 and 3.30 name the outer two after the kinds that they hold. */
 const BUILT_IN_TIERS: readonly [string, Tier][] = [
@@ -61,10 +65,8 @@ export class Network {
   readonly #clusterWide: Partial<Record<Direction, Scope>> = {};
   /** Callers go namespace by namespace, so only the last is kept. */
   readonly #namespaced: Partial<Record<Direction, Scope>> = {};
-  readonly #added: Record<Direction, WeakMap<PolicyRecord, PolicyIndex>> = {
-    ingress: new WeakMap(),
-    egress: new WeakMap(),
-  };
+  /** Versions that are being judged. They are matched with many clients in a row, so the last few are kept. */
+  readonly #written: { record: PolicyRecord; direction: Direction; translated: Translated }[] = [];
 
   constructor(private readonly context: TrafficContext) {
     const stored = this.#readable([storedCalicoTiers, calicoTiers]).flatMap((resource) => [
@@ -76,24 +78,32 @@ export class Network {
   }
 
   policiesOn(pod: Endpoint, direction: Direction, { removes, adds }: Revision = AS_STORED): PodPolicies {
-    const scopes = pod.role === 'pod' ? [this.#scope('', direction), this.#scope(pod.namespace ?? '', direction)] : [];
-    const stored = scopes.flatMap(({ index }) => index.candidates(pod, this.budget));
-    const applied = [
-      ...this.#evaluator.select(stored, pod).filter(({ policy }) => !removes(policy.source)),
-      ...(adds ? this.selecting(adds, pod, direction) : []),
-    ];
-    const leftOut = scopes.flatMap((scope) => scope.leftOut.find((record) => !removes(record)) ?? [])[0];
-    const unread = leftOut ?? (adds?.leftOut === undefined ? undefined : adds);
-    const chain = unread ? { reason: `${formatRef(unread)} is too large to be read` } : this.#evaluator.chain(applied);
+    const stored = this.selectingStored(pod, direction).filter(({ policy }) => !removes(policy.source));
+    const applied = adds ? [...stored, ...this.selecting(adds, pod, direction)] : stored;
+    const reason = this.#whyUnreadable(pod, direction, { removes, adds });
+    const chain = reason === undefined ? this.#evaluator.chain(applied) : { reason };
     return { applied, verdict: (flow) => this.#evaluator.verdict(chain, pod, flow) };
   }
 
-  /** What one object, stored or not, has to say about the pod. */
-  selecting(record: PolicyRecord, pod: Endpoint, direction: Direction): Applied[] {
-    if (pod.role !== 'pod' || (record.namespace !== '' && record.namespace !== pod.namespace)) return [];
-    const index = this.#added[direction].get(record) ?? new PolicyIndex(this.#translate(record, direction));
-    this.#added[direction].set(record, index);
-    return this.#evaluator.select(index.candidates(pod, this.budget), pod);
+  /** Adds to `applied` the stored policies that select the pod. */
+  selectingStored(pod: Endpoint, direction: Direction, applied: Applied[] = []): Applied[] {
+    for (const { index } of this.#scopesOf(pod, direction)) index.select(pod, this.budget, applied);
+    return applied;
+  }
+
+  /** The same for one object, stored or not. */
+  selecting(record: PolicyRecord, pod: Endpoint, direction: Direction, applied: Applied[] = []): Applied[] {
+    const isInReach = pod.role === 'pod' && (record.namespace === '' || record.namespace === pod.namespace);
+    if (isInReach) this.#translated(record, direction).index.select(pod, this.budget, applied);
+    return applied;
+  }
+
+  policiesOf(record: PolicyRecord, direction: Direction): readonly TrafficPolicy[] {
+    return this.#translated(record, direction).policies;
+  }
+
+  sizeOf(namespace: string, direction: Direction): number {
+    return this.#scope(namespace, direction).size;
   }
 
   /** The stored policies of a namespace, or of none. */
@@ -109,25 +119,38 @@ export class Network {
     );
   }
 
+  #whyUnreadable(pod: Endpoint, direction: Direction, { removes, adds }: Revision): string | undefined {
+    const scopes = this.#scopesOf(pod, direction);
+    if (scopes.some(({ size }) => size > POLICY_LIMIT.perNamespace)) return TOO_LARGE;
+    const [unread] = scopes.flatMap(({ leftOut }) => leftOut.find((record) => !removes(record)) ?? []);
+    const record = adds?.leftOut === undefined ? unread : adds;
+    return record && `${formatRef(record)} is too large to be read`;
+  }
+
+  #scopesOf({ role, namespace = '' }: Endpoint, direction: Direction): Scope[] {
+    return role === 'pod' ? [this.#scope('', direction), this.#scope(namespace, direction)] : [];
+  }
+
   #scope(namespace: string, direction: Direction): Scope {
     const kept = namespace === '' ? this.#clusterWide : this.#namespaced;
     const known = kept[direction];
     if (known?.namespace === namespace) return known;
     const records = namespace === '' ? this.#clusterWideRecords : this.#records(namespace);
     const leftOut = records.filter((record) => record.leftOut !== undefined);
-    const policies = records.flatMap((record) =>
-      record.leftOut === undefined && !this.budget.isSpent ? this.#translate(record, direction) : [],
-    );
-    const scope = { namespace, policies, index: new PolicyIndex(policies), leftOut };
-    // Part of a scope must not outlast the question whose budget ran out on it.
-    if (!this.budget.isSpent) kept[direction] = scope;
-    return scope;
+    const relevant = records.filter((record) => record.leftOut === undefined && restricts(record, direction));
+    const size = sumOf(relevant, (record) => record.size ?? 0);
+    // The limit is for each kind. All kinds together must not be more work than one.
+    const policies = size > POLICY_LIMIT.perNamespace ? [] : relevant.flatMap((record) => translate(record, direction));
+    return (kept[direction] = { namespace, size, leftOut, policies, index: new PolicyIndex(policies) });
   }
 
-  #translate(record: PolicyRecord, direction: Direction): TrafficPolicy[] {
+  #translated(record: PolicyRecord, direction: Direction): Translated {
+    for (const one of this.#written) if (one.record === record && one.direction === direction) return one.translated;
     const policies = translate(record, direction);
-    if (policies.length > 0) this.budget.spend(TRANSLATION_COST * (record.size ?? 1));
-    return policies;
+    const translated = { policies, index: new PolicyIndex(policies) };
+    // A review has two versions, each with two directions.
+    if (this.#written.push({ record, direction, translated }) > 4) this.#written.shift();
+    return translated;
   }
 
   /** Of Calico's two views of a policy, the one that users write comes first and is kept. */

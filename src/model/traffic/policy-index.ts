@@ -1,6 +1,7 @@
 import type { Labels } from '../../meta/selectors.js';
 import type { Budget } from './budget.js';
 import { CONTROLLER_LABELS, type Endpoint } from './endpoint.js';
+import type { Applied } from './evaluator.js';
 import type { TrafficPolicy } from './policy.js';
 import { NAMESPACE_NAME, type Requirement } from './selector.js';
 
@@ -16,20 +17,23 @@ export class PolicyIndex {
     for (const policy of policies) this.#add(policy);
   }
 
-  /** The pod's own labels and its namespace's name must be known. */
-  candidates({ labels = {}, namespace = '', namespaceLabels }: Endpoint, budget: Budget): TrafficPolicy[] {
-    const lists = [this.#unfiled, namespaceLabels ? [] : this.#needNamespaceLabels];
-    const collect = (index: ByLabel, known: Labels): void => {
-      if (index.size === 0) return;
-      for (const key in known) {
-        budget.spend(2);
-        const list = index.get(key)?.get(known[key] ?? '');
-        if (list) lists.push(list);
+  /** Adds to `applied` the policies that select the pod, or may. Its labels and its namespace's name must be known. */
+  select(pod: Endpoint, budget: Budget, applied: Applied[]): void {
+    const tryAll = (policies: readonly TrafficPolicy[] | undefined): void => {
+      for (const policy of policies ?? []) {
+        if (!budget.spend(1 + policy.subject.cost)) return;
+        const match = policy.subject.matches(pod);
+        if (match !== 'no') applied.push({ policy, match });
       }
     };
-    collect(this.#byLabel.pod, labels);
-    collect(this.#byLabel.namespace, namespaceLabels ?? { [NAMESPACE_NAME.key]: namespace });
-    return ([] as TrafficPolicy[]).concat(...lists);
+    const lookUp = (index: ByLabel, labels: Labels | undefined): void => {
+      if (index.size === 0) return;
+      for (const key in labels) if (budget.spend(1)) tryAll(index.get(key)?.get(labels[key] ?? ''));
+    };
+    tryAll(this.#unfiled);
+    lookUp(this.#byLabel.pod, pod.labels);
+    lookUp(this.#byLabel.namespace, pod.namespaceLabels ?? { [NAMESPACE_NAME.key]: pod.namespace ?? '' });
+    if (!pod.namespaceLabels) tryAll(this.#needNamespaceLabels);
   }
 
   #add(policy: TrafficPolicy): void {

@@ -67,14 +67,29 @@ export function byRole(matches: Partial<Record<Endpoint['role'], Match>>): Selec
   return where(({ role }) => matches[role] ?? 'no');
 }
 
-export function allOf(selectors: readonly Selector[]): Selector {
-  const matches = (endpoint: Endpoint): Match =>
-    opposite(someMatch(selectors, (selector) => opposite(selector.matches(endpoint))));
-  return { matches, cost: totalCost(selectors), requirements: selectors.flatMap(({ requirements }) => requirements) };
+export function allOf(all: readonly Selector[]): Selector {
+  const selectors = all.filter((selector) => selector !== EVERYTHING);
+  if (selectors.length <= 1) return selectors[0] ?? EVERYTHING;
+  const requirements: Requirement[] = [];
+  for (const selector of selectors) for (const one of selector.requirements) requirements.push(one);
+  return { matches: firstThat('no', 'yes', selectors), cost: totalCost(selectors), requirements };
 }
 
 export function anyOf(selectors: readonly Selector[]): Selector {
-  return where((endpoint) => someMatch(selectors, (selector) => selector.matches(endpoint)), totalCost(selectors));
+  return where(firstThat('yes', 'no', selectors), totalCost(selectors));
+}
+
+/** One selector with the `decisive` match settles it. Failing that, one that is unknown makes it unknown. */
+function firstThat(decisive: Match, otherwise: Match, selectors: readonly Selector[]): Selector['matches'] {
+  return (endpoint) => {
+    let result = otherwise;
+    for (const selector of selectors) {
+      const match = selector.matches(endpoint);
+      if (match === decisive) return match;
+      if (match === 'unknown') result = match;
+    }
+    return result;
+  };
 }
 
 export function not(selector: Selector): Selector {
@@ -86,28 +101,38 @@ function totalCost(selectors: readonly Selector[]): number {
 }
 
 /** Whether a pod has the attribute, with a value that passes the test. */
-export function valueMatches({ of, key }: Attribute, test: (value: string) => boolean): Selector {
-  const testKnown = (value: string | undefined): Match => (value === undefined ? 'unknown' : matchIf(test(value)));
-  if (of === 'service-account') return where(({ serviceAccount }) => testKnown(serviceAccount));
-  if (of === 'namespace' && key === NAMESPACE_NAME.key) return where(({ namespace }) => testKnown(namespace));
-  const isAddedLater = of === 'pod' && CONTROLLER_LABELS.has(key);
+export function valueMatches(attribute: Attribute, test: (value: string) => boolean): Selector {
   return where((endpoint) => {
-    const labels = of === 'pod' ? endpoint.labels : endpoint.namespaceLabels;
-    if (!labels) return 'unknown';
-    if (Object.hasOwn(labels, key)) return testKnown(labels[key]);
-    return isAddedLater && endpoint.isTemplate ? 'unknown' : 'no';
+    const value = valueOf(attribute, endpoint);
+    return typeof value === 'string' ? matchIf(test(value)) : value.match;
   });
 }
 
 export function has(attribute: Attribute): Selector {
   if (attribute.of === 'service-account' || attribute === NAMESPACE_NAME) return EVERYTHING;
-  return { ...valueMatches(attribute, () => true), requirements: [attribute] };
+  return { matches: valueMatches(attribute, () => true).matches, cost: 1, requirements: [attribute] };
 }
 
-export function valueIn(attribute: Attribute, values: readonly string[]): Selector {
+export function valueIn({ of, key }: Attribute, values: readonly string[]): Selector {
+  const requirement = { of, key, values };
   const set = values.length > 1 ? new Set(values) : undefined;
-  const { matches, cost } = valueMatches(attribute, (value) => (set ? set.has(value) : value === values[0]));
-  return { matches, cost, requirements: [{ of: attribute.of, key: attribute.key, values }] };
+  const matches = (endpoint: Endpoint): Match => {
+    const value = valueOf(requirement, endpoint);
+    return typeof value === 'string' ? matchIf(set ? set.has(value) : value === values[0]) : value.match;
+  };
+  return { matches, cost: 1, requirements: [requirement] };
+}
+
+const ABSENT = { match: 'no' } as const;
+const NOT_KNOWN = { match: 'unknown' } as const;
+
+function valueOf({ of, key }: Attribute, endpoint: Endpoint): string | { readonly match: Match } {
+  if (of === 'service-account') return endpoint.serviceAccount ?? NOT_KNOWN;
+  if (of === 'namespace' && key === NAMESPACE_NAME.key) return endpoint.namespace ?? NOT_KNOWN;
+  const labels = of === 'pod' ? endpoint.labels : endpoint.namespaceLabels;
+  if (!labels) return NOT_KNOWN;
+  if (Object.hasOwn(labels, key)) return labels[key] ?? ABSENT;
+  return endpoint.isTemplate && of === 'pod' && CONTROLLER_LABELS.has(key) ? NOT_KNOWN : ABSENT;
 }
 
 export function inNamespace(namespace: string): Selector {
@@ -140,7 +165,7 @@ export function keysOf(selector: LabelSelector | null | undefined): string[] {
 
 const WIDTH = { IPv4: 32, IPv6: 128 } as const;
 /** Parsing the range is most of it. */
-const RANGE_COST = { IPv4: 15, IPv6: 80 } as const;
+const RANGE_COST = { IPv4: 10, IPv6: 50 } as const;
 
 /** Unknown where the range holds only some of an endpoint's addresses. */
 export function inRange(cidr: string): Selector {

@@ -3,6 +3,7 @@ import { type ClusterDns, clusterDnsOf } from '../../model/traffic/cluster-dns.j
 import { bestVerdict, type NearMiss, nearMissOf, queryAllowances, queryFlowsOf } from '../../model/traffic/egress.js';
 import { TOO_LARGE } from '../../model/traffic/evaluator.js';
 import { trafficInputs } from '../../model/traffic/inputs.js';
+import { networkOf } from '../../model/traffic/network.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { defineRule, type Violation } from '../rule.js';
 import { describeClients, surveyor } from './failing-clients.js';
@@ -39,8 +40,9 @@ export const dnsEgressBlocked = defineRule({
   operations: ANY_CHANGE,
   inputs: trafficInputs,
   check(change, context) {
-    const { groups, isComplete } = survey(change, context);
-    const violations = groups.map((failing): Violation => {
+    const { byPolicy, isComplete } = survey(change, context);
+    if (byPolicy.length > 0) networkOf(context).budget.renew();
+    const violations = byPolicy.map((failing): Violation => {
       const [{ failure, isNew }] = failing;
       const { dropped, policies } = failure;
       const dns = clusterDnsOf(context);

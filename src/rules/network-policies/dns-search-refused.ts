@@ -33,7 +33,7 @@ export const dnsSearchRefused = defineRule({
   operations: ANY_CHANGE,
   inputs: trafficInputs,
   check: (change, context) =>
-    survey(change, context).groups.map((failing): Violation => {
+    survey(change, context).byPolicy.map((failing): Violation => {
       const [{ failure, isNew }] = failing;
       const { cause, name, query } = failure.refusal;
       const { source } = cause.policy;

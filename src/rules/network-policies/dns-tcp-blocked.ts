@@ -29,7 +29,7 @@ export const dnsTcpBlocked = defineRule({
   operations: ANY_CHANGE,
   inputs: trafficInputs,
   check: (change, context) =>
-    survey(change, context).groups.map((failing): Violation => {
+    survey(change, context).byPolicy.map((failing): Violation => {
       const [{ failure, isNew }] = failing;
       const { dropped } = failure;
       const allowances = queryAllowances(clusterDnsOf(context)).map(({ peer, ports }) => ({

@@ -1,13 +1,19 @@
 // Puts one question to every client that a change bears on, and gathers those that fail by the policy to mend.
 import { groupBy } from '../../collections/group-by.js';
+import type { ObjectRef } from '../../meta/object.js';
 import { memoize } from '../../model/memoize.js';
-import { type Client, clientNamespaces, clientsIn, presumedClient } from '../../model/traffic/clients.js';
-import { clusterDnsOf, isDnsPod } from '../../model/traffic/cluster-dns.js';
-import { translate } from '../../model/traffic/dialects/index.js';
+import { STEPS } from '../../model/traffic/budget.js';
+import {
+  type ClientGroup,
+  type ClientGroups,
+  groupsIn,
+  groupsUnder,
+  presumedGroups,
+} from '../../model/traffic/client-groups.js';
+import { type Client, clientNamespaces } from '../../model/traffic/clients.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
-import type { TrafficContext } from '../../model/traffic/inputs.js';
-import { networkOf, type PodPolicies } from '../../model/traffic/network.js';
-import type { TrafficPolicy } from '../../model/traffic/policy.js';
+import type { TrafficContext, TrafficInput } from '../../model/traffic/inputs.js';
+import { AS_STORED, networkOf, type PodPolicies, type Revision } from '../../model/traffic/network.js';
 import type { PolicyRecord } from '../../resources/network-policies.js';
 import { listed } from '../../text/phrases.js';
 import { concerns, type PolicyChange, revisionsAround, versionsOn } from './policy-change.js';
@@ -24,49 +30,79 @@ export type Question<F extends Failure> = (
   context: TrafficContext,
 ) => F | undefined;
 
-export interface FailingClient<F extends Failure> {
-  readonly client: Client;
+export interface Failing<F extends Failure> extends ClientGroup {
   readonly failure: F;
-  /** It had no such failure before the change. */
+  /** They had no such failure before the change. */
   readonly isNew: boolean;
 }
 
 export interface Survey<F extends Failure> {
-  /** Each group is mended in one policy. Those that the change harms come first, in each group and among them. */
-  readonly groups: readonly [FailingClient<F>, ...FailingClient<F>[]][];
+  /** One list for each policy to mend. Clients that the change harms come first, in each list and among them. */
+  readonly byPolicy: readonly [Failing<F>, ...Failing<F>[]][];
   /** False if the budget ran out before every client was judged. */
   readonly isComplete: boolean;
 }
 
+interface Answers<F extends Failure> {
+  readonly failing: readonly Failing<F>[];
+  readonly isComplete: boolean;
+}
+
+interface Audit<F extends Failure> {
+  readonly byBlame: ReadonlyMap<PolicyRecord, readonly Failing<F>[]>;
+  readonly used: ReadonlySet<PolicyRecord>;
+  /** The policy that is told if the budget ran out. */
+  readonly incompleteOn: PolicyRecord | undefined;
+}
+
 /** A change to a cluster-wide policy can expose a policy in every namespace. */
-const MAX_GROUPS = 5;
-const NOTHING: Survey<never> = { groups: [], isComplete: true };
+const MAX_POLICIES = 5;
 
 export function surveyor<F extends Failure>(
   question: Question<F>,
 ): (change: PolicyChange, context: TrafficContext) => Survey<F> {
-  const auditOf = memoize((context: TrafficContext, namespace: string) => auditNamespace(question, namespace, context));
-  const auditOfAll = memoize((context: TrafficContext) => {
-    const audits = [...clientNamespaces(context)].map((namespace) => auditOf(context, namespace));
-    return auditClusterWide(question, audits, context);
+  const auditOf = memoize((context: TrafficContext, namespace: string): Audit<F> => {
+    const clients = shared(context, namespace, () => groupsIn(namespace, context));
+    return audit(question, clients, namespace, context);
   });
+  const auditOfAll = memoize((context: TrafficContext): Audit<F> => {
+    const audits = [...clientNamespaces(context)].map((namespace) => auditOf(context, namespace));
+    const used = new Set(audits.flatMap((one) => [...one.used]));
+    const unused = networkOf(context)
+      .policiesIn('', 'egress')
+      .filter(({ source }) => !used.has(source));
+    const rest = audit(question, presumedGroups(unused, context), '', context);
+    const failing = [...audits, rest].flatMap(({ byBlame }) => [...byBlame.values()].flat());
+    return {
+      byBlame: groupBy(failing, blamed),
+      used,
+      incompleteOn: [rest, ...audits].find((one) => one.incompleteOn?.namespace === '')?.incompleteOn,
+    };
+  });
+  const audited = (record: PolicyRecord, context: TrafficContext): Answers<F> => {
+    const { byBlame, incompleteOn } =
+      record.namespace === '' ? auditOfAll(context) : auditOf(context, record.namespace);
+    return { failing: byBlame.get(record) ?? [], isComplete: incompleteOn !== record };
+  };
+
   return (change, context) => {
-    const { operation, record } = change;
     const versions = versionsOn('egress', change, context);
-    if (versions.length === 0) return NOTHING;
+    if (versions.length === 0) return { byPolicy: [], isComplete: true };
     const { failing, isComplete } =
-      operation === 'AUDIT'
-        ? shareOf(record, record.namespace === '' ? auditOfAll(context) : auditOf(context, record.namespace))
-        : review(question, change, versions, context);
+      change.operation === 'AUDIT' ? audited(change.record, context) : review(question, change, versions, context);
     const newFirst = failing.toSorted((a, b) => Number(b.isNew) - Number(a.isNew));
-    const groups = groupBy(newFirst, ({ failure }) => policyToMend(change, failure.dropped));
-    return { groups: [...groups.values()].slice(0, MAX_GROUPS), isComplete };
+    const byPolicy = groupBy(newFirst, ({ failure }) => policyToMend(change, failure.dropped).source);
+    return { byPolicy: [...byPolicy.values()].slice(0, MAX_POLICIES), isComplete };
   };
 }
 
-interface Result<F extends Failure> {
-  readonly failing: readonly FailingClient<F>[];
-  readonly isComplete: boolean;
+const lastGroups = memoize<TrafficInput, { key?: unknown; groups?: ClientGroups }>(() => ({}));
+
+/** The rules judge one object after another, so they can share the sorting of its clients without keeping it for long. */
+function shared(context: TrafficContext, key: unknown, sort: () => ClientGroups): ClientGroups {
+  const last = lastGroups(context);
+  if (!last.groups || last.key !== key) [last.key, last.groups] = [key, sort()];
+  return last.groups;
 }
 
 function review<F extends Failure>(
@@ -74,134 +110,60 @@ function review<F extends Failure>(
   change: PolicyChange,
   versions: readonly PolicyRecord[],
   context: TrafficContext,
-): Result<F> {
-  const network = networkOf(context);
-  network.budget.renew();
-  const { family } = clusterDnsOf(context);
-  const { before, after } = revisionsAround(change, context);
-  const failing: FailingClient<F>[] = [];
-  const unused = new Set(versions);
-  const judge = (client: Client): void => {
-    const selecting = versions.filter((version) => network.selecting(version, client.endpoint, 'egress').length > 0);
-    for (const version of selecting) unused.delete(version);
-    if (selecting.length === 0 || !usesClusterDns(client, context)) return;
-    const failure = question(network.policiesOn(client.endpoint, 'egress', after), client, context);
-    if (!failure) return;
-    const isNew = !question(network.policiesOn(client.endpoint, 'egress', before), client, context);
-    if (!network.budget.isSpent && concerns(change, failure.dropped, isNew)) failing.push({ client, failure, isNew });
-  };
-  const { namespace } = change.record;
-  for (const name of namespace === '' ? clientNamespaces(context) : [namespace]) {
-    whileAffordable(clientsIn(name, family, context), judge, context);
-  }
-  const withoutClients = network.budget.isSpent ? [] : [...unused].flatMap((version) => translate(version, 'egress'));
-  whileAffordable(presumedClients(withoutClients, context), judge, context);
-  return { failing, isComplete: !network.budget.isSpent };
+): Answers<F> {
+  const clients = shared(context, change, () => groupsUnder(versions, context));
+  const { failing, isComplete } = ask(question, clients, revisionsAround(change, context), context);
+  return { failing: failing.filter(({ failure, isNew }) => concerns(change, failure.dropped, isNew)), isComplete };
 }
 
-interface Audit<F extends Failure> {
-  readonly byBlame: ReadonlyMap<PolicyRecord, readonly FailingClient<F>[]>;
-  /** The policies that select a known client. */
-  readonly used: ReadonlySet<PolicyRecord>;
-  /** The policy that is told if the budget ran out. */
-  readonly incompleteOn: PolicyRecord | undefined;
-}
-
-function shareOf<F extends Failure>(record: PolicyRecord, { byBlame, incompleteOn }: Audit<F>): Result<F> {
-  return { failing: byBlame.get(record) ?? [], isComplete: incompleteOn !== record };
-}
-
-/** Every client of the namespace is judged once, however many policies select it. */
-function auditNamespace<F extends Failure>(
+function audit<F extends Failure>(
   question: Question<F>,
+  clients: ClientGroups,
   namespace: string,
   context: TrafficContext,
 ): Audit<F> {
-  const network = networkOf(context);
-  network.budget.renew();
-  const own = network.policiesIn(namespace, 'egress');
-  const failing: FailingClient<F>[] = [];
-  const used = new Set<PolicyRecord>();
-  const judge = (client: Client): void => {
-    const policies = network.policiesOn(client.endpoint, 'egress');
-    if (client.ref) for (const { policy } of policies.applied) used.add(policy.source);
-    const failure =
-      policies.applied.length > 0 && usesClusterDns(client, context) && question(policies, client, context);
-    if (failure) failing.push({ client, failure, isNew: true });
-  };
-  whileAffordable(clientsIn(namespace, clusterDnsOf(context).family, context), judge, context);
-  const incompleteOn = (): PolicyRecord | undefined => (network.budget.isSpent ? own[0]?.source : undefined);
-  const presumed = auditUnused(
-    question,
-    own.filter(({ source }) => !used.has(source)),
-    context,
-  );
-  return { byBlame: byBlame([...failing, ...presumed]), used, incompleteOn: incompleteOn() };
+  const { failing, isComplete } = ask(question, clients, { after: AS_STORED }, context);
+  // A pod that is only presumed counts against the policy that it was made up for, and no other.
+  const counted = failing.filter((one) => (one.presumedFor ?? blamed(one)) === blamed(one));
+  const [first] = isComplete
+    ? []
+    : [networkOf(context).policiesIn(namespace, 'egress')[0]?.source ?? [], ...clients.used].flat();
+  return { byBlame: groupBy(counted, blamed), used: clients.used, incompleteOn: first };
 }
 
-function auditClusterWide<F extends Failure>(
+function blamed({ failure }: Failing<Failure>): PolicyRecord {
+  return failure.dropped.cause.policy.source;
+}
+
+function ask<F extends Failure>(
   question: Question<F>,
-  audits: readonly Audit<F>[],
+  { groups, isComplete }: ClientGroups,
+  { before, after }: { readonly before?: Revision; readonly after: Revision },
   context: TrafficContext,
-): Audit<F> {
+): Answers<F> {
   const network = networkOf(context);
-  network.budget.renew();
-  const used = new Set(audits.flatMap((audit) => [...audit.used]));
-  const unused = network.policiesIn('', 'egress').filter(({ source }) => !used.has(source));
-  const failing = audits.flatMap((audit) => [...audit.byBlame.values()].flat());
-  return { byBlame: byBlame([...failing, ...auditUnused(question, unused, context)]), used, incompleteOn: undefined };
-}
-
-/** A pod that is only presumed counts against the policy that it was made up for, and no other. */
-function auditUnused<F extends Failure>(
-  question: Question<F>,
-  unused: readonly TrafficPolicy[],
-  context: TrafficContext,
-): FailingClient<F>[] {
-  const network = networkOf(context);
-  return unused.flatMap((policy) => {
-    if (network.budget.isSpent) return [];
-    const client = presumedClient(policy, clusterDnsOf(context).family, context);
-    const failure =
-      usesClusterDns(client, context) && question(network.policiesOn(client.endpoint, 'egress'), client, context);
-    return failure && failure.dropped.cause.policy.source === policy.source ? { client, failure, isNew: true } : [];
-  });
-}
-
-function byBlame<F extends Failure>(failing: readonly FailingClient<F>[]): Audit<F>['byBlame'] {
-  return groupBy(failing, ({ failure }) => failure.dropped.cause.policy.source);
-}
-
-function* presumedClients(policies: readonly TrafficPolicy[], context: TrafficContext): Iterable<Client> {
-  for (const policy of policies) yield presumedClient(policy, clusterDnsOf(context).family, context);
-}
-
-const CLIENT_COST = 10;
-
-function whileAffordable(clients: Iterable<Client>, judge: (client: Client) => void, context: TrafficContext): void {
-  const { budget } = networkOf(context);
-  if (budget.isSpent) return;
-  for (const client of clients) {
-    if (!budget.spend(CLIENT_COST)) return;
-    judge(client);
+  network.budget.renew(STEPS[before ? 'write' : 'audit'].question);
+  const failing: Failing<F>[] = [];
+  for (const group of groups) {
+    const { client } = group;
+    const under = (revision: Revision): F | undefined =>
+      question(network.policiesOn(client.endpoint, 'egress', revision), client, context);
+    const failure = under(after);
+    const isNew = failure !== undefined && !(before && under(before));
+    if (network.budget.isSpent) return { failing, isComplete: false };
+    if (failure) failing.push({ ...group, failure, isNew });
   }
-}
-
-function usesClusterDns({ dns, endpoint, hostNetwork }: Client, context: TrafficContext): boolean {
-  const clusterDns = clusterDnsOf(context);
-  const asksIt =
-    dns.policy === 'None'
-      ? dns.nameservers.some((one) => clusterDns.serviceAddresses.includes(one))
-      : dns.policy !== 'Default';
-  return asksIt && !hostNetwork && !isDnsPod(endpoint, clusterDns);
+  return { failing, isComplete };
 }
 
 /** Names a few of the clients: pods if any runs, or else the workloads that will make them. */
-export function describeClients(failing: readonly FailingClient<Failure>[], { record }: PolicyChange): string {
-  const refs = failing.flatMap(({ client }) => client.ref ?? []);
-  const running = refs.filter(({ kind }) => kind === 'Pod');
-  const path = ({ namespace, name }: (typeof refs)[number]): string =>
+export function describeClients(failing: readonly ClientGroup[], { record }: PolicyChange): string {
+  const members: ObjectRef[] = [];
+  for (const group of failing) for (const member of group.members) members.push(member);
+  const running = members.filter(({ kind }) => kind === 'Pod');
+  const path = ({ namespace, name }: ObjectRef): string =>
     namespace === record.namespace ? name : `${namespace}/${name}`;
   if (running.length > 0) return `pods such as ${listed(running.map(path))}`;
-  return refs.length > 0 ? `the pods of ${listed(refs.map((ref) => `${ref.kind} ${path(ref)}`))}` : 'the selected pods';
+  if (members.length === 0) return 'the selected pods';
+  return `the pods of ${listed(members.map((member) => `${member.kind} ${path(member)}`))}`;
 }

@@ -1,5 +1,5 @@
 // How a finding names the policy that drops some traffic, and the rules that would let it through.
-import { stringify } from 'yaml';
+import { dump } from 'js-yaml';
 import { formatRef } from '../../meta/object.js';
 import { isSamePolicy } from '../../model/traffic/dialects/index.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
@@ -10,13 +10,7 @@ import type { PolicyChange } from './policy-change.js';
 
 /** YAML on one line, which kubectl reads as it was meant. */
 export function snippet(value: unknown): string {
-  const options = {
-    collectionStyle: 'flow',
-    flowCollectionPadding: false,
-    lineWidth: 0,
-    aliasDuplicateObjects: false,
-  } as const;
-  return stringify(value, { ...options, version: '1.1' }).trim();
+  return dump(value, { flowLevel: 0, lineWidth: -1, noRefs: true, quotingType: '"' }).trim();
 }
 
 /** Where a rule is best added: ahead of the one that denies, else in the policy at hand, else in the one to blame. */

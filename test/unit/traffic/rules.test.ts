@@ -4,6 +4,7 @@ import { traceQuery } from '../../../src/model/traffic/query.js';
 import { calicoNetworkPolicies } from '../../../src/resources/calico/policies.js';
 import { ciliumNetworkPolicies } from '../../../src/resources/cilium/policies.js';
 import { namespaces } from '../../../src/resources/core/namespace.js';
+import { snippet } from '../../../src/rules/network-policies/wording.js';
 import { caseCluster, outcomes, world } from '../../support/engine.js';
 import { pod, service } from '../../support/objects.js';
 import {
@@ -240,6 +241,12 @@ describe('following a fix ends the finding', () => {
     baseline('default', { subject: ALL, ingress: [{ action: 'Deny', from: [ALL] }] }),
     cluster('deny', { tier: 'Baseline', priority: 1, subject: ALL, ingress: [{ action: 'Deny', from: [TENANT] }] }),
   ])('dns-unreachable: $kind', (policy) => expectMended('dns-unreachable', [], [policy]));
+
+  test('what kubectl would misread is quoted', () => {
+    expect(snippet([{ networks: ['::/0'], on: 'yes', port: '53' }])).toBe(
+      '[{networks: ["::/0"], "on": "yes", port: "53"}]',
+    );
+  });
 
   test('for a deletion, the fix goes into a policy that stays', () => {
     const state = latest(metricsOnly, ciliumOpens);

@@ -56,12 +56,12 @@ const namespaceLabel: LabelReader = (key) => (key === NAME_LABEL ? NAMESPACE_NAM
 const serviceAccountLabel: LabelReader = (key) => (key === NAME_LABEL ? SERVICE_ACCOUNT_NAME : undefined);
 
 function selector(text: string | null | undefined, read: LabelReader): Selector {
-  return parseCalicoSelector(text ?? '', read) ?? UNKNOWN;
+  return text ? (parseCalicoSelector(text, read) ?? UNKNOWN) : EVERYTHING;
 }
 
 /** Here `global()` stands for what has no namespace, so for no pod. */
 function namespaces(text: string | null | undefined): Selector {
-  return parseCalicoSelector(text ?? '', namespaceLabel, NOTHING) ?? UNKNOWN;
+  return text ? (parseCalicoSelector(text, namespaceLabel, NOTHING) ?? UNKNOWN) : EVERYTHING;
 }
 
 export function translateCalico(source: CalicoPolicyRecord, direction: Direction): TrafficPolicy[] {
@@ -71,9 +71,9 @@ export function translateCalico(source: CalicoPolicyRecord, direction: Direction
     namespaces(spec.namespaceSelector),
     selector(spec.serviceAccountSelector, serviceAccountLabel),
   ]);
-  const rules = (spec[direction] ?? []).flatMap((rule, index) =>
-    translateRule(rule, direction, namespace, `spec.${direction}[${index}]`),
-  );
+  const rules = (spec[direction] ?? [])
+    .map((rule, index) => translateRule(rule, direction, namespace, `spec.${direction}[${index}]`))
+    .filter((rule) => rule !== undefined);
   return [
     {
       source,
@@ -97,36 +97,35 @@ export function calicoRestricts({ spec }: CalicoPolicyRecord, direction: Directi
   return direction === 'egress' ? hasEgress : !hasEgress || Boolean(spec.ingress?.length);
 }
 
-function translateRule(rule: CalicoRule, direction: Direction, namespace: string, field: string): TrafficRule[] {
-  if (rule.action === 'Log') return [];
-  const [source, destination] = [rule.source ?? {}, rule.destination ?? {}];
-  const [near, far] = direction === 'egress' ? [source, destination] : [destination, source];
+function translateRule(
+  rule: CalicoRule,
+  direction: Direction,
+  namespace: string,
+  field: string,
+): TrafficRule | undefined {
+  if (rule.action === 'Log') return undefined;
+  const { source, destination, ipVersion } = rule;
   const action = ACTIONS.get(rule.action);
   // A client picks its own port, and HTTP is not modelled.
-  const isInDoubt = !action || Boolean(rule.http ?? source.ports?.length ?? source.notPorts?.length);
-  const peers = [
-    ...conditionsOn(far, namespace),
-    ...(rule.ipVersion ? [where(({ family }) => matchIf(family === `IPv${rule.ipVersion}`))] : []),
-    ...(isInDoubt ? [UNKNOWN] : []),
-  ];
-  const subject = conditionsOn(near, namespace);
+  const isInDoubt = !action || [rule.http, source?.ports?.length, source?.notPorts?.length].some(Boolean);
+  const subject = entitySelector(direction === 'egress' ? source : destination, namespace);
   const protocol = protocolOf(rule.protocol);
   const notProtocol = protocolOf(rule.notProtocol);
-  const service = destination.services;
-  return [
-    {
-      action: action ?? 'allow',
-      field,
-      peers: allOf(peers),
-      subject: subject.length > 0 ? allOf(subject) : undefined,
-      ports: destination.ports?.length ? destination.ports.map((port) => portRange(port, protocol)) : [{ protocol }],
-      exceptPorts: [
-        ...(destination.notPorts ?? []).map((port) => portRange(port, protocol)),
-        ...(notProtocol === undefined ? [] : [{ protocol: notProtocol }]),
-      ],
-      servicePorts: service && direction === 'egress' ? (flow) => isServicePort(flow, service, namespace) : undefined,
-    },
-  ];
+  const notPorts = destination?.notPorts?.map((port) => portRange(port, protocol));
+  const service = direction === 'egress' ? destination?.services : undefined;
+  return {
+    action: action ?? 'allow',
+    field,
+    peers: allOf([
+      entitySelector(direction === 'egress' ? destination : source, namespace),
+      ipVersion ? where(({ family }) => matchIf(family === `IPv${ipVersion}`)) : EVERYTHING,
+      isInDoubt ? UNKNOWN : EVERYTHING,
+    ]),
+    subject: subject === EVERYTHING ? undefined : subject,
+    ports: destination?.ports?.length ? destination.ports.map((port) => portRange(port, protocol)) : [{ protocol }],
+    exceptPorts: notProtocol === undefined ? notPorts : [...(notPorts ?? []), { protocol: notProtocol }],
+    servicePorts: service ? (flow) => isServicePort(flow, service, namespace) : undefined,
+  };
 }
 
 function protocolOf(written: string | number | null | undefined): string | undefined {
@@ -141,24 +140,24 @@ function portRange(written: string | number, protocol: string | undefined): Port
     : { protocol, port: Number(first), endPort: Number(last ?? first) };
 }
 
-function conditionsOn(entity: CalicoEntity, namespace: string): Selector[] {
+function entitySelector(entity: CalicoEntity | null | undefined, namespace: string): Selector {
+  if (!entity) return EVERYTHING;
   const { nets, notNets, services, domains } = entity;
-  const conditions = [
+  return allOf([
     selectedEndpoints(entity, namespace),
-    nets?.length ? anyOf(nets.map(inRange)) : undefined,
-    notNets?.length ? not(anyOf(notNets.map(inRange))) : undefined,
-    services ? where((endpoint) => isBehind(endpoint, services, namespace), 10) : undefined,
-    domains?.length ? byRole({ outside: 'unknown', 'api-server': 'unknown' }) : undefined,
-  ];
-  return conditions.filter((condition) => condition !== undefined);
+    nets?.length ? anyOf(nets.map(inRange)) : EVERYTHING,
+    notNets?.length ? not(anyOf(notNets.map(inRange))) : EVERYTHING,
+    services ? where((endpoint) => isBehind(endpoint, services, namespace), 10) : EVERYTHING,
+    domains?.length ? byRole({ outside: 'unknown', 'api-server': 'unknown' }) : EVERYTHING,
+  ]);
 }
 
 /** Any selector confines a rule to the policy's namespace, unless a namespaceSelector names others. */
-function selectedEndpoints(entity: CalicoEntity, namespace: string): Selector | undefined {
+function selectedEndpoints(entity: CalicoEntity, namespace: string): Selector {
   const { selector: own, notSelector, namespaceSelector, serviceAccounts } = entity;
   const names = serviceAccounts?.names ?? [];
   const isPositive = [own, namespaceSelector, serviceAccounts?.selector, names[0]].some(Boolean);
-  if (!isPositive && !notSelector) return undefined;
+  if (!isPositive && !notSelector) return EVERYTHING;
   const excluded = notSelector ? [not(orNetworkSets(selector(notSelector, podLabel), true))] : [];
   if (!isPositive && namespace === '') return allOf(excluded);
   const pods = allOf([

@@ -12,6 +12,7 @@ import {
   has,
   inBlock,
   inNamespace,
+  inRange,
   keysOf,
   labelOf,
   labelSelector,
@@ -36,12 +37,6 @@ const SOURCE = /^(?:k8s|any):/;
 const WORLD = byRole({ outside: 'yes', 'api-server': 'unknown', 'node-local-cache': 'unknown' });
 const CLUSTER = byRole({ pod: 'yes', node: 'yes', 'api-server': 'yes', 'node-local-cache': 'unknown' });
 const SOME_NODES = byRole({ node: 'unknown', 'api-server': 'unknown' });
-const NOT_A_POD = byRole({
-  node: 'unknown',
-  'api-server': 'unknown',
-  'node-local-cache': 'unknown',
-  outside: 'unknown',
-});
 const ENTITIES = new Map<string, Selector>([
   ['all', EVERYTHING],
   ['world', WORLD],
@@ -86,14 +81,16 @@ function isReserved(selector: LabelSelector): boolean {
 
 /** A policy of a namespace selects only pods there. Cilium overwrites a label that names another. */
 export function subjectSelector(selector: LabelSelector, namespace: string): Selector {
-  if (namespace === '') return labelSelector(selector, term);
-  const labels = Object.entries(selector.matchLabels ?? {}).filter(([key]) => key !== `k8s:${NAMESPACE_KEY}`);
-  return labelSelector({ ...selector, matchLabels: Object.fromEntries(labels) }, term);
+  return labelSelector(selector, (key, values) => {
+    const isOverwritten =
+      namespace !== '' && key === `k8s:${NAMESPACE_KEY}` && selector.matchLabels?.[key] !== undefined;
+    return isOverwritten ? EVERYTHING : term(key, values);
+  });
 }
 
 /** A peer is in the policy's namespace, unless its selector speaks of namespaces. */
 function endpointSelector(selector: LabelSelector, namespace: string): Selector {
-  if (isReserved(selector)) return labelSelector(selector, (key, values) => reservedTerm(key, values));
+  if (isReserved(selector)) return labelSelector(selector, reservedTerm);
   const namesNamespace = keysOf(selector)
     .map((key) => key.replace(SOURCE, ''))
     .some((key) => key === NAMESPACE_KEY || key.startsWith(NAMESPACE_LABEL_PREFIX));
@@ -125,27 +122,56 @@ function serviceSelector({ k8sService, k8sServiceSelector }: NonNullable<CiliumR
   );
 }
 
-/** One list for each kind of peer that the rule has. An empty list selects nobody. */
-export function peerLists(rule: CiliumRule, direction: Direction, namespace: string): Selector[][] {
-  const side = direction === 'ingress' ? 'from' : 'to';
-  const inRanges = (cidr: string, except?: readonly string[] | null): Selector =>
-    allOf([MATCHED_BY_RANGE, inBlock(cidr, except)]);
-  const lists = [
-    rule[`${side}Endpoints`]?.map((selector) => endpointSelector(selector, namespace)),
-    rule[`${side}Entities`]?.map(entity),
-    rule[`${side}CIDR`]?.map((cidr) => inRanges(cidr)),
-    rule[`${side}CIDRSet`]?.map(({ cidr, except }) => (cidr ? inRanges(cidr, except) : NOT_A_POD)),
-    rule[`${side}Nodes`]?.map(() => SOME_NODES),
-  ];
-  // Unlike the others, these count as absent when they are empty.
-  const others = [
-    rule[`${side}Groups`]?.map(() => NOT_A_POD),
-    rule.toFQDNs?.map(() => MATCHED_BY_NAME),
-    rule.toServices?.map(serviceSelector),
-  ];
-  return [...lists, ...others.filter((list) => list?.length)].filter((list) => list !== undefined);
+export interface Peers {
+  readonly endpoints?: CiliumRule['toEndpoints'];
+  readonly entities?: CiliumRule['toEntities'];
+  readonly cidrs?: CiliumRule['toCIDR'];
+  readonly cidrSets?: CiliumRule['toCIDRSet'];
+  readonly nodes?: CiliumRule['toNodes'];
+  readonly groups?: CiliumRule['toGroups'];
+  readonly names?: CiliumRule['toFQDNs'];
+  readonly services?: CiliumRule['toServices'];
 }
 
-export function peersOf(lists: readonly Selector[][]): Selector {
-  return lists.some((list) => list.length === 0) ? NOTHING : anyOf(lists.flat());
+export function writtenPeers(rule: CiliumRule, direction: Direction): Peers {
+  return direction === 'ingress'
+    ? {
+        endpoints: rule.fromEndpoints,
+        entities: rule.fromEntities,
+        cidrs: rule.fromCIDR,
+        cidrSets: rule.fromCIDRSet,
+        nodes: rule.fromNodes,
+        groups: rule.fromGroups,
+      }
+    : {
+        endpoints: rule.toEndpoints,
+        entities: rule.toEntities,
+        cidrs: rule.toCIDR,
+        cidrSets: rule.toCIDRSet,
+        nodes: rule.toNodes,
+        groups: rule.toGroups,
+        names: rule.toFQDNs,
+        services: rule.toServices,
+      };
+}
+
+/** Undefined where the rule names no peer. */
+export function peerSelector(peers: Peers, namespace: string): Selector | undefined {
+  const { endpoints, entities, cidrs, cidrSets, nodes, groups, names, services } = peers;
+  // An empty list of these selects nobody. An empty list of the others counts as absent.
+  if ([endpoints, entities, cidrs, cidrSets, nodes].some((list) => list?.length === 0)) return NOTHING;
+  const selectors: Selector[] = [];
+  if (endpoints) selectors.push(anyOf(endpoints.map((selector) => endpointSelector(selector, namespace))));
+  if (entities) selectors.push(anyOf(entities.map(entity)));
+  if (cidrs) selectors.push(allOf([MATCHED_BY_RANGE, anyOf(cidrs.map(inRange))]));
+  if (cidrSets) {
+    // A set without a range of its own refers to a CiliumCIDRGroup.
+    const blocks = cidrSets.map(({ cidr, except }) => (cidr ? inBlock(cidr, except) : UNKNOWN));
+    selectors.push(allOf([MATCHED_BY_RANGE, anyOf(blocks)]));
+  }
+  if (nodes) selectors.push(SOME_NODES);
+  if (groups?.length) selectors.push(allOf([MATCHED_BY_RANGE, UNKNOWN]));
+  if (names?.length) selectors.push(MATCHED_BY_NAME);
+  if (services?.length) selectors.push(anyOf(services.map(serviceSelector)));
+  return selectors.length > 1 ? anyOf(selectors) : selectors[0];
 }

@@ -12,62 +12,50 @@ import {
   type TrafficPolicy,
   type TrafficRule,
 } from '../policy.js';
-import { allOf, EVERYTHING, UNKNOWN } from '../selector.js';
-import { NAMESPACE_KEY, peerLists, peersOf, subjectSelector } from './cilium-peers.js';
+import { allOf, EVERYTHING, type Selector, UNKNOWN } from '../selector.js';
+import { NAMESPACE_KEY, peerSelector, subjectSelector, writtenPeers } from './cilium-peers.js';
 
 type PortRule = NonNullable<CiliumRule['toPorts']>[number];
-
-const RULE_LISTS = ['ingress', 'ingressDeny', 'egress', 'egressDeny'] as const;
-const PEER_KINDS = ['Endpoints', 'Entities', 'CIDR', 'CIDRSet', 'Nodes', 'Groups'] as const;
 
 export function translateCilium(source: CiliumPolicyRecord, direction: Direction): TrafficPolicy[] {
   // The agent ignores an object that it finds invalid, or goes on with its last valid version.
   const isInDoubt = source.specs.some(({ spec }) => mayBeRejected(spec));
-  return source.specs.flatMap(({ field, spec }) => {
-    const [allows, denies] = [spec[direction] ?? [], spec[`${direction}Deny`] ?? []];
+  const policies: TrafficPolicy[] = [];
+  for (const { field: path, spec } of source.specs) {
+    const [allows, denies] =
+      direction === 'ingress' ? [spec.ingress, spec.ingressDeny] : [spec.egress, spec.egressDeny];
     // One with a nodeSelector is a host policy.
-    if (!spec.endpointSelector || allows.length + denies.length === 0) return [];
-    const selector = subjectSelector(spec.endpointSelector, source.namespace);
-    const shared = {
-      source,
-      field: `${field}.${direction}`,
-      subject: isInDoubt ? allOf([selector, UNKNOWN]) : selector,
-      tier: DEFAULT_TIER.name,
-      dialect: allows.some(({ toFQDNs }) => toFQDNs?.length) ? WITH_DNS_PROXY : CILIUM,
+    if (!spec.endpointSelector || (!allows?.length && !denies?.length)) continue;
+    const field = `${path}.${direction}`;
+    const subject = allOf([subjectSelector(spec.endpointSelector, source.namespace), isInDoubt ? UNKNOWN : EVERYTHING]);
+    const dialect = allows?.some(({ toFQDNs }) => toFQDNs?.length) ? WITH_DNS_PROXY : CILIUM;
+    const add = (order: number, isolates: boolean, rules: TrafficRule[]): void => {
+      policies.push({ source, field, subject, tier: DEFAULT_TIER.name, order, isolates, rules, dialect });
     };
-    const translate = (rules: readonly CiliumRule[], action: Action, list: string): TrafficRule[] =>
-      rules.flatMap((rule, index) =>
-        translateRule(rule, direction, source.namespace, { action, field: `${field}.${list}[${index}]` }),
-      );
-    const denyRules = [...translate(denies, 'deny', `${direction}Deny`), ...requirements(allows, shared.field)];
-    const allowing: TrafficPolicy = {
-      ...shared,
-      order: NETWORK_POLICY_ORDER,
-      isolates: spec.enableDefaultDeny?.[direction] ?? true,
-      rules: translate(allows, 'allow', direction),
+    const translate = (written: CiliumSpec['egress'], action: Action, list: string): TrafficRule[] => {
+      const rules: TrafficRule[] = [];
+      written?.forEach((rule, index) => {
+        const peers = peerSelector(writtenPeers(rule, direction), source.namespace);
+        for (const one of translateRule(rule, peers, action, `${list}[${index}]`)) rules.push(one);
+      });
+      return rules;
     };
     // A deny rule goes before the allow rules of every policy, core NetworkPolicies included.
-    return denyRules.length > 0
-      ? [{ ...shared, order: -Infinity, isolates: false, rules: denyRules }, allowing]
-      : [allowing];
-  });
+    const denyRules = translate(denies, 'deny', `${field}Deny`).concat(requirements(allows ?? [], field));
+    if (denyRules.length > 0) add(-Infinity, false, denyRules);
+    add(NETWORK_POLICY_ORDER, spec.enableDefaultDeny?.[direction] ?? true, translate(allows, 'allow', field));
+  }
+  return policies;
 }
 
-function translateRule(
-  rule: CiliumRule,
-  direction: Direction,
-  namespace: string,
-  { action, field }: Pick<TrafficRule, 'action' | 'field'>,
-): TrafficRule[] {
-  const lists = peerLists(rule, direction, namespace);
-  const portRules = rule.toPorts ?? [];
+function translateRule(rule: CiliumRule, peers: Selector | undefined, action: Action, field: string): TrafficRule[] {
+  if (rule.icmps?.length) return [];
   // `{}` matches nothing: it is how a policy asks for default deny alone.
-  if (rule.icmps?.length || lists.length + portRules.length === 0) return [];
-  const peers = lists.length > 0 ? peersOf(lists) : EVERYTHING;
-  if (portRules.length === 0) return [{ action, field, peers, ports: undefined }];
-  return portRules.map((portRule, index) => {
-    const [ports, dnsPatterns] = [portsOf(portRule), patternsOf(portRule)];
-    return { action, field: dnsPatterns ? `${field}.toPorts[${index}].rules.dns` : field, peers, ports, dnsPatterns };
+  if (!rule.toPorts?.length) return peers ? [{ action, field, peers, ports: undefined }] : [];
+  return rule.toPorts.map((portRule, index) => {
+    const dnsPatterns = patternsOf(portRule);
+    const place = dnsPatterns ? `${field}.toPorts[${index}].rules.dns` : field;
+    return { action, field: place, peers: peers ?? EVERYTHING, ports: portsOf(portRule), dnsPatterns };
   });
 }
 
@@ -85,9 +73,11 @@ function portsOf({ ports }: PortRule): PortRange[] {
 
 function patternsOf({ rules }: PortRule): string[] | undefined {
   if (!rules?.dns?.length) return undefined;
-  return rules.dns
-    .flatMap(({ matchName, matchPattern }) => [matchName, matchPattern])
-    .flatMap((pattern) => (pattern ? canonicalName(pattern.trim()) : []));
+  const written = [
+    ...rules.dns.map(({ matchName }) => matchName),
+    ...rules.dns.map(({ matchPattern }) => matchPattern),
+  ];
+  return written.filter((pattern) => typeof pattern === 'string').map((pattern) => canonicalName(pattern.trim()));
 }
 
 /** `fromRequires` and `toRequires` narrowed the rules of all policies until Cilium 1.19 removed them. */
@@ -100,19 +90,20 @@ function requirements(rules: readonly CiliumRule[], list: string): TrafficRule[]
 }
 
 function mayBeRejected(spec: CiliumSpec): boolean {
-  const hasDnsRules = ({ toPorts }: CiliumRule): boolean => toPorts?.some(({ rules }) => rules?.dns?.length) ?? false;
-  const mixesPeers = (rule: CiliumRule): boolean => {
-    const lists = PEER_KINDS.flatMap((kind) => [rule[`from${kind}`], rule[`to${kind}`]]);
-    return [...lists, rule.toFQDNs, rule.toServices].filter((list) => list?.length).length > 1;
-  };
-  const mixesPorts = ({ icmps, toPorts }: CiliumRule): boolean => Boolean(icmps?.length && toPorts?.length);
-  const rules = RULE_LISTS.flatMap((list) => spec[list] ?? []);
+  const ingress = [...(spec.ingress ?? []), ...(spec.ingressDeny ?? [])];
+  const egress = [...(spec.egress ?? []), ...(spec.egressDeny ?? [])];
   return (
-    rules.length === 0 ||
+    ingress.length + egress.length === 0 ||
     Boolean(spec.endpointSelector) === Boolean(spec.nodeSelector) ||
-    (spec.ingress ?? []).some(hasDnsRules) ||
-    rules.some((rule) => mixesPeers(rule) || mixesPorts(rule))
+    ingress.some((rule) => mixesKinds(rule, 'ingress') || rule.toPorts?.some(({ rules }) => rules?.dns?.length)) ||
+    egress.some((rule) => mixesKinds(rule, 'egress'))
   );
+}
+
+/** A rule may have one kind of peer, and either ports or ICMP types. */
+function mixesKinds(rule: CiliumRule, direction: Direction): boolean {
+  const lists = Object.values(writtenPeers(rule, direction)) as (readonly unknown[] | null | undefined)[];
+  return lists.filter((list) => list?.length).length > 1 || Boolean(rule.icmps?.length && rule.toPorts?.length);
 }
 
 const CILIUM: Dialect = { precedence: 'deny-wins', allow: (allowance) => allowRules(allowance, {}) };
