@@ -1,19 +1,22 @@
-// Serves the real webhook from a snapshot, and sends it what an API server would.
+// Serves the real webhook from a snapshot, sends it what an API server would, and explains a name.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
+  cliFile,
   patchOf,
   postReview,
   projectRoot,
   readObjects,
   reviewOf,
+  run,
   startServer,
   temporaryFolder,
 } from '../test/e2e/support/index.js';
 
 const example = (name) => join(projectRoot, 'examples', name);
 const caFile = join(temporaryFolder(), 'ca.crt');
-const server = await startServer({ onStop() {} }, { args: ['--state', example('cluster.yaml'), '--ca-out', caFile] });
+const args = ['--state', example('cluster.yaml'), '--ruleset', 'latest', '--ca-out', caFile];
+const server = await startServer({ onStop() {} }, { args });
 
 async function send(route, file) {
   for (const object of readObjects(example(file))) {
@@ -28,7 +31,12 @@ async function send(route, file) {
 try {
   console.log(`dnsguard serves examples/cluster.yaml at ${server.url}`);
   await send('/validate', 'takeover.yaml');
+  await send('/validate', 'corefile.yaml');
   await send('/mutate', 'etcd.yaml');
 } finally {
   await server.stop('SIGTERM');
 }
+
+const explain = ['explain', 'db', '--from', 'tenant', '--state', 'examples/cluster.yaml'];
+const { stdout } = await run(process.execPath, [cliFile, ...explain], { cwd: projectRoot });
+console.log(`\n$ dnsguard ${explain.join(' ')}\n${stdout}`);

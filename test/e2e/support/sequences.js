@@ -16,12 +16,12 @@ const entry = fc.record({
   slot: fc.constantFrom(0, 1, 2, 3, 3, 4, 5),
   own: oneIn(2),
   spelling: fc.nat(3),
-  hostname: fc.constantFrom(undefined, 'a', 'b'),
+  hostname: fc.constantFrom(undefined, undefined, 'a', 'b'),
   notReady: oneIn(4),
   // A second entry for the address, with the other readiness, in a subset of its own.
   twin: fc.option(
-    fc.record({ hostname: fc.constantFrom(undefined, 'a'), port: fc.constantFrom(80, 81), first: fc.boolean() }),
-    { freq: 2 },
+    fc.record({ hostname: fc.constantFrom(undefined, 'a', 'a'), port: fc.constantFrom(80, 81), first: fc.boolean() }),
+    { freq: 3 },
   ),
 });
 const step = (weight, action, fields = {}) => ({
@@ -29,32 +29,66 @@ const step = (weight, action, fields = {}) => ({
   arbitrary: fc.record({
     action: fc.constant(action),
     tenant: fc.nat(2),
-    // The namespace that last lost an address to another, if there is one, takes the step.
-    byFormerOwner: oneIn(2),
     name: fc.constantFrom('x', 'x', 'x', 'y'),
     ...fields,
   }),
 });
 const entries = fc.array(entry, { minLength: 1, maxLength: 2 });
-const steps = fc.oneof(
-  step(8, 'endpoints', { entries, skipMirror: oneIn(4) }),
-  step(5, 'slice', { entries }),
-  step(1, 'externalIPs', { entries }),
-  step(2, 'toggleService'),
-  step(2, 'toggleMirroring'),
-  step(2, 'relabel', { label: fc.constantFrom('x', 'y', 'ghost', 'ghost', 'a..b', null) }),
-  step(3, 'flipReadiness'),
+const podFields = { slot: fc.nat(2), finishFormer: fc.boolean(), formerLingers: oneIn(3) };
+const listings = [step(8, 'endpoints', { entries, skipMirror: oneIn(6) }), step(3, 'slice', { entries })];
+const edits = [
+  step(1, 'toggleService'),
+  step(1, 'toggleMirroring'),
+  step(1, 'relabel', { label: fc.constantFrom('x', 'y', 'ghost', 'ghost', 'a..b', null) }),
+  step(2, 'flipReadiness'),
   step(1, 'respell'),
-  step(3, 'dropNotReady'),
-  step(3, 'toggleAlias'),
+  step(4, 'dropNotReady'),
+  step(5, 'toggleAlias'),
   step(2, 'toggleTolerant'),
   step(1, 'removeSelector'),
-  step(10, 'startPod', { slot: fc.constantFrom(0, 0, 1, 2), finishFormer: fc.boolean(), formerLingers: oneIn(3) }),
-  step(1, 'endPod', { slot: fc.nat(2), finishFormer: fc.boolean() }),
+];
+const anyStep = fc.oneof(
+  ...listings,
+  ...edits,
+  step(2, 'externalIPs', { entries }),
+  step(6, 'startPod', podFields),
+  step(2, 'endPod', podFields),
+);
+
+const several = (choices, count) => fc.array(fc.oneof(...choices), { minLength: count, maxLength: count });
+const startPod = step(1, 'startPod', podFields).arbitrary;
+
+/** The steps, taken by one tenant on one object and one address. */
+const focused = (list, tenant, slot) =>
+  list.map((one) => ({
+    ...one,
+    ...{ tenant: tenant % 3, name: 'x', slot },
+    entries: one.entries?.slice(0, 1).map((first) => ({ ...first, slot, own: false })),
+  }));
+
+// Takeovers need several steps to line up, which steps drawn one by one hardly ever do. So most come in episodes.
+const episodes = fc.oneof(
+  anyStep.map((one) => [one]),
+  // A pod's address passes to another namespace, and its former owner writes before and after.
+  {
+    weight: 2,
+    arbitrary: fc
+      .tuple(fc.nat(2), fc.nat(2), startPod, several(listings, 1), several(edits, 1), startPod, several(edits, 2))
+      .map(([tenant, slot, first, listed, before, second, after]) => [
+        ...focused([first, ...listed, ...before], tenant, slot),
+        ...focused([second], tenant + 1, slot),
+        ...focused(after, tenant, slot),
+      ]),
+  },
+  // Two namespaces list one address that is no pod's.
+  fc
+    .tuple(fc.nat(2), fc.constantFrom(3, 4, 5), several(listings, 1), several(listings, 3))
+    .map(([tenant, slot, first, second]) => [...focused(first, tenant, slot), ...focused(second, tenant + 1, slot)]),
 );
 
 export function sampleSequences({ count, length, seed }) {
-  return fc.sample(fc.array(steps, { minLength: length, maxLength: length }), { numRuns: count, seed, unbiased: true });
+  const sequence = fc.array(episodes, { minLength: length, maxLength: length }).map((all) => all.flat().slice(0, length));
+  return fc.sample(sequence, { numRuns: count, seed, unbiased: true });
 }
 
 function spell(address, spelling) {
@@ -70,7 +104,6 @@ export class Stage {
   pods = new Map();
   /** The terminating pod whose status still shows each address. */
   #lingering = new Map();
-  #formerOwner;
   #made = 0;
 
   constructor(cluster, number, afterPodEnds) {
@@ -102,7 +135,7 @@ export class Stage {
 
   /** Takes one step as an ordinary user. Resolves to the API server's response, if it was a write that dnsguard may judge. */
   take(step) {
-    return this[step.action]((step.byFormerOwner && this.#formerOwner) || this.namespaces[step.tenant], step);
+    return this[step.action](this.namespaces[step.tenant], step);
   }
 
   /** Keeps rewriting a field of no consequence in the hand-written slices until the work is done. */
@@ -256,7 +289,6 @@ export class Stage {
     const former = this.pods.get(ip);
     const changesHands = former !== undefined && former.metadata.namespace !== namespace;
     const lingers = changesHands && step.formerLingers && !this.#lingering.has(ip);
-    if (changesHands) this.#formerOwner = former.metadata.namespace;
     if (lingers) {
       // No kubelet confirms that it has stopped, so it stays.
       await this.cluster.api.request('DELETE', objectPath(former), { gracePeriodSeconds: 3600 });
