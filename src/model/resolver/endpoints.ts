@@ -1,5 +1,6 @@
 // The endpoints behind a Service, as cluster DNS sees them.
 import { groupBy } from '../../collections/group-by.js';
+import { isIPv6 } from '../../dns/address.js';
 import { endpointLabel } from '../../dns/names.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { type PodRecord, pods } from '../../resources/core/pod.js';
@@ -48,7 +49,13 @@ function ofPod(pod: PodRecord, service: ServiceRecord): Endpoint[] {
   const hostname = pod.subdomain === service.name ? pod.hostname : undefined;
   const ready = service.publishesNotReady || (pod.ready && !pod.deleting);
   const ports = portsOn(pod, service);
-  return pod.addresses.map((address) => ({ address, hostname, ready, ports }));
+  return addressesIn(service.family, pod).map((address) => ({ address, hostname, ready, ports }));
+}
+
+function addressesIn(family: ServiceRecord['family'], { addresses }: PodRecord): readonly string[] {
+  if (family === 'both') return addresses;
+  if (family === 'primary') return addresses.slice(0, 1);
+  return addresses.filter((address) => isIPv6(address) === (family === 'IPv6'));
 }
 
 function portsOn(pod: Pick<PodRecord, 'namedPorts'>, service: ServiceRecord): NamedPort[] {

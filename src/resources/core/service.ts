@@ -28,6 +28,8 @@ export interface ServiceRecord extends ObjectRecord<'Service'>, RecordRequests {
   readonly mirrorsEndpoints: boolean;
   readonly ports: readonly ServicePort[];
   readonly publishesNotReady: boolean;
+  /** Which of a pod's addresses it lists. `primary` is the first, where a manifest leaves the family to the cluster. */
+  readonly family: 'IPv4' | 'IPv6' | 'both' | 'primary';
   /** In canonical form. Undefined unless that is its type. */
   readonly externalName: string | undefined;
   readonly etcdServices: ListedServices | undefined;
@@ -52,6 +54,8 @@ const schema = fields({
     selector: textMap,
     ports: list(fields({ name: text, protocol: text, port: number, targetPort: numberOrText })),
     publishNotReadyAddresses: flag,
+    ipFamilyPolicy: text,
+    ipFamilies: list(text),
   }),
   status: fields({ loadBalancer: fields({ ingress: list(fields({ ip: text, hostname: text })) }) }),
 });
@@ -92,6 +96,7 @@ export const services = defineResource({
         targetPort: targetPort ? targetPort : (port ?? 0),
       })),
       publishesNotReady: spec?.publishNotReadyAddresses ?? false,
+      family: familyOf(spec?.ipFamilyPolicy, spec?.ipFamilies ?? []),
       externalName,
       etcdServices: listedServices(metadata),
       ...annotatedRequests(metadata?.annotations),
@@ -150,4 +155,9 @@ const PROXY =
 export function looksLikeProxy({ name, labels }: ServiceRecord): boolean {
   const names = [name, labels['app.kubernetes.io/name'], labels.app];
   return 'gateway.networking.k8s.io/gateway-name' in labels || names.some((one) => one && PROXY.test(one));
+}
+
+function familyOf(policy: string | null | undefined, [first, second]: readonly string[]): ServiceRecord['family'] {
+  if (policy?.endsWith('DualStack') || second !== undefined) return 'both';
+  return first === 'IPv4' || first === 'IPv6' ? first : 'primary';
 }
