@@ -19,7 +19,7 @@ interface Gaps {
 const prefixesOf = (path: readonly PathStep[]): string[] =>
   Array.from({ length: path.length + 1 }, (_, length) => path.slice(0, length).join('\0'));
 
-const kindsReadBy = new Map(rules.map((rule) => [rule.id, rule.inputs.required.map(({ id }) => id)]));
+const inputsByRule = new Map(rules.map(({ id, inputs }) => [id, inputs]));
 
 const ANY_NAMESPACE = '';
 
@@ -47,15 +47,17 @@ export class Unknowns {
   holds(finding: Finding): boolean {
     const own = this.#gaps.get(keyOf(finding));
     const other = finding.other && this.#gaps.get(keyOf(finding.other));
-    const kindsRead = kindsReadBy.get(finding.rule) ?? [];
+    const { required = [], optional = [] } = inputsByRule.get(finding.rule) ?? {};
     if (own?.anyField || other?.anyField || other?.identity) return false;
-    if (own && (touches(finding.field, own) || (own.identity && kindsRead.length > 0))) return false;
+    if (own && (touches(finding.field, own) || (own.identity && required.length > 0))) return false;
 
     // An error about an address or a name that another object has is proved by that object. Any other finding may rest
     // on something being absent, such as a policy that allows DNS, which is just what a gap could supply.
-    if (finding.isNewError && (finding.address !== undefined || (finding.other && !other))) return true;
-    return !kindsRead.some((kind) =>
-      [finding.namespace, ANY_NAMESPACE].some((where) => this.#kinds.has(`${kind}/${where}`)),
+    const isProved = finding.address !== undefined || (finding.other && !other && !finding.restsOn);
+    if (finding.isNewError && isProved) return true;
+    const inputs = finding.isNewError ? required : [...required, ...optional];
+    return !inputs.some(({ id }) =>
+      [finding.namespace, ANY_NAMESPACE].some((where) => this.#kinds.has(`${id}/${where}`)),
     );
   }
 }

@@ -46,6 +46,14 @@ test('no conclusion rests on an unknown namespace, or on a policy that may allow
   );
 });
 
+test('a policy on the DNS pods is not denied beside one whose port is unknown', async () => {
+  const open = (name, port) =>
+    networkPolicy(`kube-system/${name}`, { ingress: [{ ports: [{ port, protocol: 'UDP' }] }] });
+  const policies = [open('dns', '${PORT}'), open('metrics', 9153)];
+  expect((await check(policies)).verdicts).toEqual([]);
+  expect((await check(policies.slice(1))).verdicts).toContain('deny dns-unreachable kube-system/metrics');
+});
+
 test('a variable may stand for a number or a list', async () => {
   const text = `apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  externalIPs: \${IPS}\n  ports: [{port: \${PORT}}]\n`;
   expect(await check(text)).toMatchObject({ code: 0, json: { errors: [], summary: { complete: false } } });
