@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
 import { projectRoot } from '../../../scripts/tools/find.js';
+import { endpoints, service, slice } from '../../support/objects.js';
 import { waitFor } from './wait.js';
 
 export const casesFolder = join(projectRoot, 'test/fixtures/cases');
@@ -15,31 +16,18 @@ export const readObjects = (file) => parseObjects(readFileSync(file, 'utf8'));
 
 export const namespaceObject = (name, labels) => ({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
 
-/** A Service on port 80. It is headless unless `spec` is given. */
-export const serviceObject = (namespace, name, spec = { clusterIP: 'None' }) => ({
-  apiVersion: 'v1',
-  kind: 'Service',
-  metadata: { name, namespace },
-  spec: { ports: [{ port: 80 }], ...spec },
-});
+// The shared builders, for callers that have the namespace and the name apart.
 
-/** `addresses` is a list of `{ip, hostname}`. */
+/** It is headless unless `spec` is given. */
+export const serviceObject = (namespace, name, spec = { clusterIP: 'None' }) => service(`${namespace}/${name}`, spec);
+
+/** The API server refuses a subset without addresses. */
 export const endpointsObject = (namespace, name, addresses) => ({
-  apiVersion: 'v1',
-  kind: 'Endpoints',
-  metadata: { name, namespace },
-  subsets: addresses.length > 0 ? [{ addresses, ports: [{ port: 80 }] }] : [],
+  ...endpoints(`${namespace}/${name}`, addresses),
+  ...(addresses.length === 0 && { subsets: [] }),
 });
 
-/** A slice of the Service of the same name. `addresses` is a list of `{ip, hostname}`. */
-export const sliceObject = (namespace, name, addresses) => ({
-  apiVersion: 'discovery.k8s.io/v1',
-  kind: 'EndpointSlice',
-  metadata: { name, namespace, labels: { 'kubernetes.io/service-name': name } },
-  addressType: addresses[0]?.ip.includes(':') ? 'IPv6' : 'IPv4',
-  endpoints: addresses.map(({ ip, hostname }) => ({ addresses: [ip], hostname })),
-  ports: [{ port: 80 }],
-});
+export const sliceObject = (namespace, name, addresses) => slice(`${namespace}/${name}`, addresses);
 
 /** Creates the objects in order, and sets each `status` as a kubelet or a cloud controller would. */
 export async function load(api, objects) {

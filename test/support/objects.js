@@ -1,4 +1,5 @@
-// Builders for the objects that tests write. `path` is `namespace/name`; an entry is `address` or `address=hostname`.
+// Builders for the objects that tests write. `path` is `namespace/name`; an entry is `address`, `address=hostname`
+// or `{ip, hostname}`.
 
 export function metadata(path, extra = {}) {
   const [namespace, name] = path.split('/');
@@ -6,7 +7,7 @@ export function metadata(path, extra = {}) {
 }
 
 function split(entry) {
-  const [address, hostname] = entry.split('=');
+  const [address, hostname] = typeof entry === 'string' ? entry.split('=') : [entry.ip, entry.hostname];
   return { address, named: hostname ? { hostname } : {} };
 }
 
@@ -28,7 +29,7 @@ export function slice(path, entries, { service = path.split('/')[1], labels = {}
     metadata: metadata(path, {
       labels: { ...(service !== null && { 'kubernetes.io/service-name': service }), ...labels },
     }),
-    addressType: entries[0]?.includes(':') ? 'IPv6' : 'IPv4',
+    addressType: entries[0] && split(entries[0]).address.includes(':') ? 'IPv6' : 'IPv4',
     endpoints: entries
       .map(split)
       .map(({ address, named }) => ({ addresses: [address], ...named, conditions: { ready } })),
