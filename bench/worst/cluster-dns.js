@@ -13,7 +13,7 @@ const corefile = (lines = [], blocks = []) =>
   configMap({
     Corefile: [
       '.:53 {',
-      'kubernetes cluster.local in-addr.arpa',
+      'kubernetes cluster.local in-addr.arpa {\nfallthrough\n}',
       'forward . /etc/resolv.conf',
       ...lines,
       '}',
@@ -66,7 +66,7 @@ export default [
     rule: 'corefile-invalid',
     name: 'server blocks that all loop',
     state: () => [deployment()],
-    write: (scale) => corefile([], stubs(1900 * scale)),
+    write: (scale) => corefile([], stubs(299 * scale)),
   },
   {
     rule: 'corefile-loses-names',
@@ -82,7 +82,7 @@ export default [
     write: (scale) =>
       corefile(
         [],
-        times(1900 * scale, (index) => `z${index}.example {\nready :${10_000 + index}\n}`),
+        times(299 * scale, (index) => `z${index}.example {\nready :${10_000 + index}\n}`),
       ),
   },
   {
@@ -98,7 +98,7 @@ export default [
     write: (scale) =>
       corefile(
         [],
-        ['(s) {', ...times(100, () => 'log a'), '}', 'a.example {', ...times(99 * scale, () => 'import s'), '}'],
+        ['(s) {', ...times(100, () => 'log a'), '}', 'a.example {', ...times(49 * scale, () => 'import s'), '}'],
       ),
   },
   {

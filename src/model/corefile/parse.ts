@@ -26,7 +26,7 @@ export interface ParsedCorefile {
 }
 
 // Imports multiply text, so the limits count it each time that it is read.
-export const MOST_WORDS = 200_000;
+const MOST_WORDS = 100_000;
 const MOST_CHARACTERS = 4 * 1024 * 1024;
 const MOST_IMPORTS = 1000;
 

@@ -20,15 +20,33 @@ export type BuildOptions = Pick<LoadOptions, 'port' | 'mayHavePlugin'>;
 export class CorefileReader {
   readonly #parsed: ParsedCorefile | CorefileError;
   readonly #options: LoadOptions;
+  #restsOnContainer = false;
 
-  constructor({ text, path, container }: Source, options: BuildOptions = { mayHavePlugin: () => true }) {
+  constructor(source: Source, options: BuildOptions = { mayHavePlugin: () => true }) {
+    const container: Container = {
+      env: (name) => {
+        this.#restsOnContainer = true;
+        return source.container.env(name);
+      },
+      read: (file) => {
+        const entry = source.container.read(file);
+        this.#restsOnContainer ||= entry === 'missing';
+        return entry;
+      },
+      list: (directory) => source.container.list(directory),
+    };
     this.#options = { ...options, container, patterns: new Patterns() };
     try {
-      this.#parsed = parseCorefile(text, path, container);
+      this.#parsed = parseCorefile(source.text, source.path, container);
     } catch (error) {
       if (!(error instanceof CorefileError)) throw error;
       this.#parsed = error;
     }
+  }
+
+  /** Whether a variable or a missing file has played a part so far. If not, no other container would change a thing. */
+  get restsOnContainer(): boolean {
+    return this.#restsOnContainer;
   }
 
   /** What this release makes of it, or why it would not start. */

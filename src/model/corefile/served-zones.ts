@@ -17,7 +17,7 @@ const DEFAULT_PORTS = new Map([
 ]);
 
 // One range stands for up to 128 reverse zones, and each zone is served on every address of `bind`.
-const MOST_ZONES = 20_000;
+const MOST_ZONES = 3000;
 
 /** Counts ahead, so that no range is expanded in a file that is past the limit. */
 export function checkZoneCount(blocks: readonly ServerBlock[]): void {
@@ -38,15 +38,13 @@ function mostZonesOf(word: string): number {
 }
 
 export function servedZones(key: Token, release: Release, defaultPort = 53): ServedZone[] {
-  // Older releases let a zone start with a dot, so that `.:53{` loads, and serves nothing.
-  const isDotted = /^\.(?!:[+-]?\d+$)[^.]/.test(key.text) && !release.since('1.9.4');
-  const parsed = parseZoneKey(key.text.slice(isDotted ? 1 : 0));
+  const parsed = parseZoneKey(key.text, release);
   const port = parsed?.port ?? DEFAULT_PORTS.get(parsed?.scheme ?? '') ?? defaultPort;
   if (!parsed) throw notAZone(key);
   if (port < 0 || port > 65535)
     throw new CorefileError(key, `there is no port ${port}`, 'Write a port from 1 to 65535, usually 53.');
   const zones = release.since('1.14.7') ? parsed.zones.map(fqdn) : parsed.zones;
-  return zones.map((zone) => ({ zone: isDotted ? `.${zone}` : zone, scheme: parsed.scheme, port, key }));
+  return zones.map((zone) => ({ zone, scheme: parsed.scheme, port, key }));
 }
 
 function notAZone(key: Token): CorefileError {

@@ -75,7 +75,9 @@ function tryStarting(installation: Installation, policy: Policy): Start {
       ? { refusal: { error: likely, holds: 'as is' } }
       : { corefile: other, refusal: { error: likely, holds: 'maybe' } };
   }
-  const anywhere = new CorefileReader({ text, path, container: anyWorkload(installation) }, options).readFrom(first);
+  const anywhere = reader.restsOnContainer
+    ? new CorefileReader({ text, path, container: anyWorkload(installation) }, options).readFrom(first)
+    : other;
   return anywhere instanceof CorefileError
     ? { refusal: { error: anywhere, holds: 'always' } }
     : { refusal: { error: isModelled ? likely : other, holds: 'as is' } };

@@ -104,6 +104,11 @@ export function splitHostPort(text: string): { host: string; port: string } | un
   return port === undefined ? undefined : { host: bracketed ?? bare ?? '', port };
 }
 
+/** A port may be a name from /etc/services. */
+export function isServiceName(port: string): boolean {
+  return /^[a-z][\w-]*$/i.test(port);
+}
+
 export const hostPort: Value = {
   what: 'an address and a port, such as :8080',
   accepts: (text) => splitHostPort(text) !== undefined,

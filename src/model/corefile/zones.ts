@@ -1,6 +1,7 @@
 // Names in this folder are as CoreDNS keeps them: lower case, with the final dot.
 import { canonicalAddress, ipv4Bits, ipv6Bits, isIPv6 } from '../../dns/address.js';
 import { parseRange, type Range } from '../../dns/ranges.js';
+import type { Release } from './version.js';
 
 export const ROOT = '.';
 
@@ -49,7 +50,12 @@ export interface ZoneKey {
 }
 
 /** Reads `[SCHEME://]ZONE[:PORT]`. What follows the colon is part of the zone unless it is a number. */
-export function parseZoneKey(text: string): ZoneKey | undefined {
+export function parseZoneKey(text: string, release?: Release): ZoneKey | undefined {
+  // Older releases let a zone start with a dot, so that `.:53{` and `.corp.example` load, and match nothing.
+  if (/^\.(?!:[+-]?\d+$)[^.]/.test(text) && release?.since('1.9.4') === false) {
+    const key = parseZoneKey(text.slice(1));
+    return key && { ...key, zones: key.zones.map((zone) => `.${zone}`) };
+  }
   const { scheme, rest } = splitScheme(text);
   const colon = rest.lastIndexOf(':');
   const hasPort = colon >= 0 && /^[+-]?\d{1,18}$/.test(rest.slice(colon + 1));
@@ -61,8 +67,8 @@ export function parseZoneKey(text: string): ZoneKey | undefined {
 }
 
 /** The zones that a plugin's arguments name. CoreDNS drops those that it can't read. */
-export function zonesOf(texts: readonly string[]): string[] {
-  return texts.flatMap((text) => parseZoneKey(text)?.zones.map(fqdn) ?? []);
+export function zonesOf(texts: readonly string[], release?: Release): string[] {
+  return texts.flatMap((text) => parseZoneKey(text, release)?.zones.map(fqdn) ?? []);
 }
 
 export function reverseName(address: string): string {

@@ -22,6 +22,7 @@ describe('releases', () => {
     ['kubernetes a {; upstream; }', '1.7.0', '1.6.9'],
     ['kubernetes a {; transfer to *; }', '1.8.0', '1.7.1'],
     ['header {; set ra; }', '1.12.4', '1.12.3'],
+    ['forward .corp.example 192.0.2.1', '1.9.4', '1.9.3'],
     ['k8s_external a', '1.11.0', '1.10.1'],
   ])('%s fails on %s and loads on %s', (line, failing, loading) => {
     expect([starts(line, failing), starts(line, loading)]).toEqual([false, true]);
@@ -37,6 +38,7 @@ describe('a refusal gives the line, the cause and the mended line', () => {
     ['proxy . /etc/resolv.conf', 2, 'removed in CoreDNS 1.5', 'Write `forward . /etc/resolv.conf`.'],
     ['foward . 192.0.2.1', 2, 'not a plugin', 'Write `forward . 192.0.2.1`.'],
     ['forward . 192.0.2.1, 192.0.2.2', 2, 'not an IP address', 'Write `forward . 192.0.2.1 192.0.2.2`.'],
+    ['health :8080,', 2, "can't listen", 'Write `health :8080`.'],
     ['prometheus 9153', 2, 'an address and a port', 'Write `prometheus :9153`.'],
     ['log; a.example:53 {; log; }', 3, 'is inside another', 'Close the block above'],
     ['hosts; errors; hosts', 4, 'line 2 has it too', 'Merge the two'],

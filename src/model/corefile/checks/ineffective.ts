@@ -127,6 +127,9 @@ const idleForwards: Check = function* ({ plugins, zones }) {
     if (canonicalAddress(displayName(zone)) !== undefined) {
       const fix = `Write ${code(formatLine([directive.name, '.', ...directive.args]))}.`;
       yield warning(place, `\`forward\` reads ${code(displayName(zone))} as its zone, and not as an upstream.`, fix);
+    } else if (/^\.[^.]/.test(zone) && directive.args[0]) {
+      const fix = rewritten(directive, directive.args[0], displayName(zone.slice(1)));
+      yield warning(place, `${code(displayName(zone))} starts with a dot, so it matches no name.`, fix);
     } else if (
       zones.length > 0 &&
       zones.length <= MOST_LINES &&
@@ -232,14 +235,14 @@ function* unevenBinds({ servers }: Corefile): Generator<Diagnosis> {
 
 /** They may share a port, and the kernel then gives each connection to either. */
 function* sharedPorts({ servers }: Corefile): Generator<Diagnosis> {
-  const first = new Map<number, { plugin: string; host: string }>();
+  const first = new Map<string, { plugin: string; host: string }>();
   for (const listener of servers.flatMap(({ plugins }) =>
     [plugins.health ?? [], plugins.ready ?? [], plugins.prometheus ?? []].flat(),
   )) {
     const { plugin, host, port, place } = listener;
     const other = first.get(port) ?? listener;
     first.set(port, other);
-    if (other.plugin === plugin || other.host !== host || !(port > 0)) continue;
+    if (other.plugin === plugin || other.host !== host || !(Number(port) > 0)) continue;
     const message = `\`${plugin}\` and \`${other.plugin}\` both listen on port ${port}, so about half of the requests for each get 404.`;
     yield warning(
       place,

@@ -1,9 +1,11 @@
 // The kubelet's probes of the DNS pods need a plugin to answer them.
 import type { Policy } from '../../../policy/policy.js';
 import type { HttpProbe } from '../../../resources/dns-workload.js';
+import { code } from '../diagnostic.js';
 import type { Installation } from '../installation.js';
 import type { Corefile } from '../server.js';
 import { startOf } from '../start.js';
+import { isServiceName } from '../values.js';
 import type { Diagnosis } from './diagnosis.js';
 import { isLoopback } from './listening.js';
 
@@ -35,12 +37,12 @@ function unanswered(
     return undefined;
   const listeners = servers.flatMap(({ plugins }) => plugins[plugin] ?? []);
   const isReachable = (host: string): boolean => !isLoopback(host) || probe.host !== undefined;
-  if (listeners.some(({ host, port }) => (port === probe.port || Number.isNaN(port)) && isReachable(host)))
+  if (listeners.some(({ host, port }) => (Number(port) === probe.port || isServiceName(port)) && isReachable(host)))
     return undefined;
 
   const [listener] = listeners;
   const cause = listener
-    ? `\`${plugin}\` listens on ${listener.host}:${listener.port}`
+    ? `\`${plugin}\` has ${code(`${listener.host}:${listener.port}`)}`
     : `the Corefile has no \`${plugin}\``;
   const outcome =
     probe.kind === 'readinessProbe' ? 'no DNS pod would be ready' : 'the kubelet would keep restarting the DNS pods';

@@ -94,18 +94,15 @@ export function forwards({ zone, except }: Forward, name: string): boolean {
 function readForward(directive: Directive, setup: Setup): Forward {
   const { name, args } = directive;
   const [from, ...to] = args;
-  const [zone] = zonesOf(textsOf(args.slice(0, 1)));
+  const [zone] = zonesOf(textsOf(args.slice(0, 1)), setup.release);
   if (to.length === 0) {
     const isUpstream = from !== undefined && /^[\d/]|:/.test(from.text);
     const mended = isUpstream ? [name, '.', from] : [name, from ?? '.', '/etc/resolv.conf'];
     throw new CorefileError(name, '`forward` needs a zone and then an upstream', `Write ${code(formatLine(mended))}.`);
   }
-  if (zone === undefined && setup.release.since('1.8.4')) {
-    throw new CorefileError(
-      name,
-      `${code(from?.text ?? '')} is not a zone`,
-      `Write ${code(formatLine([name, '.', ...to]))}.`,
-    );
+  if (from && zone === undefined && setup.release.since('1.8.4')) {
+    const mended = /^\.[\w-]/.test(from.text) ? from.text.slice(1) : '.';
+    throw new CorefileError(from, `${code(from.text)} is not a zone`, rewritten(directive, from, mended));
   }
   const upstreams = to.map((upstream) => readUpstream(upstream, directive, setup));
   if (upstreams.length > MOST_UPSTREAMS) {

@@ -11,7 +11,7 @@ export interface Hosts {
   readonly zones: readonly string[];
   readonly fallthrough: readonly string[];
   /** The addresses of each name, from the block and from the file. */
-  readonly addresses: ReadonlyMap<string, readonly string[]>;
+  addresses(): ReadonlyMap<string, readonly string[]>;
   readonly hasReverse: boolean;
   readonly hasWildcards: boolean;
   /** Whether the file that it names is there. Without one it reads the pod's own /etc/hosts. */
@@ -41,16 +41,18 @@ export const hosts: Plugin = {
     const [path, ...zones] = directive.args;
     const file = path ? fileAt(path, setup) : { text: '' };
     const entries = entriesOf(directive, setup.release.since('1.14.7'));
-    const fileLines = typeof file === 'object' ? file.text.split('\n') : [];
+    const lines = (): string[] => [
+      ...(typeof file === 'object' ? file.text.split('\n') : []),
+      ...entries.map(({ name, args }) => textsOf([name, ...args]).join(' ')),
+    ];
+    // Made on first use, since a search for a release that starts reads the block many times.
+    let addresses: Map<string, string[]> | undefined;
     return {
       hosts: {
         place: directive.name,
         zones: zonesOrBlock(zones, setup),
         fallthrough: fallthroughOf(directive),
-        addresses: addressesByName([
-          ...fileLines,
-          ...entries.map(({ name, args }) => textsOf([name, ...args]).join(' ')),
-        ]),
+        addresses: () => (addresses ??= addressesByName(lines())),
         hasReverse: !directive.options.some(({ name }) => name.text === 'no_reverse'),
         hasWildcards: setup.release.since('1.14.5'),
         file: typeof file === 'object' ? 'read' : file === 'unknown' ? file : 'missing',
@@ -105,13 +107,14 @@ function addressesByName(lines: readonly string[]): Map<string, string[]> {
 }
 
 /** The addresses of a name, of both families. */
-export function lookUpHost({ addresses, hasWildcards }: Hosts, name: string): readonly string[] {
-  const wildcard = hasWildcards ? addresses.get(name.replace(/^[^.]*/, '*')) : undefined;
+export function lookUpHost(plugin: Hosts, name: string): readonly string[] {
+  const addresses = plugin.addresses();
+  const wildcard = plugin.hasWildcards ? addresses.get(name.replace(/^[^.]*/, '*')) : undefined;
   return addresses.get(name) ?? wildcard ?? [];
 }
 
-export function lookUpAddress({ addresses, zones, hasReverse }: Hosts, address: string): string[] {
-  if (!hasReverse) return [];
-  const names = [...addresses].filter(([, its]) => its.includes(address)).map(([name]) => name);
-  return names.filter((name) => matchZone(name, zones) !== undefined);
+export function lookUpAddress(plugin: Hosts, address: string): string[] {
+  if (!plugin.hasReverse) return [];
+  const names = [...plugin.addresses()].filter(([, its]) => its.includes(address)).map(([name]) => name);
+  return names.filter((name) => matchZone(name, plugin.zones) !== undefined);
 }

@@ -2,7 +2,17 @@
 import { code, CorefileError, type Place } from '../diagnostic.js';
 import { type Directive, optionOf } from '../syntax.js';
 import { textsOf } from '../tokens.js';
-import { address, duration, hostPort, integer, oneOf, splitHostPort, type Value, word } from '../values.js';
+import {
+  address,
+  duration,
+  hostPort,
+  integer,
+  isServiceName,
+  oneOf,
+  splitHostPort,
+  type Value,
+  word,
+} from '../values.js';
 import type { Plugin } from './plugin.js';
 
 /** An HTTP endpoint of CoreDNS's. */
@@ -11,8 +21,8 @@ export interface HttpListener {
   readonly plugin: string;
   /** Empty for every address. */
   readonly host: string;
-  /** NaN if it is a service's name. */
-  readonly port: number;
+  /** As written. It may be a name from /etc/services. */
+  readonly port: string;
 }
 
 export interface Bind {
@@ -24,15 +34,15 @@ export interface Bind {
 function listenerOf(directives: readonly [Directive, ...Directive[]], usual: string): HttpListener {
   const { name, args } = directives.findLast((directive) => directive.args.length > 0) ?? directives[0];
   const { host = '', port = '' } = splitHostPort(args[0]?.text ?? usual) ?? {};
-  return { place: name, plugin: name.text, host, port: Number(port) };
+  return { place: name, plugin: name.text, host, port };
 }
 
 /** Unlike `ready` and `prometheus`, `health` and `pprof` end the process when they can't listen. */
 function checkPort({ place, plugin, port }: HttpListener, usual: string): void {
-  if (!(port < 0 || port > 65535)) return;
+  if (isServiceName(port) || (/^\+?\d*$/.test(port) && Number(port) <= 65535)) return;
   throw new CorefileError(
     place,
-    `${code(plugin)} can't listen on port ${port}`,
+    `${code(plugin)} can't listen on port ${code(port)}`,
     `Write ${code(`${plugin} ${usual}`)}.`,
   );
 }

@@ -30,8 +30,8 @@ export interface Plugin {
 }
 
 /** A plugin that names no zones has those of its server block. */
-export function zonesOrBlock(args: readonly Token[], { zones }: Setup): readonly string[] {
-  return args.length > 0 ? zonesOf(textsOf(args)) : zones;
+export function zonesOrBlock(args: readonly Token[], { zones, release }: Setup): readonly string[] {
+  return args.length > 0 ? zonesOf(textsOf(args), release) : zones;
 }
 
 export const FALLTHROUGH: LineSyntax = { example: 'fallthrough', more: word };
