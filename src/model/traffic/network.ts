@@ -2,7 +2,7 @@
 import { formatRef } from '../../meta/object.js';
 import { CALICO_API } from '../../resources/calico/groups.js';
 import { calicoTiers, storedCalicoTiers } from '../../resources/calico/tiers.js';
-import { type PolicyRecord, policyResources } from '../../resources/network-policies.js';
+import { type PolicyRecord, type PolicyResource, policyResources } from '../../resources/network-policies.js';
 import { POLICY_LIMIT } from '../../resources/policy-size.js';
 import { sumOf } from '../../resources/resource.js';
 import { memoize } from '../memoize.js';
@@ -43,7 +43,6 @@ interface Translated {
 
 /** The policies of one namespace, or the cluster-wide ones. */
 interface Scope extends Translated {
-  readonly namespace: string;
   /** In the values that count against the limit. */
   readonly size: number;
   readonly leftOut: readonly PolicyRecord[];
@@ -62,9 +61,11 @@ export class Network {
   readonly budget = new Budget();
   readonly #evaluator: Evaluator;
   readonly #clusterWideRecords: readonly PolicyRecord[];
-  readonly #clusterWide: Partial<Record<Direction, Scope>> = {};
-  /** Callers go namespace by namespace, so only the last is kept. */
-  readonly #namespaced: Partial<Record<Direction, Scope>> = {};
+  readonly #resources: readonly PolicyResource[];
+  readonly #clusterWide = { ingress: new Map<string, Scope>(), egress: new Map<string, Scope>() };
+  /** Callers go namespace by namespace, so these are dropped whenever they add up to one full namespace. */
+  readonly #namespaced = { ingress: new Map<string, Scope>(), egress: new Map<string, Scope>() };
+  #keptSize = 0;
   /** Versions that are being judged. They are matched with many clients in a row, so the last few are kept. */
   readonly #written: { record: PolicyRecord; direction: Direction; translated: Translated }[] = [];
 
@@ -74,6 +75,7 @@ export class Network {
     ]);
     const tiers = new Map([...stored.map((tier): [string, Tier] => [tier.name, tier]), ...BUILT_IN_TIERS]);
     this.#evaluator = new Evaluator(tiers, this.budget);
+    this.#resources = this.#readable(policyResources);
     this.#clusterWideRecords = this.#records('');
   }
 
@@ -114,7 +116,7 @@ export class Network {
   /** The kinds that could not be read. Any of them might allow what the others drop. */
   get unreadableKinds(): string[] {
     const { cache } = this.context;
-    return this.#readable(policyResources).flatMap((resource) =>
+    return this.#resources.flatMap((resource) =>
       (cache.whyUnknown(resource) ?? 'omitted') === 'omitted' ? [] : resource.id,
     );
   }
@@ -132,16 +134,26 @@ export class Network {
   }
 
   #scope(namespace: string, direction: Direction): Scope {
-    const kept = namespace === '' ? this.#clusterWide : this.#namespaced;
-    const known = kept[direction];
-    if (known?.namespace === namespace) return known;
+    const kept = (namespace === '' ? this.#clusterWide : this.#namespaced)[direction];
+    const known = kept.get(namespace);
+    if (known) return known;
     const records = namespace === '' ? this.#clusterWideRecords : this.#records(namespace);
     const leftOut = records.filter((record) => record.leftOut !== undefined);
     const relevant = records.filter((record) => record.leftOut === undefined && restricts(record, direction));
     const size = sumOf(relevant, (record) => record.size ?? 0);
     // The limit is for each kind. All kinds together must not be more work than one.
     const policies = size > POLICY_LIMIT.perNamespace ? [] : relevant.flatMap((record) => translate(record, direction));
-    return (kept[direction] = { namespace, size, leftOut, policies, index: new PolicyIndex(policies) });
+    const scope = { size, leftOut, policies, index: new PolicyIndex(policies) };
+    if (namespace !== '') this.#makeRoom(size);
+    kept.set(namespace, scope);
+    return scope;
+  }
+
+  #makeRoom(size: number): void {
+    this.#keptSize += size;
+    if (this.#keptSize <= POLICY_LIMIT.perNamespace) return;
+    for (const kept of Object.values(this.#namespaced)) kept.clear();
+    this.#keptSize = size;
   }
 
   #translated(record: PolicyRecord, direction: Direction): Translated {
@@ -156,7 +168,7 @@ export class Network {
   /** Of Calico's two views of a policy, the one that users write comes first and is kept. */
   #records(namespace: string): PolicyRecord[] {
     const byIdentity = new Map<string, PolicyRecord>();
-    for (const resource of this.#readable(policyResources)) {
+    for (const resource of this.#resources) {
       for (const record of this.context.cache.list(resource, namespace)) {
         const identity = identityOf(record);
         if (!byIdentity.has(identity)) byIdentity.set(identity, record);
