@@ -24,6 +24,8 @@ const OLD_CHART = join(projectRoot, 'test/fixtures/compatibility/chart');
 const LAST_GOOD = `/api/v1/namespaces/${NAMESPACE}/configmaps/dnsguard-last-good-policy`;
 const BROKEN_POLICY = { version: 1, grants: [{ cidrs: ['10.300.0.0/16'], namespaces: ['a'], reason: 'A typo.' }] };
 
+const read = (file) => readFileSync(join(projectRoot, file), 'utf8');
+
 // The API server sends what it would dial in the cluster to this socket, so that no pod address is ever dialled.
 const folder = temporaryFolder();
 const [socket, egressFile] = [join(folder, 'egress.sock'), join(folder, 'egress.json')];
@@ -119,6 +121,29 @@ describeCluster('an installation', options, (cluster) => {
       expect(await dnsguard.server.metrics()).toMatch(/^dnsguard_input_unknown\{/m);
     });
 
+    test("gets its Role in a namespace of cluster DNS's that comes later, by an upgrade", async () => {
+      const forbidden = () => dnsguard.server.metric('dnsguard_input_unknown', { reason: 'forbidden' });
+      const policy = { clusterDns: { configMaps: [{ namespace: 'resolver', names: ['corefile'] }] } };
+      await dnsguard.upgrade({ policy });
+      await cluster.createNamespace('resolver');
+      await cluster.api.create({
+        apiVersion: 'v1',
+        kind: 'ConfigMap',
+        metadata: { namespace: 'resolver', name: 'corefile' },
+      });
+      await dnsguard.upgrade({ policy });
+      await expect.poll(() => dnsguard.server.metric('dnsguard_view_objects', { kind: 'ConfigMap' })).toBe(1);
+      await expect.poll(forbidden).toBe(0);
+      await dnsguard.upgrade();
+    });
+
+    test('has every metric that the alerts and the docs name', async () => {
+      const text = ['manifests/chart/alerts.yaml', 'docs/operations.md'].map((file) => read(file)).join('');
+      const named = new Set(text.match(/dnsguard_\w+?(?=_bucket|\b)/g));
+      const served = async () => new Set((await dnsguard.server.metrics()).match(/(?<=^# TYPE )dnsguard_\w+/gm));
+      await expect.poll(served).toEqual(named);
+    });
+
     test('has metrics that promtool accepts', async () => {
       const { code, stderr } = await run('promtool', ['check', 'metrics'], {
         input: await dnsguard.server.metrics(),
@@ -139,6 +164,7 @@ describeCluster('an installation', options, (cluster) => {
       ['patch endpoints', 'tenant', 'no'],
       ['update leases', 'kube-system', 'no'],
       ['patch configmap/dnsguard-policy', NAMESPACE, 'no'],
+      ['list configmap/coredns', 'kube-system', 'yes'],
       ['list configmaps', 'kube-system', 'no'],
       ['list configmap/coredns', 'tenant', 'no'],
     ])('may %s in %s: %s', async (action, namespace, answer) => {
@@ -185,7 +211,7 @@ describeCluster('an installation', options, (cluster) => {
   });
 
   describe('docs/rights.md', () => {
-    const page = readFileSync(join(projectRoot, 'docs/rights.md'), 'utf8');
+    const page = read('docs/rights.md');
     const block = (language) => page.split(`\`\`\`${language}\n`)[1].split('```')[0];
     async function audit(identity, ...args) {
       const { json } = await runCli(identity, ['audit', '--ruleset', 'latest', '-o', 'json', ...args]);
@@ -211,7 +237,7 @@ describeCluster('an installation', options, (cluster) => {
       const auditor = await cluster.serviceAccount('default', 'auditor');
       await expect.poll(() => audit(auditor)).toEqual(expected);
 
-      await run('sh', ['-ec', block('sh')], { cwd: folder, env: { KUBECONFIG: auditor.kubeconfig, HOME: folder } });
+      await run('sh', ['-ec', block('sh')], { cwd: folder, env: { KUBECONFIG: cluster.kubeconfig, HOME: folder } });
       expect(await audit(auditor, '--state', join(folder, 'cluster.yaml'))).toEqual(expected);
     });
   });

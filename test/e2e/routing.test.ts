@@ -69,7 +69,9 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
   async function patching(object, change, prefix?) {
     // A patch is first tried on the API server's cached copy, and admitted a second time if that was behind.
     const { resourceVersion } = (await cluster.api.get(object)).metadata;
-    await cluster.api.get(`${objectPath(object)}?resourceVersion=${resourceVersion}`);
+    await cluster.api.get(
+      `${typeof object === 'string' ? object : objectPath(object)}?resourceVersion=${resourceVersion}`,
+    );
     return routesOf(() => cluster.api.patch(object, change), prefix);
   }
 
@@ -250,6 +252,154 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     test('are timeoutSeconds for a write that fails closed', async () => {
       await creating(endpointsObject('tenant', unique(), one));
       expect(timeouts).toEqual([25]);
+    });
+  });
+
+  /** Creates an object in `collection`, and gives the routes of that, of each merge patch, and of its deletion. */
+  async function lifeOf(collection, object, changes) {
+    const path = `${collection}/${object.metadata.name}`;
+    const send = async (...call) => expect(await cluster.api.request(...call)).toMatchObject({ message: '' });
+    const routes = { create: await routesOf(() => send('POST', collection, object), '/') };
+    for (const [name, change] of Object.entries(changes)) routes[name] = await patching(path, change, '/');
+    return { ...routes, delete: await routesOf(() => cluster.api.delete(path), '/') };
+  }
+  const annotate = { metadata: { annotations: { a: 'b' } } };
+  const finalize = { metadata: { finalizers: ['example.com/hold'] } };
+
+  describe.each(['tenant', 'kube-system'])('a workload in %s', (namespace) => {
+    const labels = { app: 'a' };
+    const template = (restartPolicy?) => ({
+      metadata: { labels },
+      spec: { restartPolicy, containers: [{ name: 'main', image: 'example.invalid/app' }] },
+    });
+    const collection = (group, plural) => `/apis/${group}/v1/namespaces/${namespace}/${plural}`;
+    const named = (spec, metadata = {}) => ({ metadata: { name: unique(), ...metadata }, spec });
+    const edit = { template: { spec: { dnsPolicy: 'Default' } } };
+
+    test.each([
+      ['deployments', { replicas: 5 }],
+      ['statefulsets', { replicas: 5 }],
+      ['daemonsets', { minReadySeconds: 5 }],
+    ])('among %s is sent only when its template is new or changed', async (plural, scale) => {
+      const workload = named({ selector: { matchLabels: labels }, template: template(), serviceName: 'a' });
+      const changes = { scale: { spec: scale }, annotate, edit: { spec: edit } };
+      expect(await lifeOf(collection('apps', plural), workload, changes)).toEqual({
+        create: OPEN,
+        edit: OPEN,
+        scale: [],
+        annotate: [],
+        // Cluster DNS runs as one of these two.
+        delete: namespace === 'kube-system' && plural !== 'statefulsets' ? OPEN : [],
+      });
+    });
+
+    test('among cronjobs is too', async () => {
+      const cronJob = named({ schedule: '@daily', jobTemplate: { spec: { template: template('Never') } } });
+      const changes = { suspend: { spec: { suspend: true } }, edit: { spec: { jobTemplate: { spec: edit } } } };
+      expect(await lifeOf(collection('batch', 'cronjobs'), cronJob, changes)).toEqual({
+        create: OPEN,
+        edit: OPEN,
+        suspend: [],
+        delete: [],
+      });
+    });
+
+    test.each([
+      ['a person', OPEN, {}],
+      [
+        'a controller',
+        [],
+        { ownerReferences: [{ apiVersion: 'v1', kind: 'A', name: 'a', uid: 'a', controller: true }] },
+      ],
+    ])('among jobs that %s makes reaches %j', async (_, routes, metadata) => {
+      const job = named({ template: template('Never') }, metadata);
+      expect(await lifeOf(collection('batch', 'jobs'), job, { annotate })).toEqual({
+        create: routes,
+        annotate: [],
+        delete: [],
+      });
+    });
+  });
+
+  test.each([
+    ['kube-system', 'coredns', OPEN],
+    ['kube-system', 'node-local-dns', OPEN],
+    ['kube-system', 'kube-proxy', []],
+    ['tenant', 'coredns', []],
+  ])('the data of ConfigMap %s/%s reaches %j', async (namespace, name, routes) => {
+    const configMap = { metadata: { name }, data: { Corefile: '.' } };
+    const changes = { annotate, edit: { data: { Corefile: '.:53' } } };
+    expect(await lifeOf(`/api/v1/namespaces/${namespace}/configmaps`, configMap, changes)).toEqual({
+      create: routes,
+      edit: routes,
+      delete: routes,
+      annotate: [],
+    });
+  });
+
+  test.each([
+    ['kube-system', OPEN],
+    ['tenant', []],
+  ])("the deletion of a Service in %s reaches %j, since it may be cluster DNS's", async (namespace, routes) => {
+    const service = await cluster.api.create(serviceObject(namespace, unique()));
+    expect(await routesOf(() => cluster.api.delete(service), '/')).toEqual(routes);
+  });
+
+  test('an Ingress is sent when its hosts may have changed', async () => {
+    const ingress = { metadata: { name: unique() }, spec: { rules: [{ host: 'a.example.com' }] } };
+    const changes = { annotate, edit: { spec: { rules: [{ host: 'b.example.com' }] } }, finalize };
+    expect(await lifeOf('/apis/networking.k8s.io/v1/namespaces/tenant/ingresses', ingress, changes)).toEqual({
+      create: OPEN,
+      annotate: OPEN,
+      edit: OPEN,
+      finalize: [],
+      delete: [],
+    });
+  });
+
+  // Each serves one version only, which for Gateway API is not the newest.
+  test.each([
+    ['gateway.networking.k8s.io/v1beta1', 'Gateway', 'gateways', 'Namespaced', []],
+    ['gateway.networking.k8s.io/v1beta1', 'HTTPRoute', 'httproutes', 'Namespaced', []],
+    ['gateway.networking.k8s.io/v1alpha2', 'GRPCRoute', 'grpcroutes', 'Namespaced', []],
+    ['gateway.networking.k8s.io/v1alpha2', 'TLSRoute', 'tlsroutes', 'Namespaced', []],
+    ['cilium.io/v2', 'CiliumNetworkPolicy', 'ciliumnetworkpolicies', 'Namespaced', OPEN],
+    ['cilium.io/v2', 'CiliumClusterwideNetworkPolicy', 'ciliumclusterwidenetworkpolicies', 'Cluster', OPEN],
+    ['projectcalico.org/v3', 'NetworkPolicy', 'networkpolicies', 'Namespaced', OPEN],
+    ['crd.projectcalico.org/v1', 'GlobalNetworkPolicy', 'globalnetworkpolicies', 'Cluster', OPEN],
+    ['policy.networking.k8s.io/v1alpha1', 'AdminNetworkPolicy', 'adminnetworkpolicies', 'Cluster', OPEN],
+    [
+      'policy.networking.k8s.io/v1alpha1',
+      'BaselineAdminNetworkPolicy',
+      'baselineadminnetworkpolicies',
+      'Cluster',
+      OPEN,
+    ],
+    ['policy.networking.k8s.io/v1alpha2', 'ClusterNetworkPolicy', 'clusternetworkpolicies', 'Cluster', OPEN],
+  ])('a %s %s is sent when its spec is new or changed', async (apiVersion, kind, plural, scope, deletion) => {
+    const [group, version] = apiVersion.split('/');
+    const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
+    await cluster.api.create({
+      apiVersion: 'apiextensions.k8s.io/v1',
+      kind: 'CustomResourceDefinition',
+      metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved' } },
+      spec: {
+        group,
+        scope,
+        names: { kind, plural },
+        versions: [{ name: version, served: true, storage: true, schema }],
+      },
+    });
+    const collection = `/apis/${apiVersion}${scope === 'Cluster' ? '' : '/namespaces/tenant'}/${plural}`;
+    await waitFor(`${plural} to be served`, () => cluster.api.get(collection));
+
+    const object = { apiVersion, kind, metadata: { name: unique() }, spec: { a: 1 } };
+    const changes = { report: { status: { a: 1 } }, edit: { spec: { a: 2 } } };
+    expect(await lifeOf(collection, object, changes)).toEqual({
+      create: OPEN,
+      report: [],
+      edit: OPEN,
+      delete: deletion,
     });
   });
 
