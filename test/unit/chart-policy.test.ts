@@ -47,6 +47,12 @@ test.each([
 
 const read = (file) => readFileSync(join(projectRoot, file), 'utf8');
 const everyKey = parse(read('test/fixtures/compatibility/policies/every-key.yaml'));
+const laterKeys = {
+  serviceNetwork: { cidrs: ['10.96.0.0/16'] },
+  clusterDns: { configMaps: [{ namespace: 'dns', names: ['coredns'] }], extraPlugins: ['fanout'], version: '1.11.3' },
+  reservedDomains: [{ domains: ['{namespace}.example.com'], namespaces: ['*'], reason: 'a', expires: '2030-01-31' }],
+  horizons: [{ name: 'internal', classes: ['private'], gateways: ['edge/private'] }],
+};
 const documented = readdirSync(join(projectRoot, 'docs'))
   .flatMap((page) => [...read(`docs/${page}`).matchAll(/^```yaml\n(version:.*?)^```/gms)])
   .map(([, text]) => parse(text));
@@ -73,7 +79,7 @@ function edited(policy, path, value) {
   return JSON.parse(JSON.stringify(section));
 }
 
-const places = [everyKey, parse(read('policies/default.yaml')), ...documented].flatMap((policy) =>
+const places = [everyKey, laterKeys, parse(read('policies/default.yaml')), ...documented].flatMap((policy) =>
   pathsIn(policy).map((path) => ({ policy, path })),
 );
 const policies = fc

@@ -98,6 +98,7 @@ describeWithTools('the chart', ['helm'], () => {
     ['ruleset: "2"', 2],
     ['{ruleset: latest, preset: audit}', 'latest'],
     ['policy: {ruleset: 2}', 2],
+    ['{ruleset: 2, policy: null}', 2],
   ])('with %s, the policy pins the ruleset %s', async (values, ruleset) => {
     expect(parse(find(await render(values), 'ConfigMap').data['policy.yaml']).ruleset).toBe(ruleset);
   });

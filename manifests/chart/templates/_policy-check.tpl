@@ -3,7 +3,8 @@
 {{- if gt (len (include "dnsguard.policy" .)) 1048575 }}
   {{- fail "policy: must be at most 1 MiB as YAML" }}
 {{- end }}
-{{- if and .Values.ruleset (hasKey .Values.policy "ruleset") (ne (print .Values.ruleset) (print .Values.policy.ruleset)) }}
+{{- $inPolicy := (.Values.policy).ruleset }}
+{{- if and .Values.ruleset $inPolicy (ne (print .Values.ruleset) (print $inPolicy)) }}
   {{- fail "ruleset and policy.ruleset differ: set only one of them" }}
 {{- end }}
 {{- range .Files.Get "generated/policy-formats.json" | fromJsonArray }}

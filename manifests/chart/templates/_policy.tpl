@@ -1,7 +1,7 @@
 {{/* The policy in force, as YAML: the user's keys over the preset. */}}
 {{- define "dnsguard.policy" -}}
 {{- $preset := get (.Files.Get "generated/presets.json" | fromJson) .Values.preset }}
-{{- $policy := mustMergeOverwrite $preset (deepCopy .Values.policy) }}
+{{- $policy := mustMergeOverwrite $preset (.Values.policy | default dict | deepCopy) }}
 {{- with .Values.ruleset }}
   {{- /* --set-string, and tools that pass values as text, give "2". */}}
   {{- $_ := set $policy "ruleset" (int . | default .) }}
