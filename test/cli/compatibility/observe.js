@@ -9,7 +9,7 @@ export const FIXTURES = join(projectRoot, 'test/fixtures/compatibility');
 
 const STATE = '--state inputs/cluster.yaml';
 const TAKEN_OVER = `${STATE} --state inputs/takeover.yaml`;
-const ETCD = `${STATE} --state inputs/etcd.yaml`;
+const ETCD = `${STATE} --state inputs/etcd.yaml --state inputs/etcd-member.yaml`;
 const COMMANDS = ['', 'check ', 'audit ', 'explain ', 'serve ', 'etcd sans ', 'etcd verify ', 'etcd hosts '];
 const RUNS = [
   'check inputs/takeover.yaml -o json',
