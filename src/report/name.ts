@@ -12,6 +12,7 @@ import { addressesOf, type Network, type Step } from '../model/resolver/lookup.j
 import { lastAlias, type Reply, type SrvRecord } from '../model/resolver/reply.js';
 import { type Resolution, resolveName } from '../model/resolver/resolve.js';
 import { dotsIn, type Libc } from '../model/resolver/search-list.js';
+import { isSrvName } from '../model/resolver/service-name.js';
 import { candidatesIn } from '../model/resolver/suggestions.js';
 import { type QueryingPod, traceQuery, trafficInputs } from '../model/traffic/query.js';
 import { services } from '../resources/core/service.js';
@@ -106,7 +107,7 @@ function outcomeOf({ lookup, resolves, cause, awaitsPods }: Resolution, context:
   return {
     resolves,
     answers: addressesOf(lookup).toSorted(new Intl.Collator('en', { numeric: true }).compare),
-    ...(last?.outcome === 'answer' && last.srv && { srv: last.srv }),
+    ...(last?.outcome === 'answer' && last.srv && isSrvName(lookup.name) && { srv: last.srv }),
     steps:
       lookup.hostsEntries.length > 0
         ? [{ query: lookup.name, outcome: 'hosts', detail: "the pod's /etc/hosts has it, so no query is sent" }]

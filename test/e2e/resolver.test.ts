@@ -50,14 +50,17 @@ const COLLECTIONS = [
 describeCluster('explain NAME against CoreDNS', { dns: false }, (cluster) => {
   const servers = {};
   let version;
-  const pluginsOf = (variant) =>
-    `${PLUGINS}\nkubernetes cluster.local {\nkubeconfig ${cluster.kubeconfig} e2e\nttl 0\n${VARIANTS[variant]}\n}`;
+  const pluginsOf = (variant, connection = '') =>
+    `${PLUGINS}\nkubernetes cluster.local {\n${connection}\nttl 0\n${VARIANTS[variant]}\n}`;
 
   beforeAll(async () => {
     await cluster.api.create({ apiVersion: 'v1', kind: 'Node', metadata: { name: 'node-1' } });
     await Promise.all(samples.map(({ objects }) => cluster.load(objects)));
     for (const variant of Object.keys(VARIANTS)) {
-      const server = (servers[variant] = await startCoreDns(cluster.folder, pluginsOf(variant)));
+      const server = (servers[variant] = await startCoreDns(
+        cluster.folder,
+        pluginsOf(variant, `kubeconfig ${cluster.kubeconfig} e2e`),
+      ));
       cluster.onStop(() => server.stop());
       await server.waitFor('CoreDNS answered', async () => (await server.a('nas.example')).length);
     }
@@ -88,12 +91,12 @@ describeCluster('explain NAME against CoreDNS', { dns: false }, (cluster) => {
         [...new Set(list.map((one) => (comparesPorts ? one : one.replace(/(local):.*/, '$1'))))].sort();
       const expected = { resolves: real.records.length > 0, records: shown(real.records), steps: real.steps };
       const actual = { resolves, records: shown(records), steps: steps.map(stepOf) };
-      if (JSON.stringify(actual) !== JSON.stringify(expected)) found.push({ query, actual, expected });
+      if (JSON.stringify(actual) !== JSON.stringify(expected)) found.push(JSON.stringify({ query, actual, expected }));
       if (expected.resolves) resolving++;
     }
     // Neither outcome may be rare, or the test would prove little.
     expect(resolving / queries.length).toSatisfy((share) => share > 0.15 && share < 0.85);
-    return found.slice(0, 3);
+    return found.slice(0, 10);
   }
 
   // The controllers and CoreDNS take a moment to catch up, so each comparison is repeated until it holds.

@@ -27,8 +27,8 @@ export const configMaps = defineResource({
     record('ConfigMap', metadata, { hosts: firstOfEach(hostsIn(isMapping(data) ? data : {})) }),
 });
 
-/** Documentation and dashboards name hosts that the pod never calls. */
-const IS_NOT_CONFIGURATION = /\.(md|txt|html?|css|js|example|sample)$|dashboard/i;
+/** Documentation, dashboards and a DNS server's own data name hosts that the pod never calls. */
+const IS_NOT_CONFIGURATION = /\.(md|txt|html?|css|js|example|sample|server|override|zone)$|dashboard|corefile/i;
 
 function* hostsIn(data: Readonly<Record<string, unknown>>): Iterable<ConfigHost> {
   for (const [key, value] of Object.entries(data)) {

@@ -1,6 +1,7 @@
 import { formatRef, refOf } from '../../meta/object.js';
 import { diagnosisInputs, type DiagnosisContext } from '../../model/resolver/diagnose.js';
 import { asWorkload, clientOfWorkload } from '../../model/workloads.js';
+import { isInScope } from '../../policy/scopes.js';
 import { type ConfigMapRecord, configMaps } from '../../resources/core/config-map.js';
 import { services } from '../../resources/core/service.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
@@ -40,7 +41,7 @@ export const hostUnresolvable = defineRule({
 
 /** Each of several workloads may read only its own part, so a name counts if none of them can resolve it. */
 function ofConfigMap({ namespace, name, hosts }: ConfigMapRecord, context: DiagnosisContext): Violation[] {
-  if (hosts.length === 0) return [];
+  if (hosts.length === 0 || isInScope('dnsConfigMaps', { namespace, name }, context.policy)) return [];
   const key = `${namespace}/${name}`;
   const users = podSources
     .flatMap((resource) => context.cache.byIndex(resource, 'configMap', key).slice(0, MAX_USERS))

@@ -67,7 +67,7 @@ export function randomCluster(index, queries) {
         one(namespaces.map((namespace) => `.${namespace}.svc.cluster.local`)),
       ),
     },
-    one([`db.${namespaces[0]}`, 'nas.example', 'old.example', '192.0.2.9']),
+    one([`db.${namespaces[0]}`, 'nas.example', '192.0.2.9']),
   );
   const entries = fc.array(fc.record({ hostname: maybe(one(HOSTNAMES)), ready: fc.boolean() }), {
     minLength: 1,

@@ -225,6 +225,11 @@ describe('host-unresolvable', () => {
     expect(judge(deployment('tenant/api', { env }))).toHaveLength(5);
   });
 
+  test("a Corefile's names are data, and no hosts that CoreDNS calls", () => {
+    const [server, config] = coreDns(corefile({ plugins: 'rewrite name old web.shop.svc.cluster.local' }));
+    expect(outcomes(judge(config, [server]))).not.toContain('warn host-unresolvable');
+  });
+
   test('a new StatefulSet may name its own members', () => {
     const naming = (name) => judge(statefulSet('tenant/q', { env: { PRIMARY_HOST: name } }), [headless('tenant/q')]);
     expect(naming('q-0.q')).toEqual([]);
