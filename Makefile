@@ -10,7 +10,7 @@ test: tools lint
 	npx vitest run
 
 # FILES=restarts runs only the files whose name has that word.
-test-node: tools node_modules/.package-lock.json
+test-node: tools build
 	node test/node/run.js $(FILES)
 
 test-patroni: build

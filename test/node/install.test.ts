@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { caBundles, SECRET, storedCa } from '../e2e/support/installation.js';
 import {
   api,
+  corednsConfigMap,
   createNamespace,
   endpointsObject,
   exec,
@@ -39,7 +40,7 @@ test("without dnsguard, another namespace hijacks a pod's reverse look-up", asyn
 });
 
 describe('with the chart installed', () => {
-  beforeAll(() => installDnsguard());
+  beforeAll(() => installDnsguard({ values: { policy: { ruleset: 'latest' } } }));
 
   test('the replicas have made a certificate with their ServiceAccount, and published its CA', async () => {
     const secret = await api.get(SECRET);
@@ -57,6 +58,13 @@ describe('with the chart installed', () => {
     await api.create(endpointsObject('tenant', 'x', [{ ip: '203.0.113.9', hostname: 'mainframe' }]));
     await expect.poll(() => lookUp(database, '203.0.113.9')).toEqual(['mainframe.x.tenant.svc.cluster.local']);
     expect(await reverseLookUp()).toEqual([TRUE_NAME]);
+  });
+
+  test('a Corefile that CoreDNS could not start with is denied', async () => {
+    const data = { Corefile: corednsConfigMap.data.Corefile.replace('reload 2s', 'reload 2') };
+    const edit = async () => (await api.patch(corednsConfigMap, { data }, { dryRun: true, check: false })).message;
+    // Its inputs don't hold up readiness, and its webhook fails open.
+    await expect.poll(edit).toMatch(/denied the request.*corefile-invalid/s);
   });
 
   test("a pod reaches the metrics through the Service's name and cluster IP", async () => {

@@ -4,8 +4,6 @@ import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { SECRET, storedCa } from '../e2e/support/installation.js';
 import {
   api,
-  corednsDeployment,
-  corednsPods,
   createNamespace,
   endpointsObject,
   installDnsguard,
@@ -16,6 +14,7 @@ import {
   replicas,
   restoreClusterDns,
   startPod,
+  stopClusterDns,
   waitFor,
   waitForRollout,
   writesDuring,
@@ -71,8 +70,7 @@ test('both replicas come back while cluster DNS is down', async () => {
   await expect.poll(apiServerAddress).toEqual(['10.96.0.1']);
 
   onTestFinished(restoreClusterDns);
-  await api.patch(corednsDeployment, { spec: { replicas: 0 } });
-  await expect.poll(corednsPods).toEqual([]);
+  await stopClusterDns();
   const before = await replicaNames();
   await kubectl(['delete', 'pods', ...before, '-n', NAMESPACE]);
   await waitForRollout();

@@ -11,21 +11,23 @@ import {
   writesDuring,
 } from './support/index.js';
 
+// One replica saves minutes of emulation, and leaves the upgrade even less to spare.
+const values = { replicas: 1 };
 const images = async () => (await replicas()).map((pod) => pod.spec.containers[0].image);
 
 beforeAll(async () => {
   await uninstallDnsguard();
-  await installDnsguard({ release: 'previous' });
+  await installDnsguard({ release: 'previous', values });
 });
 
 test('an upgrade from the previous release keeps the CA, and fails no write', async () => {
   expect(await images()).toEqual(['dnsguard:previous']);
   const ca = await storedCa({ api });
 
-  const writes = await writesDuring(() => installDnsguard());
+  const writes = await writesDuring(() => installDnsguard({ values }));
   expect(writes.failures).toEqual([]);
   expect(writes.count).toBeGreaterThan(1);
-  expect(await images()).toEqual(['dnsguard:current', 'dnsguard:current']);
+  expect(await images()).toEqual(['dnsguard:current']);
   expect(await storedCa({ api })).toBe(ca);
   expect(await tryTakeover()).toContain('ptr-takeover');
 });

@@ -2,8 +2,8 @@ import { basename } from 'node:path';
 import { defineConfig } from 'vitest/config';
 import { BaseSequencer } from 'vitest/node';
 
-// Any order passes. This one installs least often, because these two start by uninstalling.
-const FIRST = ['upgrade.test.ts', 'install.test.ts'];
+// Any order passes. This one installs least often, and leaves the other files a guest without dnsguard.
+const FIRST = ['upgrade.test.ts', 'install.test.ts', 'restarts.test.ts', 'memory.test.ts'];
 
 class InstallsFirst extends BaseSequencer {
   sort(files) {

@@ -55,7 +55,11 @@ export async function openBuildah() {
       return readdirSync(blobs);
     },
 
-    removeUntagged: () => buildah('rmi', '--prune'),
+    /** Removes images without a tag, and the containers of builds that failed. */
+    async prune() {
+      await buildah('rm', '--all');
+      await buildah('rmi', '--prune');
+    },
   };
 }
 

@@ -41,7 +41,7 @@ export async function buildCurrentImage(buildah) {
   // With a tag, the first stage outlives the pruning, and the next run need not repeat `npm ci`.
   await buildah.build('dnsguard:build', projectRoot, '--target', 'build');
   await buildah.build('dnsguard:current', projectRoot);
-  await buildah.removeUntagged();
+  await buildah.prune();
   return 'dnsguard:current';
 }
 

@@ -10,6 +10,11 @@ export const corednsConfigMap = objects.find(({ kind }) => kind === 'ConfigMap')
 export const corednsDeployment = objects.find(({ kind }) => kind === 'Deployment');
 export const corednsPods = () => listPods('kube-system', 'k8s-app=kube-dns');
 
+export async function stopClusterDns() {
+  await api.patch(corednsDeployment, { spec: { replicas: 0 } });
+  await waitFor('CoreDNS to stop', async () => (await corednsPods()).length === 0);
+}
+
 /** A test that breaks cluster DNS must call this when it ends. */
 export async function restoreClusterDns() {
   await api.replace(corednsConfigMap);

@@ -8,8 +8,7 @@ import { isReady, listPods, logsOf } from './pods.js';
 export const NAMESPACE = 'dnsguard-system';
 export const DEPLOYMENT = `/apis/apps/v1/namespaces/${NAMESPACE}/deployments/dnsguard`;
 const RELEASES = {
-  // One replica saves a minute of emulation, and an upgrade from it has even less to spare.
-  previous: { folder: inject('cluster').previousRelease, values: { replicas: 1 } },
+  previous: { folder: inject('cluster').previousRelease, values: {} },
   // An emulated server needs more than the default's second to answer.
   current: { folder: projectRoot, values: { webhook: { failOpenTimeoutSeconds: 30 } } },
 };

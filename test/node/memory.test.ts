@@ -1,0 +1,98 @@
+// The worst legal objects, under the chart's memory limit. `make bench` measures all of them, and their time.
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { worstCases } from '../../bench/worst.js';
+import { CONFIGURATIONS, storedCa } from '../e2e/support/installation.js';
+import { postReview, reviewOf } from '../e2e/support/reviews.js';
+import {
+  api,
+  createNamespace,
+  exec,
+  installDnsguard,
+  NAMESPACE,
+  replicas,
+  restoreClusterDns,
+  stopClusterDns,
+  uninstallDnsguard,
+  waitFor,
+} from './support/index.js';
+
+const LARGEST = 10;
+const MOST_PODS = 200;
+const MEBIBYTE = 1024 ** 2;
+/** kube-proxy ignores objects with these, and has no need to spend the guest's time on them. */
+const NOT_PROXIED = { 'service.kubernetes.io/service-proxy-name': 'none', 'service.kubernetes.io/headless': '' };
+
+const cases = await worstCases();
+const stored = [];
+let replica;
+
+async function cachedCount(kind) {
+  const metrics = await (await fetch(`http://${replica.status.podIP}:8080/metrics`)).text();
+  return Number(new RegExp(`^dnsguard_view_objects{kind="${kind}"} (\\d+)`, 'm').exec(metrics)[1]);
+}
+
+/** Waits for the replica to have it, since an emulated one can't keep up with the API server. */
+async function store({ status, ...object }) {
+  const before = await cachedCount(object.kind);
+  await createNamespace(object.metadata.namespace);
+  object.metadata.labels = { ...object.metadata.labels, ...NOT_PROXIED };
+  if (object.kind === 'Pod') object.spec = { schedulerName: 'none', containers: [{ name: 'main', image: 'none' }] };
+  await api.create(object);
+  stored.push(object);
+  if (status) await api.patchStatus(object, status);
+  if (object.kind === 'Pod') return;
+  await waitFor(`${object.metadata.name} to be cached`, async () => (await cachedCount(object.kind)) > before);
+}
+
+/** A case's stored objects, without its cluster DNS, since there is a real one. */
+function tenantsObjects({ state }) {
+  const objects = state(LARGEST).filter(({ metadata }) => metadata.namespace && metadata.namespace !== 'kube-system');
+  const isPod = ({ kind }) => kind === 'Pod';
+  return [...objects.filter(isPod).slice(0, MOST_PODS), ...objects.filter((object) => !isPod(object))];
+}
+
+async function expectToHold(name) {
+  const worst = cases.find((one) => one.name === name);
+  for (const object of tenantsObjects(worst)) await store(object);
+
+  // Straight to the pod, because the API server would not wait for an emulated one.
+  const url = `https://${replica.status.podIP}:8443/validate?timeout=30s`;
+  const tls = { ca: await storedCa({ api }), servername: `dnsguard.${NAMESPACE}.svc` };
+  const review = reviewOf(worst.write(LARGEST), { dryRun: true });
+  await expect.poll(async () => JSON.stringify(await postReview(url, review, tls))).toContain(worst.rule);
+
+  const { stdout } = await exec(replica, 'cd /sys/fs/cgroup; cat memory.max memory.peak');
+  const [limit, peak] = stdout.split('\n').map((bytes) => Math.round(bytes / MEBIBYTE));
+  console.log(`The peak so far is ${peak} of ${limit} MiB.`);
+  expect(limit).toBe(512);
+  expect(peak).toBeLessThan(limit);
+  expect((await api.get(replica)).status.containerStatuses).toMatchObject([{ restartCount: 0 }]);
+}
+
+beforeAll(async () => {
+  await installDnsguard({ values: { replicas: 1, policy: { ruleset: 'latest' } } });
+  [replica] = await replicas();
+  // With the webhooks away, objects past a limit get stored too.
+  for (const configuration of CONFIGURATIONS) await api.delete(configuration);
+});
+
+afterAll(async () => {
+  await uninstallDnsguard();
+  for (const object of stored) await api.delete(object);
+  await restoreClusterDns();
+});
+
+// Nothing is deleted between them, so the last one meets them all.
+test.each(['a Service with thousands of names, and as many hostnames as targets', 'core ipBlocks'])(
+  'the limit holds through %s',
+  expectToHold,
+);
+
+test.each([
+  'copies of one named address, which 50 slices of other namespaces name too',
+  'fifteen slices of 100,000 distinct addresses',
+])('the limit holds through %s', async (name) => {
+  // CoreDNS would index them all too, on the same processor.
+  await stopClusterDns();
+  await expectToHold(name);
+});
