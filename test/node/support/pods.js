@@ -27,7 +27,8 @@ export async function startPod(object) {
 }
 
 export async function listPods(namespace, selector) {
-  return (await api.get(`/api/v1/namespaces/${namespace}/pods?labelSelector=${selector}`)).items;
+  const { items } = await api.get(`/api/v1/namespaces/${namespace}/pods?labelSelector=${selector}`);
+  return items.map((pod) => ({ apiVersion: 'v1', kind: 'Pod', ...pod }));
 }
 
 /** Runs a shell script in the pod: `{code, stdout, stderr}`. A non-zero status throws unless `check` is false. */
