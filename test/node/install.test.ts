@@ -1,6 +1,6 @@
 // One story, in order: a cluster without dnsguard, then the chart's first install.
 import { X509Certificate } from 'node:crypto';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { caBundles, SECRET, storedCa } from '../e2e/support/installation.js';
 import {
   api,
@@ -24,7 +24,7 @@ let takeover;
 const reverseLookUp = () => lookUp(database, database.status.podIP);
 
 beforeAll(async () => {
-  await Promise.all([uninstallDnsguard(), createNamespace('shop'), createNamespace('tenant')]);
+  await Promise.all([createNamespace('shop'), createNamespace('tenant')]);
   await api.create(serviceObject('shop', 'db', { clusterIP: 'None', selector: { app: 'db' } }));
   await api.create(serviceObject('tenant', 'x'));
   database = await startPod(podObject('shop', 'db-0', { hostname: 'db-0', subdomain: 'db' }, { app: 'db' }));
@@ -41,8 +41,9 @@ test("without dnsguard, another namespace hijacks a pod's reverse look-up", asyn
 
 describe('with the chart installed', () => {
   beforeAll(() => installDnsguard({ values: { policy: { ruleset: 'latest' } } }));
+  afterAll(uninstallDnsguard);
 
-  test('the replicas have made a certificate with their ServiceAccount, and published its CA', async () => {
+  test('the server has made a certificate with its ServiceAccount, and published its CA', async () => {
     const secret = await api.get(SECRET);
     const certificate = new X509Certificate(Buffer.from(secret.data['tls.crt'], 'base64'));
     expect(certificate.subjectAltName).toContain(`DNS:dnsguard.${NAMESPACE}.svc`);

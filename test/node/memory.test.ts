@@ -70,7 +70,7 @@ async function expectToHold(name) {
 }
 
 beforeAll(async () => {
-  await installDnsguard({ values: { replicas: 1, policy: { ruleset: 'latest' } } });
+  await installDnsguard({ values: { policy: { ruleset: 'latest' } } });
   [replica] = await replicas();
   // With the webhooks away, objects past a limit get stored too.
   for (const configuration of CONFIGURATIONS) await api.delete(configuration);

@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { connect } from 'node:tls';
-import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { rules } from '../../src/rules/index.js';
+import { ptrRules } from '../../src/rules/ptr/index.js';
 import { SECRET, storedCa } from '../e2e/support/installation.js';
 import {
   api,
@@ -15,6 +17,7 @@ import {
   restoreClusterDns,
   startPod,
   stopClusterDns,
+  uninstallDnsguard,
   waitFor,
   waitForRollout,
   writesDuring,
@@ -34,7 +37,13 @@ async function verifyCertificate(pod, ca) {
   await once(socket, 'secureConnect').finally(() => socket.destroy());
 }
 
-beforeAll(() => installDnsguard());
+// A rollout has three replicas at once, which the guest can carry only if they watch few kinds. The address rules
+// stay on, and theirs are the writes that fail closed.
+const others = rules.filter((rule) => !ptrRules.includes(rule) && rule.id !== 'size-limit');
+const policy = { rules: Object.fromEntries(others.map(({ id }) => [id, 'off'])) };
+
+beforeAll(() => installDnsguard({ values: { replicas: 2, policy } }));
+afterAll(uninstallDnsguard);
 
 test('a rolling restart fails no write', async () => {
   const before = await replicaNames();

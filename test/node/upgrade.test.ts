@@ -1,5 +1,5 @@
 // One story, in order: the previous release, the upgrade to this one, and the uninstall.
-import { beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { storedCa } from '../e2e/support/installation.js';
 import {
   api,
@@ -11,20 +11,16 @@ import {
   writesDuring,
 } from './support/index.js';
 
-// One replica saves minutes of emulation, and leaves the upgrade even less to spare.
-const values = { replicas: 1 };
 const images = async () => (await replicas()).map((pod) => pod.spec.containers[0].image);
 
-beforeAll(async () => {
-  await uninstallDnsguard();
-  await installDnsguard({ release: 'previous', values });
-});
+beforeAll(() => installDnsguard({ release: 'previous' }));
+afterAll(uninstallDnsguard);
 
 test('an upgrade from the previous release keeps the CA, and fails no write', async () => {
   expect(await images()).toEqual(['dnsguard:previous']);
   const ca = await storedCa({ api });
 
-  const writes = await writesDuring(() => installDnsguard({ values }));
+  const writes = await writesDuring(() => installDnsguard());
   expect(writes.failures).toEqual([]);
   expect(writes.count).toBeGreaterThan(1);
   expect(await images()).toEqual(['dnsguard:current']);

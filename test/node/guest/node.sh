@@ -13,8 +13,9 @@ ip route add default via 192.168.77.1
 
 # Containers come before the kubelet's polling, which could otherwise take most of an emulated processor.
 echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
-mkdir /sys/fs/cgroup/k8s.io
-echo 500 >/sys/fs/cgroup/k8s.io/cpu.weight
+mkdir /sys/fs/cgroup/k8s.io /sys/fs/cgroup/system
+echo $$ >/sys/fs/cgroup/system/cgroup.procs
+echo 300 >/sys/fs/cgroup/k8s.io/cpu.weight
 
 import_images
 kubelet --config /mnt/kubelet.yaml --kubeconfig /mnt/kubeconfig --housekeeping-interval 1m &

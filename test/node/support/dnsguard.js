@@ -7,22 +7,23 @@ import { isReady, listPods, logsOf } from './pods.js';
 
 export const NAMESPACE = 'dnsguard-system';
 export const DEPLOYMENT = `/apis/apps/v1/namespaces/${NAMESPACE}/deployments/dnsguard`;
+// An emulated server needs longer timeouts than the chart's own.
 const RELEASES = {
-  previous: { folder: inject('cluster').previousRelease, values: {} },
-  // An emulated server needs more than the default's second to answer.
-  current: { folder: projectRoot, values: { webhook: { failOpenTimeoutSeconds: 30 } } },
+  previous: { folder: inject('cluster').previousRelease, webhook: { timeoutSeconds: 30 } },
+  current: { folder: projectRoot, webhook: { timeoutSeconds: 30, failOpenTimeoutSeconds: 30 } },
 };
 
 export const replicas = () => listPods(NAMESPACE, 'app.kubernetes.io/name=dnsguard,pod-template-hash');
 
 /**
- * Installs or upgrades a release's chart with its image, and waits until it denies. That is quick if it is there.
- * `values` replace those of the last call.
+ * Installs or upgrades a release's chart with its image, and waits until it denies.
+ * It has one replica unless `values` say otherwise: an emulated guest can't carry three that watch every kind.
  */
 export async function installDnsguard({ release = 'current', values = {} } = {}) {
   await createNamespace(NAMESPACE, { 'pod-security.kubernetes.io/enforce': 'restricted' });
-  const chart = join(RELEASES[release].folder, 'manifests/chart');
-  const input = JSON.stringify({ image: { tag: release }, ...RELEASES[release].values, ...values });
+  const { folder, webhook } = RELEASES[release];
+  const chart = join(folder, 'manifests/chart');
+  const input = JSON.stringify({ image: { tag: release }, replicas: 1, webhook, ...values });
   await helm(['upgrade', '--install', 'dnsguard', chart, '-n', NAMESPACE, '--timeout=10m', '--values=-'], { input });
   await waitForRollout();
   await waitFor('a denial', async () => {

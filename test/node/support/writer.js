@@ -2,6 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { endpointsObject } from '../../e2e/support/objects.js';
 import { api, createNamespace } from './cluster.js';
 
+// Any faster, and the reviews alone would fill an emulated processor.
+const PAUSE_MS = 1500;
+
 /**
  * Runs `change` while writing addresses one after another. Such a write fails closed, so it succeeds only if a
  * replica judged it. Gives how many were made, and the messages of those that failed.
@@ -16,7 +19,7 @@ export async function writesDuring(change) {
     while (changing) {
       const { ok, message } = await api.apply(endpoints(result.count++), { check: false });
       if (!ok) result.failures.push(message);
-      await sleep(250);
+      await sleep(PAUSE_MS);
     }
   }
   await Promise.all([keepWriting(), change().finally(() => (changing = false))]);
