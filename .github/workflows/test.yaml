@@ -41,6 +41,8 @@ jobs:
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make demo
       - run: make test
+      - run: make test-patroni
+        if: matrix.node == '24' && matrix.kubernetes == '1.34.3'
 
   image:
     runs-on: ubuntu-24.04

@@ -156,3 +156,10 @@ describeWithTools('shipped', ['npm', 'git', 'kubectl'], () => {
     });
   });
 });
+
+describeWithTools('the release workflow', ['actionlint'], () => {
+  test('passes actionlint', async () => {
+    const linted = await run('actionlint', ['.github/workflows/release.yaml'], { cwd: projectRoot, check: false });
+    expect(linted).toMatchObject({ code: 0, stdout: '' });
+  });
+});

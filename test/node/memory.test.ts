@@ -17,7 +17,8 @@ import {
 } from './support/index.js';
 
 const LARGEST = 10;
-const MOST_PODS = 200;
+/** An emulated replica would take too long over more. */
+const MOST_STORED = { Pod: 200, NetworkPolicy: 3, EndpointSlice: 15 };
 const MEBIBYTE = 1024 ** 2;
 /** kube-proxy ignores objects with these, and has no need to spend the guest's time on them. */
 const NOT_PROXIED = { 'service.kubernetes.io/service-proxy-name': 'none', 'service.kubernetes.io/headless': '' };
@@ -31,29 +32,30 @@ async function cachedCount(kind) {
   return Number(new RegExp(`^dnsguard_view_objects{kind="${kind}"} (\\d+)`, 'm').exec(metrics)[1]);
 }
 
-/** Waits for the replica to have it, since an emulated one can't keep up with the API server. */
 async function store({ status, ...object }) {
-  const before = await cachedCount(object.kind);
   await createNamespace(object.metadata.namespace);
   object.metadata.labels = { ...object.metadata.labels, ...NOT_PROXIED };
   if (object.kind === 'Pod') object.spec = { schedulerName: 'none', containers: [{ name: 'main', image: 'none' }] };
   await api.create(object);
   stored.push(object);
   if (status) await api.patchStatus(object, status);
-  if (object.kind === 'Pod') return;
-  await waitFor(`${object.metadata.name} to be cached`, async () => (await cachedCount(object.kind)) > before);
 }
 
-/** A case's stored objects, without its cluster DNS, since there is a real one. */
-function tenantsObjects({ state }) {
+/** Stores a case's objects, except its cluster DNS, since there is a real one. Waits until the replica has them. */
+async function storeState({ state }) {
   const objects = state(LARGEST).filter(({ metadata }) => metadata.namespace && metadata.namespace !== 'kube-system');
-  const isPod = ({ kind }) => kind === 'Pod';
-  return [...objects.filter(isPod).slice(0, MOST_PODS), ...objects.filter((object) => !isPod(object))];
+  for (const [kind, most] of Object.entries(MOST_STORED)) {
+    const ofKind = objects.filter((object) => object.kind === kind).slice(0, most);
+    if (ofKind.length === 0) continue;
+    const expected = (await cachedCount(kind)) + ofKind.length;
+    for (const object of ofKind) await store(object);
+    await waitFor(`every ${kind} to be cached`, async () => (await cachedCount(kind)) >= expected);
+  }
 }
 
 async function expectToHold(name) {
   const worst = cases.find((one) => one.name === name);
-  for (const object of tenantsObjects(worst)) await store(object);
+  await storeState(worst);
 
   // Straight to the pod, because the API server would not wait for an emulated one.
   const url = `https://${replica.status.podIP}:8443/validate?timeout=30s`;
