@@ -69,7 +69,7 @@ describe('with the chart installed', () => {
   });
 
   test("a pod reaches the metrics through the Service's name and cluster IP", async () => {
-    const { stdout } = await exec(database, `wget -qO- http://dnsguard.${NAMESPACE}.svc.cluster.local:8080/metrics`);
+    const { stdout } = await exec(database, `wget -qO- http://dnsguard.${NAMESPACE}.svc.cluster.local.:8080/metrics`);
     expect(stdout).toContain('dnsguard_policy_valid 1');
   });
 

@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+import { reverseName } from '../../e2e/support/dns.js';
 import { api, eventsOf, kubectl, waitFor } from './cluster.js';
 
 /** A busybox pod that sleeps. `spec` is laid over its own. */
@@ -39,7 +41,7 @@ export const logsOf = ({ metadata }) => api.get(`/api/v1/namespaces/${metadata.n
 
 /** Asks the pod's name server for a full name's A records, or an address's PTR records. Sorted; [] if it gets none. */
 export async function lookUp(pod, nameOrAddress) {
-  const type = /^[\d.]+$/.test(nameOrAddress) ? 'PTR' : 'A';
-  const { stdout } = await exec(pod, `nslookup -type=${type} ${nameOrAddress} || true`);
+  const query = isIP(nameOrAddress) ? `-type=PTR ${reverseName(nameOrAddress)}` : `-type=A ${nameOrAddress}`;
+  const { stdout } = await exec(pod, `nslookup ${query} || true`);
   return [...stdout.matchAll(/(?:name = |^Name:.*\nAddress: )(\S+)/gm)].map(([, answer]) => answer).sort();
 }
