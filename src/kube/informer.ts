@@ -90,7 +90,6 @@ export class Informer {
     this.#reflector = new Reflector(client, {
       path: collectionPath(resource, listing.namespace, apiVersion),
       query: queryFor(listing),
-      optional: false,
       mirror: this.#mirror,
       onError: (error) => {
         if (hasStatus(error, 403)) this.#forbiddenAt = performance.now();

@@ -21,8 +21,6 @@ const DEFAULT_TIMING = {
   graceMs: 5000,
   minBackoffMs: 200,
   maxBackoffMs: 5000,
-  /** How often to look for a custom kind that is not installed. */
-  absentPollMs: 10_000,
   /** How long quiet watches are believed before a list checks them. In between, it grows with the cost of the list. */
   minQuietMs: 15_000,
   maxQuietMs: 300_000,
@@ -34,8 +32,6 @@ export interface ReflectorOptions {
   readonly path: string;
   /** Selectors, for every list and watch. */
   readonly query?: CallOptions['query'];
-  /** A custom kind: where the server has none such, the collection is empty. */
-  readonly optional: boolean;
   readonly mirror: Mirror;
   readonly onError: (error: unknown) => void;
   readonly timing?: Partial<Timing> | undefined;
@@ -53,10 +49,7 @@ const QUIET_MS_PER_OBJECT = 30;
 export class Reflector {
   /** No change before this time (of `performance.now`) is missing. */
   currentAsOf = -Infinity;
-  /** Resolves after the first list. For an optional kind a failed attempt counts, so that it holds nothing up. */
-  readonly synced: Promise<void>;
   readonly #timing: Timing;
-  #markSynced: () => void = () => undefined;
   #resourceVersion: string | undefined;
   #count = 0;
   /** When the copy last had etcd's resourceVersion. */
@@ -69,7 +62,6 @@ export class Reflector {
     private readonly options: ReflectorOptions,
   ) {
     this.#timing = { ...DEFAULT_TIMING, ...options.timing };
-    this.synced = new Promise((resolve) => (this.#markSynced = resolve));
   }
 
   /** The server is well, and the copy is getting old only because listing it again takes long. */
@@ -81,7 +73,6 @@ export class Reflector {
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const pauseMs = await this.#follow(signal).catch((error: unknown) => (signal.aborted ? 0 : this.#recover(error)));
-      if (this.options.optional) this.#markSynced();
       await sleep(pauseMs, undefined, { signal }).catch(() => undefined);
     }
   }
@@ -161,7 +152,6 @@ export class Reflector {
     await this.options.mirror.replace(this.#batches(listed, signal));
     this.#count = listed.count;
     this.currentAsOf = this.#caughtUpAt = startedAt;
-    this.#markSynced();
     return listed.resourceVersion;
   }
 
@@ -184,18 +174,11 @@ export class Reflector {
   }
 
   /** Returns how long to wait before the next attempt. */
-  async #recover(error: unknown): Promise<number> {
-    const { optional, mirror, onError } = this.options;
-    if (optional && hasStatus(error, 404)) {
-      this.#resourceVersion = undefined;
-      await mirror.replace([]);
-      this.currentAsOf = performance.now();
-      return this.#timing.absentPollMs;
-    }
-    onError(error);
+  #recover(error: unknown): number {
+    this.options.onError(error);
     if (hasStatus(error, 410)) this.#startRelist();
-    const { minBackoffMs, maxBackoffMs, absentPollMs } = this.#timing;
-    const ceiling = Math.min(minBackoffMs * 2 ** this.#failures++, optional ? 6 * absentPollMs : maxBackoffMs);
+    const { minBackoffMs, maxBackoffMs } = this.#timing;
+    const ceiling = Math.min(minBackoffMs * 2 ** this.#failures++, maxBackoffMs);
     const asked = error instanceof ApiError ? Math.min(error.retryAfterMs ?? 0, MAX_RETRY_AFTER_MS) : 0;
     return Math.max(asked, ceiling * (0.5 + Math.random() / 2));
   }

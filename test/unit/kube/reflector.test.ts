@@ -48,7 +48,7 @@ describe('one watch', () => {
 });
 
 describe('a reflector', () => {
-  async function reflect(handle, optional = false, moreTiming = {}) {
+  async function reflect(handle, moreTiming = {}) {
     const { client, calls } = await stubApi(handle);
     const state = { names: new Set(), errors: [], calls };
     const mirror = {
@@ -60,13 +60,13 @@ describe('a reflector', () => {
         state.names = names;
       },
     };
-    const timing = { minBackoffMs: 1, absentPollMs: 10, ...moreTiming };
+    const timing = { minBackoffMs: 1, ...moreTiming };
     const onError = (error) => state.errors.push(error);
-    const reflector = new Reflector(client, { path: '/x', optional, mirror, timing, onError });
+    const reflector = new Reflector(client, { path: '/x', mirror, timing, onError });
     const stopping = new AbortController();
     const running = reflector.run(stopping.signal);
     onTestFinished(() => (stopping.abort(), running));
-    await reflector.synced;
+    await expect.poll(() => reflector.currentAsOf).toBeGreaterThan(-Infinity);
     return Object.assign(state, { reflector });
   }
   const watches = (calls) => calls.filter((call) => call.query.watch);
@@ -127,7 +127,6 @@ describe('a reflector', () => {
           };
           return reply(200, { metadata, items: [object('a')] });
         },
-        false,
         { ...instant, ...timing },
       );
       const moreWatches = async () => {
@@ -185,17 +184,11 @@ describe('a reflector', () => {
         if (call.query.limit === '500' && ++lists === 2) return (held = call);
         return call.reply(200, list('5', []));
       },
-      false,
       { watchSeconds: 0, firstWatchSeconds: 0 },
     );
     await expect.poll(() => held).toBeDefined();
     expect(state.reflector.isRelisting).toBe(true);
     held.reply(200, list('5', []));
     await expect.poll(() => state.reflector.isRelisting).toBe(false);
-  });
-
-  it('lets a custom kind that it may not read hold nothing up', async () => {
-    const state = await reflect(({ reply }) => reply(403, { message: 'forbidden' }), true);
-    expect(state.errors[0]).toMatchObject({ status: 403 });
   });
 });
