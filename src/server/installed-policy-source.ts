@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { InstalledPolicy } from '../kube/installation.js';
 import type { Policy } from '../policy/policy.js';
 import { messageOf } from '../text/error.js';
+import type { LastGoodPolicy } from './last-good-policy.js';
 
 const POLL_MS = 5000;
 
@@ -12,11 +13,24 @@ export class InstalledPolicySource {
   #text: string | undefined;
   readonly #timer = setInterval(() => void this.#reload(), POLL_MS).unref();
 
-  constructor(
+  private constructor(
     public current: Policy,
     private readonly installed: InstalledPolicy,
+    private readonly lastGood: LastGoodPolicy,
     private readonly log: Logger,
   ) {}
+
+  /** Throws if the ConfigMap can't be used and no policy was saved. */
+  static async open(installed: InstalledPolicy, lastGood: LastGoodPolicy, log: Logger): Promise<InstalledPolicySource> {
+    const policy = await installed.load().catch(async (error: unknown) => {
+      const saved = await lastGood.read();
+      if (saved === undefined) throw error;
+      return installed.parse(saved);
+    });
+    const source = new InstalledPolicySource(policy, installed, lastGood, log);
+    await source.#reload();
+    return source;
+  }
 
   stop(): void {
     clearInterval(this.#timer);
@@ -34,6 +48,7 @@ export class InstalledPolicySource {
       this.current = this.installed.parse(text);
       this.valid = true;
       this.log.info(fields, 'policy loaded');
+      await this.lastGood.write(text);
     } catch (error) {
       this.valid = false;
       this.log.error({ ...fields, error: messageOf(error) }, 'invalid policy; keeping the last good one');

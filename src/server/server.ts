@@ -150,8 +150,8 @@ async function openPolicy(
     return PolicySource.open(options.policy, log, home && new LastGoodPolicy(home.api, home.namespace, log));
   }
   if (!home) throw new Error('--installed-policy needs a cluster, so it cannot go with --state');
-  const installed = new InstalledPolicy(home.api, home.namespace);
-  return new InstalledPolicySource(await installed.load(), installed, log);
+  const { api, namespace } = home;
+  return InstalledPolicySource.open(new InstalledPolicy(api, namespace), new LastGoodPolicy(api, namespace, log), log);
 }
 
 /** The policy under --ruleset. It stays the same object until the file changes, which is how others notice that. */
