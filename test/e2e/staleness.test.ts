@@ -9,6 +9,7 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
   let made = 0;
 
   const isSlices = ({ path }) => path.endsWith('/endpointslices');
+  const isPods = ({ path }) => path === '/api/v1/pods';
   const answer = (response, code, headers = {}) =>
     response.writeHead(code, headers).end(JSON.stringify({ kind: 'Status', code, message: 'injected' }));
   // An unnamed claim is warned beside a name. No fresh read or reservation has a part in that, only the cache.
@@ -87,6 +88,21 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
     expect(listed).toBe(true);
   });
 
+  test('notices a watch that ends on schedule but delivers nothing, and lists again', async () => {
+    const pods = () => server.metric('dnsguard_view_objects', { kind: 'Pod' });
+    const before = await pods();
+    proxy.hold(isPods);
+    proxy.intercept((call, response) => {
+      if (!isPods(call) || !call.watch) return false;
+      response.flushHeaders();
+      return setTimeout(() => response.end(), call.query.timeoutSeconds * 1000);
+    });
+    await cluster.runPod({ namespace: 'shop', name: 'unseen', ip: '10.244.1.77' });
+    proxy.reset();
+    await expect.poll(pods).toBe(before + 1);
+    expect(server.output()).toContain("the API server's cache has stalled");
+  });
+
   test('recovers from a restart of the API server', () =>
     recoversFrom(async () => {
       await cluster.apiServer.stop();
@@ -109,5 +125,42 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
     proxy.intercept(undefined);
     await expect.poll(server.isReady).toBe(true);
     expect((await attempt()).ok).toBe(true);
+  });
+
+  test('of pods may take over 30 s to list again, and new addresses are still judged rightly', async () => {
+    const attempt = async (ip) => {
+      const named = endpointsObject('tenant', 'named', [{ ip, hostname: 'a' }]);
+      const { ok, message } = await cluster.api.create(named, { dryRun: true, check: false });
+      return ok ? 'allowed' : /\[(.*?)]/.exec(message)[1];
+    };
+    const changesHands = await cluster.runPod({ namespace: 'tenant', name: 'leaving', ip: '10.244.1.78' });
+    await expect.poll(() => attempt('10.244.1.78')).toBe('allowed');
+
+    proxy.hold(isPods);
+    proxy.intercept((call, response) => {
+      if (isPods(call) && call.watch) return answer(response, 410);
+      if (!isPods(call) || call.query.limit !== '500') return false;
+      const endless = { metadata: { resourceVersion: '1', continue: 'more' }, items: [] };
+      return setTimeout(() => response.end(JSON.stringify(endless)), 500);
+    });
+    proxy.reset();
+    // The cache misses all of these.
+    await cluster.api.patchStatus(changesHands, { phase: 'Succeeded' });
+    await cluster.runPod({ namespace: 'shop', name: 'arriving', ip: '10.244.1.78' });
+    await cluster.runPod({ namespace: 'shop', name: 'off-range', ip: '198.51.100.8' });
+    await cluster.runPod({ namespace: 'tenant', name: 'arriving', ip: '10.244.1.79' });
+
+    await expect.poll(() => server.metric('dnsguard_view_age_seconds')).toBeGreaterThan(31);
+    expect(await server.isReady()).toBe(true);
+    const verdicts = {
+      '10.244.1.79': 'allowed',
+      '198.51.100.9': 'allowed',
+      '10.244.1.78': 'ptr-takeover',
+      '198.51.100.8': 'ptr-takeover',
+      '10.244.1.200': 'ptr-squatting',
+      // A pod's second address can't be looked up.
+      '2001:db8::9': 'stale-view',
+    };
+    for (const [ip, verdict] of Object.entries(verdicts)) expect([ip, await attempt(ip)]).toEqual([ip, verdict]);
   });
 });
