@@ -78,5 +78,6 @@ function peersOf(peer: Allowance['peer']): object {
   // The API server's addresses change, and some plugins match no Node by address. So the others go by port alone.
   if (peer.type !== 'pods') return {};
   const namespaceSelector = { matchLabels: { [NAMESPACE_NAME.key]: peer.namespace } };
-  return { to: [{ namespaceSelector, podSelector: { matchLabels: peer.labels } }] };
+  const pods = Object.keys(peer.labels).length > 0 ? { podSelector: { matchLabels: peer.labels } } : {};
+  return { to: [{ namespaceSelector, ...pods }] };
 }
