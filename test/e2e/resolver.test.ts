@@ -100,7 +100,7 @@ describeCluster('explain NAME against CoreDNS', { dns: false }, (cluster) => {
   }
 
   // The controllers and CoreDNS take a moment to catch up, so each comparison is repeated until it holds.
-  const patiently = { timeout: 45_000, interval: 1000 };
+  const patiently = { timeout: 90_000, interval: 1000 };
 
   test(`${queries.length} names, from objects without the slices that controllers make`, async () => {
     const written = (await snapshot())

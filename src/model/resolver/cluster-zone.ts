@@ -67,7 +67,8 @@ function podRecord({ service: label, namespace }: ServiceName, zone: Zone, conte
   const address = canonicalAddress(label.replaceAll('-', /^\d+(-\d+){3}$/.test(label) ? '.' : ':'));
   if (address === undefined || !hasNamespace(namespace, context)) return { outcome: 'NXDOMAIN' };
   if (zone.pods === 'insecure') return { outcome: 'answer', addresses: [address], source: 'the name itself' };
-  const source = podsAt(address, context).find((pod) => pod.namespace === namespace);
+  // CoreDNS knows only a dual-stack pod's first address.
+  const source = podsAt(address, context).find((pod) => pod.namespace === namespace && pod.addresses[0] === address);
   return source ? { outcome: 'answer', addresses: [address], source } : { outcome: 'NXDOMAIN' };
 }
 
