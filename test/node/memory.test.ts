@@ -28,7 +28,9 @@ const stored = [];
 let replica;
 
 async function cachedCount(kind) {
-  const metrics = await (await fetch(`http://${replica.status.podIP}:8080/metrics`)).text();
+  // A busy replica may close an idle connection just as it is used again.
+  const scrape = async () => (await fetch(`http://${replica.status.podIP}:8080/metrics`)).text();
+  const metrics = await waitFor('the metrics', scrape);
   return Number(new RegExp(`^dnsguard_view_objects{kind="${kind}"} (\\d+)`, 'm').exec(metrics)[1]);
 }
 

@@ -45,17 +45,8 @@ const policy = { rules: Object.fromEntries(others.map(({ id }) => [id, 'off'])) 
 beforeAll(() => installDnsguard({ values: { replicas: 2, policy } }));
 afterAll(uninstallDnsguard);
 
-test('a rolling restart fails no write', async () => {
-  const before = await replicaNames();
-  const writes = await writesDuring(async () => {
-    await kubectl(['rollout', 'restart', 'deployment/dnsguard', '-n', NAMESPACE]);
-    await waitForRollout();
-  });
-  expect(writes.failures).toEqual([]);
-  expect(writes.count).toBeGreaterThan(1);
-  await expectAllReplaced(before);
-});
-
+// First, while the replicas have loaded the code that issues certificates: under emulation, loading it can stall them
+// until their caches go stale.
 test("the Secret's rotation fails no write, and restarts nothing", async () => {
   const [pods, oldCa] = [await replicas(), await storedCa({ api })];
   const writes = await writesDuring(async () => {
@@ -70,6 +61,17 @@ test("the Secret's rotation fails no write, and restarts nothing", async () => {
   expect(await storedCa({ api })).not.toBe(oldCa);
   const containers = (list) => list.map((pod) => pod.status.containerStatuses[0].containerID);
   expect(containers(await replicas())).toEqual(containers(pods));
+});
+
+test('a rolling restart fails no write', async () => {
+  const before = await replicaNames();
+  const writes = await writesDuring(async () => {
+    await kubectl(['rollout', 'restart', 'deployment/dnsguard', '-n', NAMESPACE]);
+    await waitForRollout();
+  });
+  expect(writes.failures).toEqual([]);
+  expect(writes.count).toBeGreaterThan(1);
+  await expectAllReplaced(before);
 });
 
 test('both replicas come back while cluster DNS is down', async () => {
