@@ -40,9 +40,9 @@ class Overlay implements Cache {
   }
 
   *list<S extends Resource>(resource: S, namespace?: string): Iterable<RecordOf<S>> {
-    if (!this.#touches(resource, namespace)) return yield* this.base.list(resource, namespace);
-    yield* this.replacement.store.list(resource, namespace);
-    for (const record of this.base.list(resource, namespace)) if (this.#keeps(record)) yield record;
+    if (this.#touches(resource, namespace)) yield* this.replacement.store.list(resource, namespace);
+    for (const record of this.base.list(resource, namespace))
+      if (!this.#touches(resource) || this.#keeps(record)) yield record;
   }
 
   byIndex<S extends Resource>(resource: S, index: string, key: string): readonly RecordOf<S>[] {

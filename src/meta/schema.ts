@@ -46,7 +46,7 @@ type Fields<Entries extends Record<string, Schema>> = { readonly [Key in keyof E
 
 export function fields<Entries extends Record<string, Schema>>(entries: Entries): Schema<Fields<Entries>> {
   const optional = Object.fromEntries(Object.entries(entries).map(([key, schema]) => [key, v.nullish(schema)]));
-  return v.pipe(mapping, v.object(optional)) as unknown as Schema<Fields<Entries>>;
+  return v.pipe(mapping, v.object(optional));
 }
 
 /** A null item becomes an empty one, as the API server reads it. */

@@ -58,7 +58,7 @@ export function defineMutation<
     >;
   },
 ): Mutation {
-  return mutation as unknown as Mutation;
+  return mutation;
 }
 
 export function defaultAnnotation(key: string, value: string): Edit {

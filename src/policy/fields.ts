@@ -53,13 +53,15 @@ export function mapping<Entries extends v.ObjectEntries>(
   return schema as never;
 }
 
+type Default = string | number | boolean | object;
+
 /** A key with its default and its description. Those also make policies/default.yaml and the reference. */
 export function key<T>(
   description: string,
   schema: Schema<T>,
-  fallback: unknown,
-): v.OptionalSchema<Schema<T>, NonNullable<unknown>> {
-  return v.optional(v.pipe(schema, v.description(description)), fallback as NonNullable<unknown>);
+  fallback: Default,
+): v.OptionalSchema<Schema<T>, Default> {
+  return v.optional(v.pipe(schema, v.description(description)), fallback);
 }
 
 /** A key without a default. */

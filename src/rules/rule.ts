@@ -94,7 +94,7 @@ export function defineRule<
     >;
   },
 ): Rule {
-  return rule as unknown as Rule;
+  return rule;
 }
 
 export const WRITES_AND_AUDIT: readonly Operation[] = ['CREATE', 'UPDATE', 'AUDIT'];
