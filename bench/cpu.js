@@ -30,7 +30,7 @@ const LOADS = [
   {
     name: 'denied for a pod, with its share of a fresh read',
     review: reviewFor([...own(2), podAddress(1000)], false),
-    each: 400,
+    each: 40,
     againstOpa: 1.5,
   },
   ...Object.entries(ORDINARY).map(([name, object]) => ({

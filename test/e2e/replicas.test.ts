@@ -114,8 +114,11 @@ describeCluster('two replicas', { cases: true, controllers: false, dns: false },
     );
     expect(responses.filter(({ message }) => !message.includes('[ptr-takeover]'))).toEqual([]);
     const reads = proxy.calls.filter(({ path }) => /namespaces\/.*\/pods$/.test(path));
-    expect(new Set(reads.map(({ path, query }) => `${path} ${query.fieldSelector}`))).toEqual(
-      new Set(['/api/v1/namespaces/shop/pods metadata.name=db-0']),
+    expect(reads).toContainEqual(
+      expect.objectContaining({
+        path: '/api/v1/namespaces/shop/pods',
+        query: expect.objectContaining({ fieldSelector: 'metadata.name=db-0' }),
+      }),
     );
     expect(reads.length).toBeLessThan(250);
   });

@@ -87,7 +87,9 @@ const episodes = fc.oneof(
 );
 
 export function sampleSequences({ count, length, seed }) {
-  const sequence = fc.array(episodes, { minLength: length, maxLength: length }).map((all) => all.flat().slice(0, length));
+  const sequence = fc
+    .array(episodes, { minLength: length, maxLength: length })
+    .map((all) => all.flat().slice(0, length));
   return fc.sample(sequence, { numRuns: count, seed, unbiased: true });
 }
 
