@@ -91,7 +91,7 @@ export function renderExplanation(explanation: Explanation): string {
     ...(differing.length > 0 ? differing : ['', 'kube-dns and older CoreDNS answer the same.']),
     ...findings.flatMap((finding) => ['', `${formatRef(finding)}:`, `  ${finding.message}`]),
     ...(missing.length > 0
-      ? ['', `Some or all ${missing.join(', ')} objects could not be read, so this may be incomplete.`]
+      ? ['', `dnsguard saw no ${missing.join(', ')} objects, or not all of them, so this may be incomplete.`]
       : []),
   ];
   return `${lines.map(escapeText).join('\n')}\n`;

@@ -19,12 +19,12 @@ async function serve(...args) {
   return { ...server, send };
 }
 
-test('the demo prints a denial and both patches', async () => {
+test('the demo prints two denials, both patches and an explained name', async () => {
   const { stdout } = await run(process.execPath, [join(projectRoot, 'scripts/demo.js')]);
   expect(stdout).toMatch(
-    /denied: dnsguard: \[ptr-takeover].*etcd-peer-sans.*publishNotReadyAddresses.*dnsNames\/- "\*\.etcd-client/s,
+    /denied: dnsguard: \[ptr-takeover].*denied: dnsguard: \[corefile-.*publishNotReadyAddresses.*etcd-peer-sans.*dnsNames\/2 "\*\.etcd-client.*Did you mean db\.shop/s,
   );
-  const [, denial] = /denied: (.*)/.exec(stdout);
+  const [, denial] = /denied: (.*corefile.*)/.exec(stdout);
   expect(readFileSync(join(projectRoot, 'README.md'), 'utf8').replace(/\s+/g, ' ')).toContain(denial);
 });
 

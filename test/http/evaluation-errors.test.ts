@@ -99,7 +99,9 @@ describe('a fresh read', () => {
     const read = vi.fn(readerOf(world().put(unseen)));
     const { review } = await webhook({ state: { reader: { read } } });
     expect(await review('/validate', object)).toEqual({ uid: expect.any(String), allowed: true });
-    expect(read.mock.calls).toMatchObject([[[{ resource: { kind }, namespace: object.metadata.namespace }]]]);
+    expect(read).toHaveBeenCalledOnce();
+    const reads = read.mock.calls.flat(2).map(({ resource, namespace }) => `${resource.id} ${namespace}`);
+    expect(reads).toContain(`${kind} ${object.metadata.namespace}`);
   });
 
   test("of a foreign pod is of that one pod, and of the writer's namespace only once it has gone", async () => {
