@@ -66,14 +66,20 @@ describeCluster('objects that break DNS', { cases: true }, (cluster) => {
       dnsguard = await installDnsguard(cluster, { policy: { protectedDomains: ['www.shop.com'] } });
     });
 
-    test('each of those is refused', async () => {
+    test('each of those is refused, or warned of if it harms only its writer', async () => {
       const { api } = cluster.user;
       await expect(api.create(namespaceObject('net'))).rejects.toThrow('[name-shadowing]');
       await expect(api.create(service('com/shop'))).rejects.toThrow('[name-shadowing]');
-      await expect(api.create(loop)).rejects.toThrow('[external-name]');
-      expect((await api.create(digits, { check: false })).warnings).toEqual([
-        expect.stringContaining('[external-name]'),
-      ]);
+      for (const object of [loop, digits]) {
+        expect((await api.create(object, { check: false })).warnings).toEqual([
+          expect.stringContaining('[external-name]'),
+        ]);
+      }
+      await api.create(alias('there', 'back.tenant.svc.cluster.local'));
+      const back = alias('back', 'there.tenant.svc.cluster.local');
+      await expect
+        .poll(async () => (await api.create(back, { check: false, dryRun: true })).message)
+        .toContain('[external-name]');
       await expect(api.create(joining)).rejects.toThrow('[dns-service-hijack]');
       await withoutKubeDns(() =>
         expect.poll(async () => (await api.create(thief, { check: false })).message).toContain('[dns-service-hijack]'),

@@ -66,6 +66,13 @@ const focused = (list, tenant, slot) =>
     entries: one.entries?.slice(0, 1).map((first) => ({ ...first, slot, own: false })),
   }));
 
+/** The step, such that it publishes a name. */
+const named = (listing) => ({
+  ...listing,
+  skipMirror: false,
+  entries: [{ spelling: 0, hostname: 'a', notReady: false }],
+});
+
 // Takeovers need several steps to line up, which steps drawn one by one hardly ever do. So most come in episodes.
 const episodes = fc.oneof(
   anyStep.map((one) => [one]),
@@ -80,10 +87,13 @@ const episodes = fc.oneof(
         ...focused(after, tenant, slot),
       ]),
   },
-  // Two namespaces list one address that is no pod's.
+  // One namespace names an address that is no pod's. Another lists it twice, and then names it too.
   fc
-    .tuple(fc.nat(2), fc.constantFrom(3, 4, 5), several(listings, 1), several(listings, 3))
-    .map(([tenant, slot, first, second]) => [...focused(first, tenant, slot), ...focused(second, tenant + 1, slot)]),
+    .tuple(fc.nat(2), fc.constantFrom(3, 4, 5), several(listings, 4))
+    .map(([tenant, slot, [first, second, third, last]]) => [
+      ...focused([named(first)], tenant, slot),
+      ...focused([second, third, named(last)], tenant + 1, slot),
+    ]),
 );
 
 export function sampleSequences({ count, length, seed }) {
