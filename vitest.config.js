@@ -13,8 +13,8 @@ const project = (name, folders, timeout) => ({
 
 export default defineConfig({
   test: {
-    // Most of an end-to-end test is spent waiting, so two files share even a small machine well.
-    maxWorkers: 2,
+    // Most of an end-to-end test is spent waiting, so three files share even two cores well.
+    maxWorkers: 3,
     projects: [project('unit', ['unit', 'http', 'cli'], 60_000), project('e2e', ['e2e'], 180_000)],
   },
 });

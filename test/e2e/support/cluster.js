@@ -66,13 +66,20 @@ export async function startCluster({ cases, crds, controllers = true, dns = true
       },
     };
 
+    await waitFor('the built-in objects', () => api.get('/api/v1/namespaces/default/services/kubernetes'));
+    // As it starts, the endpoints controller deletes Endpoints whose Service it hasn't seen. This one tells when it has.
+    const leftover = { apiVersion: 'v1', kind: 'Endpoints', metadata: { namespace: 'default', name: 'leftover' } };
     if (controllers) {
+      await api.create(leftover);
       const { kubeconfig } = identity(apiServer.tokens.controllerManager);
       cluster.controllerManager = stopLater(startControllerManager(kubeconfig));
     }
-    await waitFor('the built-in objects', () => api.get('/api/v1/namespaces/default/services/kubernetes'));
     await authorizeDevelopers(cluster);
     if (crds) await cluster.installCrds(crds === true ? undefined : crds);
+    await cluster.controllerManager?.waitFor(
+      'the endpoints controller started',
+      async () => (await api.get(leftover, { check: false })).status === 404,
+    );
     if (cases) await cluster.load(readObjects(join(casesFolder, 'cluster.yaml')));
     if (dns) cluster.dns = stopLater(await startClusterDns(folder, admin.kubeconfig));
     await cluster.controllerManager?.waitFor('the controllers ran', () =>
