@@ -12,18 +12,14 @@ import type { Violation } from '../rule.js';
 export function onEntry(
   entry: EndpointAddress,
   source: AddressSource,
-  violation: Omit<Violation, 'key' | 'field'>,
+  violation: Omit<Violation, 'key' | 'degree' | 'field' | 'address' | 'latent'>,
 ): Violation {
   const { ready } = entry.at;
-  return {
-    ...violation,
-    ...identityOf(entry, source),
-    message: ready ? violation.message : `${violation.message} It is not ready, so nothing is published yet.`,
-    field: fieldOf(entry),
-    address: entry.address,
-    latent: !ready,
-    ...(violation.other && { other: refOf(violation.other) }),
-  };
+  const { key, degree } = identityOf(entry, source);
+  const message = ready ? violation.message : `${violation.message} It is not ready, so nothing is published yet.`;
+  const other = violation.other && refOf(violation.other);
+  // V8 is slow at adding keys after a spread, and one write can have 20,000 of these.
+  return { key, degree, field: fieldOf(entry), address: entry.address, latent: !ready, ...violation, message, other };
 }
 
 /** The pods that could make an address the writer's to list, if the watch has yet to deliver one. */
