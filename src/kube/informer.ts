@@ -93,6 +93,8 @@ export class Informer {
       mirror: this.#mirror,
       onError: (error) => {
         if (hasStatus(error, 403)) this.#forbiddenAt = performance.now();
+        // A restarting API server answers 403 until it has loaded its roles. That must not be blamed for a later fault.
+        else if (this.currentAsOf > -Infinity) this.#forbiddenAt = -Infinity;
         // Its definition or its namespace may have gone.
         const mayBeGone = resource.custom === true || resource.versions.length > 1 || listing.namespace !== '';
         if (mayBeGone && hasStatus(error, 403, 404)) end();

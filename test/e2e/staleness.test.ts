@@ -112,7 +112,8 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
   test('past 30 s makes the server unready, and new claims are refused with the reason', async () => {
     const claim = endpointsObject('tenant', 'own', [{ ip: '10.244.1.40' }]);
     const attempt = () => cluster.api.create(claim, { dryRun: true, check: false });
-    proxy.intercept((call, response) => isSlices(call) && answer(response, 500));
+    const first = [403];
+    proxy.intercept((call, response) => isSlices(call) && answer(response, first.pop() ?? 500));
     proxy.reset();
     await expect.poll(server.isReady).toBe(false);
     expect(await attempt()).toMatchObject({
@@ -124,7 +125,7 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
 
     proxy.intercept(undefined);
     await expect.poll(server.isReady).toBe(true);
-    expect((await attempt()).ok).toBe(true);
+    await expect.poll(async () => (await attempt()).ok).toBe(true);
   });
 
   test('of pods may take over 30 s to list again, and new addresses are still judged rightly', async () => {
