@@ -1,6 +1,5 @@
 // Starts the servers under test on one core. The load, and the stand-in for the API server, run on the other.
-import { readFileSync, writeFileSync } from 'node:fs';
-import { Agent, request } from 'node:https';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { issue } from '../dist/webhook/certificates/issue.js';
 import {
@@ -14,6 +13,7 @@ import {
   temporaryFolder,
 } from '../test/e2e/support/index.js';
 import { sliceObject } from '../test/e2e/support/objects.js';
+import { createSender } from './sender.js';
 
 export const program = (name) => join(projectRoot, 'bench/programs', name);
 export const pin = (pid, cores) => run('taskset', ['--all-tasks', '--pid', '--cpu-list', cores, `${pid}`]);
@@ -80,28 +80,7 @@ export async function createRig() {
         },
       ),
 
-    /** A function that posts a review on a kept connection, and throws unless it gets the verdict. */
-    sender(url, { body, allowed }) {
-      const agent = new Agent({ keepAlive: true, ca: readFileSync(ca) });
-      onStop(() => agent.destroy());
-      const options = {
-        method: 'POST',
-        agent,
-        headers: { 'content-type': 'application/json', 'content-length': body.length },
-      };
-      return () =>
-        new Promise((resolve, reject) => {
-          const onAnswer = (answer, text = '') =>
-            answer
-              .on('data', (chunk) => (text += chunk))
-              .on('end', () =>
-                text.includes(`"allowed":${allowed}`) && !text.includes('stale-view')
-                  ? resolve()
-                  : reject(new Error(`${url} answered ${text}`)),
-              );
-          request(url, options, onAnswer).on('error', reject).end(body);
-        });
-    },
+    sender: (url, review) => createSender(url, review, issued.ca, onStop),
   };
 }
 

@@ -19,8 +19,6 @@ export async function compile(folder) {
     format: 'esm',
     target: 'node20',
     banner: { js: DEFINE_REQUIRE },
-    // Errors are logged under their class's name.
-    keepNames: true,
     sourcemap: true,
     sourcesContent: false,
     metafile: true,

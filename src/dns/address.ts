@@ -15,7 +15,12 @@ export function canonicalAddress(text: string): string | undefined {
 }
 
 export function canonicalAddresses(texts: readonly (string | null | undefined)[]): string[] {
-  return [...new Set(texts.flatMap((text) => canonicalAddress(text ?? '') ?? []))];
+  const addresses = new Set<string>();
+  for (const text of texts) {
+    const address = canonicalAddress(text ?? '');
+    if (address !== undefined) addresses.add(address);
+  }
+  return [...addresses];
 }
 
 export function isIPv6(canonical: string): boolean {

@@ -26,6 +26,10 @@ const IS_NOT_LOOKED_UP = new RegExp(
 const LISTS_ETCD_MEMBERS = /(^|_)initial_cluster$/;
 const LISTS_PEERS = /(^|_)(join|seeds?|peers?|gossip|memberlist|members)(_|$)/;
 
+// Most values have no sign of a host, in themselves or in their setting's name, and need no closer look.
+const MAY_SHOW_HOST = /[:=(+]|--|\.svc/;
+const MAY_HOLD_HOST = /(host(s|name)?|addr(ess(es)?)?)$/i;
+
 const LABEL = '[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?';
 const HOST_AND_PORT = new RegExp(`^((?:_${LABEL}\\.){0,2}${LABEL}(?:\\.${LABEL})*\\.?)(:\\d+)?$`);
 const SERVICE_NAME = /^([^.]+\.){2,4}svc(\.[^.]|$)/;
@@ -42,6 +46,7 @@ const NOT_HOSTS = new Set(
 
 /** The host names in the value of a variable or a flag. */
 export function hostNamesInValue(setting: string, value: string): HostName[] {
+  if (!MAY_SHOW_HOST.test(value) && !MAY_HOLD_HOST.test(setting)) return [];
   const outer = normalize(setting);
   if (IS_NOT_LOOKED_UP.test(outer)) return [];
   // Items are set apart by commas, or by spaces where they have ports. Other spaces make it a script or a sentence.

@@ -1,12 +1,12 @@
 import type { Replacement, Selection } from '../cache/overlay.js';
 import { Store } from '../cache/store.js';
-import type { KubeObject } from '../meta/object.js';
 import { qualifiedPlural, type Resource } from '../resources/resource.js';
 import type { ApiClient } from './client.js';
 import { Discovery } from './discovery.js';
 import { listInBatches } from './list.js';
 import { collectionPath, queryFor } from './paths.js';
 import { SharedReads } from './shared-reads.js';
+import type { ApiObject } from './watch.js';
 
 const LIST_LIMITS = { concurrent: 4, waiting: 1000, spacingMs: 100 };
 // Reads of one object have their own queue, so that they never wait behind another namespace's long list.
@@ -48,8 +48,12 @@ export class APIReader {
     // One object is listed too, by its name, since dnsguard has no right to get.
     const options = { query: queryFor(replacement), timeoutMs: PAGE_TIMEOUT_MS };
     const path = collectionPath(resource, namespace, apiVersion);
-    for await (const { items } of listInBatches<KubeObject>(this.client, path, options)) {
-      for (const item of items) replacement.store.put(resource, replacement.store.read(resource, item));
+    for await (const { items } of listInBatches<ApiObject>(this.client, path, options)) {
+      for (const item of items) {
+        const record = replacement.store.read(resource, item);
+        record.version = Number(item.metadata.resourceVersion);
+        replacement.store.put(resource, record);
+      }
     }
     return replacement;
   }

@@ -33,7 +33,7 @@ export interface ObjectRecord<K extends string = string> extends ObjectRef {
   /** Seconds since the epoch; Infinity for an object that is not stored yet. */
   readonly created: number;
   readonly deleting: boolean;
-  /** The last resourceVersion at which a watch saw it like this; 0 elsewhere. */
+  /** The last resourceVersion at which the API server showed it like this. For an object from a file or a review, 0. */
   version: number;
   /** What it counts against its resource's limit, if that has one. */
   readonly size?: number;

@@ -33,3 +33,15 @@ export function memoize<I extends Resource, T, Key = void>(
     return result.value;
   };
 }
+
+/** For work that several rules share: they run one after another, on the same change and context. */
+export function memoizeLast<Subject, State, T>(
+  compute: (subject: Subject, context: State) => T,
+): (subject: Subject, context: State) => T {
+  let last: { subject: Subject; context: State; value: T } | undefined;
+  return (subject, context) => {
+    if (!last || last.subject !== subject || last.context !== context)
+      last = { subject, context, value: compute(subject, context) };
+    return last.value;
+  };
+}

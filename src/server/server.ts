@@ -72,6 +72,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 }
 
 async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown) => void) {
+  keepHeapSmall();
   const { loadSnapshot, ruleset } = options;
   // A snapshot's certificate is for loopback, and nobody should be surprised by an open port on a laptop.
   const host = options.host ?? (loadSnapshot ? '127.0.0.1' : undefined);
@@ -102,7 +103,6 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
       () => 0,
     );
   } else {
-    keepHeapSmall();
     const { api, namespace } = source;
     const live = new LiveCluster(api, namespace, currentPolicy, metrics, log);
     onStop(() => live.stop());

@@ -1,5 +1,6 @@
 // Terminal escapes, and the characters that reorder, hide or break a line of text.
 const UNSAFE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+const UNSAFE_IN_LINES = /[^\n\P{Cc}]|[\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
 
 const escapeUnits = (character: string): string =>
   character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -11,7 +12,7 @@ export function escapeText(text: string): string {
 
 /** The same for text whose line breaks are its own. */
 export function escapeLines(text: string): string {
-  return text.split('\n').map(escapeText).join('\n');
+  return text.replace(UNSAFE_IN_LINES, escapeUnits);
 }
 
 /** JSON that is as safe to print, and parses back to the same value. */

@@ -1,4 +1,5 @@
-import { type Selection, withReplaced } from '../cache/overlay.js';
+import type { Cache } from '../cache/cache.js';
+import { type Replacement, type Selection, withReplaced } from '../cache/overlay.js';
 import { type Finding, isDenial } from '../engine/finding.js';
 import { validate, type Validation } from '../engine/validate.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
@@ -42,9 +43,12 @@ export async function confirm(
     ];
     if (selections.length === 0) break;
     try {
-      const cache = withReplaced(judged.context.cache, await deadline.race(reader.read(selections)));
-      const context = { ...judged.context, cache };
-      judged = { context, validation: validate(changes, context) };
+      const { cache } = judged.context;
+      const news = (await deadline.race(reader.read(selections))).filter((one) => !isAsCached(one, cache));
+      if (news.length > 0) {
+        const context = { ...judged.context, cache: withReplaced(cache, news) };
+        judged = { context, validation: validate(changes, context) };
+      }
     } catch (error) {
       return { ...judged, unconfirmed: { error } };
     }
@@ -53,6 +57,11 @@ export async function confirm(
     if (judged.validation.findings.some((finding) => isDenial(finding) && isRead(finding))) break;
   }
   return judged;
+}
+
+function isAsCached({ resource, namespace, name, store }: Replacement, cache: Cache): boolean {
+  const version = name !== undefined && store.get(resource, namespace, name)?.version;
+  return Boolean(version) && version === cache.get(resource, namespace, name ?? '')?.version;
 }
 
 /** For a write that fails open: a denial that could not be confirmed is a warning. */

@@ -15,19 +15,18 @@ export class Deadline {
   }
 
   get signal(): AbortSignal {
-    return (this.#signal ??= AbortSignal.timeout(
-      Math.max(Math.round(this.#startedAt + this.#ms - performance.now()), 0),
-    ));
+    return (this.#signal ??= AbortSignal.timeout(this.#msLeft()));
   }
 
   /** Stops waiting at the deadline. The work may be shared with others, and goes on. */
   race<T>(work: Promise<T>): Promise<T> {
-    const { signal } = this;
     return new Promise((resolve, reject) => {
-      const giveUp = () => reject(new Error(`no answer within ${this.#ms / 1000} s`));
-      if (signal.aborted) giveUp();
-      signal.addEventListener('abort', giveUp);
-      void work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+      const timer = setTimeout(() => reject(new Error(`no answer within ${this.#ms / 1000} s`)), this.#msLeft());
+      void work.then(resolve, reject).finally(() => clearTimeout(timer));
     });
+  }
+
+  #msLeft(): number {
+    return Math.max(Math.round(this.#startedAt + this.#ms - performance.now()), 0);
   }
 }

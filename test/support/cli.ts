@@ -7,7 +7,7 @@ import { onTestFinished } from 'vitest';
 
 const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export const MAIN = fromRoot('dist/cli/main.js');
+export const MAIN = fromRoot('bundle/cli/main.js');
 export const CASES = fromRoot('test/fixtures/cases');
 export const CLUSTER = join(CASES, 'cluster.yaml');
 

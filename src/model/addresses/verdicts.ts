@@ -2,6 +2,7 @@ import type { Cache } from '../../cache/cache.js';
 import { endpoints, type EndpointsRecord } from '../../resources/core/endpoints.js';
 import type { EndpointAddress } from '../../resources/endpoint-address.js';
 import type { Context } from '../context.js';
+import { memoizeLast } from '../memoize.js';
 import type { AddressInputs, AddressSource } from './holders.js';
 import { isNamed, isSilencing, type Ownership, ownershipOf } from './ownership.js';
 import { type AddressChange, newEntries } from './published.js';
@@ -12,14 +13,8 @@ export interface Verdict {
   readonly ownership: Ownership;
 }
 
-// The address rules share one pass over the addresses: they run one after another, on the same change and context.
-let last: { change: AddressChange; context: Context<AddressInputs>; verdicts: readonly Verdict[] } | undefined;
-
 /** A verdict for each entry that a rule or a reservation has to look at. Plainly harmless ones are left out. */
-export function verdictsOf(change: AddressChange, context: Context<AddressInputs>): readonly Verdict[] {
-  if (last?.change !== change || last.context !== context) last = { change, context, verdicts: judge(change, context) };
-  return last.verdicts;
-}
+export const verdictsOf: (change: AddressChange, context: Context<AddressInputs>) => readonly Verdict[] = memoizeLast(judge);
 
 /** Nobody has the address, and no other namespace names it. */
 export function isUnowned({ is }: Ownership): boolean {

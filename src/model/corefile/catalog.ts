@@ -47,11 +47,13 @@ const AFTER_REWRITE = (
   'template hosts route53 azure clouddns k8s_external kubernetes file auto secondary etcd loop forward grpc erratic ' +
   'whoami nomad'
 ).split(' ');
+const ACL_FIRST = ['acl', 'rewrite', ...AFTER_REWRITE];
+const REWRITE_FIRST = ['rewrite', 'acl', ...AFTER_REWRITE];
 
 /**
  * The plugins that answer, refuse or change a query, in the order in which they get it. The order of the lines in a
  * server block plays no part. The other plugins pass every query on.
  */
-export function chainOf(release: Release): string[] {
-  return [...(release.since('1.14.2') ? ['rewrite', 'acl'] : ['acl', 'rewrite']), ...AFTER_REWRITE];
+export function chainOf(release: Release): readonly string[] {
+  return release.since('1.14.2') ? REWRITE_FIRST : ACL_FIRST;
 }

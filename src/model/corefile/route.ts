@@ -74,7 +74,7 @@ export interface Doubt {
 
 export function routeQuery(corefile: Corefile, query: Query): Route {
   const name = fqdn(query.name);
-  const { server, zone, views } = findServer(corefile, { ...query, name });
+  const { server, zone, views } = findServer(corefile, name, query);
   const doubts: Doubt[] = [
     ...corefile.unread.map(({ place }): Doubt => ({ place, about: 'import' })),
     ...corefile.unknownKeys.map((place): Doubt => ({ place, about: 'zone' })),
@@ -101,15 +101,20 @@ export function routeQuery(corefile: Corefile, query: Query): Route {
 /** The block with the longest zone that holds the name. A block with a `view` takes only some clients' queries. */
 function findServer(
   { byZone }: Corefile,
-  { name, port = 53, reaches }: Query,
+  name: string,
+  { port = 53, reaches }: Query,
 ): { server?: Server; zone?: string; views: Place[] } {
-  const labels = name.split('.');
-  const candidates = labels
-    .flatMap((_, first) => byZone.get(labels.slice(first).join('.') || ROOT) ?? [])
-    .filter((served) => served.scheme === 'dns' && served.port === port && (reaches?.(served.server) ?? true));
-  const found = candidates.findIndex(({ server }) => !server.plugins.view);
-  const views = candidates.slice(0, found < 0 ? undefined : found).flatMap(({ server }) => server.plugins.view ?? []);
-  return { ...(candidates[found] ?? candidates[0]), views };
+  const views: Place[] = [];
+  let first: { server: Server; zone: string } | undefined;
+  for (let start = 0; start >= 0; start = name.indexOf('.', start) + 1 || -1) {
+    for (const { server, zone, scheme, port: served } of byZone.get(name.slice(start) || ROOT) ?? []) {
+      if (scheme !== 'dns' || served !== port || reaches?.(server) === false) continue;
+      if (!server.plugins.view) return { server, zone, views };
+      first ??= { server, zone };
+      views.push(server.plugins.view);
+    }
+  }
+  return { ...first, views };
 }
 
 /** A query on its way down the chain. */

@@ -72,7 +72,8 @@ export function zonesOf(texts: readonly string[], release?: Release): string[] {
 }
 
 export function reverseName(address: string): string {
-  return reverseZones({ address, prefix: isIPv6(address) ? 128 : 32 })[0] ?? ROOT;
+  if (!isIPv6(address)) return `${address.split('.').reverse().join('.')}.in-addr.arpa.`;
+  return reverseZones({ address, prefix: 128 })[0] ?? ROOT;
 }
 
 /** The address whose reverse name this is. */

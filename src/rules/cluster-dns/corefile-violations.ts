@@ -12,6 +12,7 @@ import {
   installations,
 } from '../../model/corefile/installation.js';
 import { isResolver } from '../../model/dns-service.js';
+import { memoizeLast } from '../../model/memoize.js';
 import type { DnsConfigMapRecord } from '../../resources/core/dns-config-map.js';
 import type { ServiceRecord } from '../../resources/core/service.js';
 import type { DnsWorkloadRecord } from '../../resources/dns-workload.js';
@@ -24,15 +25,14 @@ const MOST_VIOLATIONS = 20;
 
 /** A ConfigMap answers for its own lines, and any object for what its write brings about in another's. */
 export function corefileViolations(change: Change<Subject>, context: CorefileContext, diagnose: Diagnose): Violation[] {
-  const { record, previous, operation } = change;
+  const { record, operation } = change;
   const isAudit = operation === 'AUDIT';
   if (!concernsDns(record, context) || (isAudit && record.kind !== 'ConfigMap')) return [];
-  const after = stateWith(change, record, context);
-  const before = stateWith(change, previous, context);
+  const { before, after, involved } = statesAround(change, context);
 
   // By message, since two workloads may run one Corefile.
   const violations = new Map<string, Violation>();
-  for (const installation of installations(after).filter((one) => involves(one, record))) {
+  for (const installation of involved) {
     const past = new Past(installation, before, diagnose);
     for (const diagnosis of diagnose(installation, after)) {
       if (violations.size === MOST_VIOLATIONS) break;
@@ -49,6 +49,13 @@ export function corefileViolations(change: Change<Subject>, context: CorefileCon
   }
   return [...violations.values()];
 }
+
+/** The cluster before and after the write, and the installations that the object is part of. The rules share them. */
+const statesAround = memoizeLast((change: Change<Subject>, context: CorefileContext) => {
+  const after = stateWith(change, change.record, context);
+  const involved = installations(after).filter((one) => involves(one, change.record));
+  return { before: stateWith(change, change.previous, context), after, involved };
+});
 
 /** An installation as it was before the write. Most writes raise no question about that, so it is read on demand. */
 class Past {

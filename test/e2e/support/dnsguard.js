@@ -8,7 +8,7 @@ import { run, startProcess } from './processes.js';
 
 export const NAMESPACE = 'dnsguard-system';
 export const chartFolder = join(projectRoot, 'manifests/chart');
-export const cliFile = join(projectRoot, 'dist/cli/main.js');
+export const cliFile = join(projectRoot, 'bundle/cli/main.js');
 
 /** Runs a dnsguard command against the cluster as `identity`. The result has `json` if it printed that. */
 export async function runCli({ kubeconfig }, args, options) {
