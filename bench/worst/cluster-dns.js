@@ -126,7 +126,7 @@ export default [
       kind: 'EndpointSlice',
       metadata: { namespace: 'kube-system', name: 'strangers', labels: { 'kubernetes.io/service-name': 'kube-dns' } },
       addressType: 'IPv4',
-      endpoints: times(2000 * scale, (index) => ({ addresses: [address(index)] })),
+      endpoints: times(1250 * scale, (index) => ({ addresses: [address(index)] })),
     }),
   },
   {

@@ -72,14 +72,14 @@ const everyDialect = {
   'Cilium specs': (path, scale) => ({
     ...cilium(path),
     spec: undefined,
-    specs: times(490 * scale, (index) => ({ endpointSelector: notIn(index), egress: [{}] })),
+    specs: times(245 * scale, (index) => ({ endpointSelector: notIn(index), egress: [{}] })),
   }),
   'Calico rules with a source': (path, scale) =>
     calico(path, {
-      egress: times(540 * scale, (index) => ({ action: 'Allow', source: { selector: `app contains 'x${index}'` } })),
+      egress: times(350 * scale, (index) => ({ action: 'Allow', source: { selector: `app contains 'x${index}'` } })),
     }),
   'Calico selector terms': (path, scale) =>
-    calico(path, { selector: `${"a=='b'||".repeat(2450 * scale)}all()`, types: ['Egress'] }),
+    calico(path, { selector: `${"a=='b'||".repeat(1240 * scale)}all()`, types: ['Egress'] }),
 };
 
 const tenantIsAll = (kind, version, allow, direction, rule) => ({

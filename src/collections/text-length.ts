@@ -4,8 +4,7 @@ export function textLength(value: unknown, seen = new Set<unknown>()): number {
   if (typeof value !== 'object' || value === null || seen.has(value)) return 0;
   seen.add(value);
   let length = 0;
-  const parts: Iterable<unknown> =
-    Symbol.iterator in value ? (value as Iterable<unknown>) : Object.entries(value).flat();
-  for (const part of parts) length += textLength(part, seen);
+  if (Symbol.iterator in value) for (const part of value as Iterable<unknown>) length += textLength(part, seen);
+  else for (const key in value) length += key.length + textLength((value as Record<string, unknown>)[key], seen);
   return length;
 }

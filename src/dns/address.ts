@@ -4,7 +4,7 @@
 const OCTET = '(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)';
 const CANONICAL_IPV4 = new RegExp(`^${OCTET}(?:\\.${OCTET}){3}$`);
 const LOOSE_IPV4 = /^\d+\.\d+\.\d+\.\d+$/;
-const HEX = /^[0-9a-f]+$/i;
+const GROUP = /^0*[0-9a-f]{1,4}$/i;
 
 /** The one spelling by which an address is compared, or undefined if the text is no IP address. */
 export function canonicalAddress(text: string): string | undefined {
@@ -51,40 +51,38 @@ function parseOctets(text: string): number[] | undefined {
 }
 
 function parseGroups(text: string): number[] | undefined {
-  const tailStart = text.lastIndexOf(':') + 1;
-  const embedded = parseOctets(text.slice(tailStart))?.join('.');
-  const bits = embedded === undefined ? undefined : ipv4Bits(embedded);
-  const hex =
-    bits === undefined
-      ? text
-      : `${text.slice(0, tailStart)}${(bits >>> 16).toString(16)}:${(bits & 0xffff).toString(16)}`;
-
-  const [head, tail, ...extra] = hex.split('::').map((half) => (half === '' ? [] : half.split(':').map(parseGroup)));
-  if (head === undefined || extra.length > 0) return undefined;
-  const missing = 8 - head.length - (tail?.length ?? 0);
-  if (tail === undefined ? missing !== 0 : missing < 1) return undefined;
-  const groups = [...head, ...new Array<number>(missing).fill(0), ...(tail ?? [])];
-  return groups.every((group) => group <= 0xffff) ? groups : undefined;
-}
-
-function parseGroup(text: string): number {
-  return HEX.test(text) ? parseInt(text, 16) : Infinity;
+  const parts = text.split(':');
+  // `::` at either end leaves two empty parts, and in the middle one.
+  if (text.startsWith('::')) parts.shift();
+  if (text.endsWith('::')) parts.pop();
+  const groups: number[] = [];
+  let gap = -1;
+  for (const [index, part] of parts.entries()) {
+    const [a, b = 0, c = 0, d = 0] = (index === parts.length - 1 && parseOctets(part)) || [];
+    if (a !== undefined) groups.push(a * 256 + b, c * 256 + d);
+    else if (GROUP.test(part)) groups.push(parseInt(part, 16));
+    else if (part === '' && gap < 0) gap = groups.length;
+    else return undefined;
+  }
+  if (gap < 0) return groups.length === 8 ? groups : undefined;
+  if (groups.length >= 8 || !text.includes('::')) return undefined;
+  const whole = [0, 0, 0, 0, 0, 0, 0, 0];
+  groups.forEach((group, index) => (whole[index < gap ? index : 8 - groups.length + index] = group));
+  return whole;
 }
 
 function formatGroups(groups: readonly number[]): string {
-  const hex = groups.map((group) => group.toString(16));
-  if (hex.join(':').startsWith('0:0:0:0:0:ffff:')) {
+  let [start, longest, run] = [0, 0, 0];
+  groups.forEach((group, index) => {
+    run = group === 0 ? run + 1 : 0;
+    if (run > longest) [start, longest] = [index - run + 1, run];
+  });
+  if (start === 0 && longest === 5 && groups[5] === 0xffff) {
     return groups
       .slice(6)
       .flatMap((group) => [group >> 8, group & 0xff])
       .join('.');
   }
-  let longest = { start: 0, length: 0 };
-  let run = 0;
-  for (const [i, group] of groups.entries()) {
-    run = group === 0 ? run + 1 : 0;
-    if (run > longest.length) longest = { start: i - run + 1, length: run };
-  }
-  if (longest.length < 2) return hex.join(':');
-  return `${hex.slice(0, longest.start).join(':')}::${hex.slice(longest.start + longest.length).join(':')}`;
+  const hex = groups.map((group) => group.toString(16));
+  return longest < 2 ? hex.join(':') : `${hex.slice(0, start).join(':')}::${hex.slice(start + longest).join(':')}`;
 }

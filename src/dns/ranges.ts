@@ -30,9 +30,17 @@ export function rangeContains(range: Range, address: string): boolean {
 
 type Network = number | bigint;
 
+function bitsOf(address: string): Network {
+  return isIPv6(address) ? ipv6Bits(address) : ipv4Bits(address);
+}
+
+function leading(bits: Network, prefix: number): Network {
+  if (typeof bits === 'bigint') return bits >> BigInt(128 - prefix);
+  return prefix === 0 ? 0 : bits >>> (32 - prefix);
+}
+
 function networkOf(address: string, prefix: number): Network {
-  if (isIPv6(address)) return ipv6Bits(address) >> BigInt(128 - prefix);
-  return prefix === 0 ? 0 : ipv4Bits(address) >>> (32 - prefix);
+  return leading(bitsOf(address), prefix);
 }
 
 const NONE: readonly never[] = [];
@@ -59,8 +67,9 @@ export class RangeIndex<T> {
 
   around(address: string): readonly T[] {
     let found: readonly T[] = NONE;
+    let bits: Network | undefined;
     for (const [prefix, networks] of this.#familyOf(address)) {
-      const values = networks.get(networkOf(address, prefix));
+      const values = networks.get(leading((bits ??= bitsOf(address)), prefix));
       if (values) found = found === NONE ? values : [...found, ...values];
     }
     return found;

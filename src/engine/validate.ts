@@ -80,7 +80,7 @@ function evaluate(evaluation: Evaluation, context: Context, options: ValidateOpt
   );
   const { skipped, mayWarn, mayDeny } = shortfallOf(rule, read, cache, ruleset, change.resource);
   if (skipped) result.skipped.push(skipped);
-  const violations = mayWarn ? found.flatMap((violation) => blame(violation, change, options)) : [];
+  const violations = mayWarn ? blame(found, change, options) : [];
   if (violations.length === 0) return;
 
   const exemption = isForced ? undefined : findExemption(policy, rule.id, record, change.user, now);
@@ -108,11 +108,14 @@ function evaluate(evaluation: Evaluation, context: Context, options: ValidateOpt
 }
 
 /** Where both objects of a conflict are stored, it is reported once: on the later one. */
-function blame(violation: Violation, { record, operation }: Change, options: ValidateOptions): Violation | [] {
-  const { conflictsWith, ifOlder } = violation;
+function blame(found: readonly Violation[], { record, operation }: Change, options: ValidateOptions): readonly Violation[] {
   const precedes = options.precedes ?? (operation === 'AUDIT' ? isOlder : undefined);
-  if (!conflictsWith || !precedes?.(record, conflictsWith)) return violation;
-  return ifOlder && !violation.latent ? { ...violation, ...ifOlder, severity: 'warning', latent: true } : [];
+  if (!precedes) return found;
+  return found.flatMap((violation): Violation | [] => {
+    const { conflictsWith, ifOlder } = violation;
+    if (!conflictsWith || !precedes(record, conflictsWith)) return violation;
+    return ifOlder && !violation.latent ? { ...violation, ...ifOlder, severity: 'warning', latent: true } : [];
+  });
 }
 
 /** Whether an address rule is enforced on this change, so that it must not pass unjudged. */

@@ -22,6 +22,7 @@ export class Informers {
   #essential: readonly Informer[] = [];
   #policy: Settings | undefined;
   #refreshedAt = -Infinity;
+  #isRelistingPods = false;
 
   constructor(client: ApiClient, onError: InformerOptions['onError']) {
     const lacksNamespace = (name: string): Promise<boolean> => this.#lacksNamespace(name);
@@ -46,6 +47,9 @@ export class Informers {
       if (now - informer.currentAsOf > MAX_AGE_SECONDS * 1000)
         unknown.set(informer.resource, informer.isForbidden ? 'forbidden' : 'stale');
     }
+    const stale = this.#essential.filter(({ resource }) => unknown.has(resource));
+    this.#isRelistingPods =
+      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && one.currentAsOf > -Infinity);
   }
 
   /** No older change to the address rules' inputs is missing. Until their first lists are in, it is the age of the process. */
@@ -65,13 +69,12 @@ export class Informers {
     return `the cache is ${Math.ceil(age)} s old, past the limit of ${MAX_AGE_SECONDS} s`;
   }
 
-  /** Whether all that the address rules lack is the pods, and only because listing them again takes long. */
+  /**
+   * Whether all that the address rules lack is the pods, and only because listing them again takes long. It changes only
+   * together with the store's marks, or a write would be refused just as the list ends.
+   */
   isRelistingPods(): boolean {
-    const oldest = performance.now() - MAX_AGE_SECONDS * 1000;
-    const stale = this.#essential.filter(({ currentAsOf }) => currentAsOf < oldest);
-    return (
-      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && one.currentAsOf > -Infinity)
-    );
+    return this.#isRelistingPods;
   }
 
   /** Whether every informer has listed its objects, or been refused. */

@@ -6,7 +6,7 @@ export type KubeObject = Readonly<Record<string, unknown>>;
 
 export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 
-export const metadata = fields({
+export const metadataFields = {
   name: text,
   namespace: text,
   uid: text,
@@ -14,7 +14,9 @@ export const metadata = fields({
   deletionTimestamp: text,
   labels: textMap,
   annotations: textMap,
-});
+};
+
+export const metadata = fields(metadataFields);
 
 export type Metadata = Parsed<typeof metadata> | null | undefined;
 

@@ -1,8 +1,8 @@
 // The pieces of a resource's schema. As in Kubernetes, any field may be absent or null, and unknown fields are ignored.
-import * as v from 'valibot';
+import * as S from 'sury';
 
-export type Schema<T = unknown> = v.GenericSchema<unknown, T>;
-export type Parsed<S extends Schema> = v.InferOutput<S>;
+export type Schema<T = unknown> = S.Schema<unknown, T>;
+export type Parsed<Of> = Of extends Schema<infer T> ? T : never;
 
 /** A field of the wrong type: the object is at fault, not dnsguard. */
 export class SchemaError extends Error {
@@ -18,55 +18,68 @@ export function isMapping(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-export const text: Schema<string> = v.string('a string');
-export const number: Schema<number> = v.number('a number');
-export const flag: Schema<boolean> = v.boolean('a boolean');
-export const numberOrText: Schema<number | string> = v.union([number, text], 'a string');
-export const anything: Schema = v.unknown();
+export const text: Schema<string> = S.string;
+export const number: Schema<number> = S.number;
+export const flag: Schema<boolean> = S.boolean;
+export const numberOrText: Schema<number | string> = S.union([text, number]);
+export const anything: Schema = S.unknown;
 
-// valibot takes a list for an object.
-const mapping = v.custom<Record<string, unknown>>(isMapping, 'a mapping');
+const mapValue = S.nullish(text);
 
-/** Labels and the like. valibot's own record would drop the valid key `constructor`. */
-export const textMap = v.pipe(
-  mapping,
-  v.rawCheck(({ dataset, addIssue }) => {
-    if (!dataset.typed) return;
-    const input = dataset.value;
-    for (const key in input) {
-      const value = (input[key] ??= '');
-      if (typeof value === 'string') continue;
-      addIssue({ message: 'a string', input: value, path: [{ type: 'unknown', origin: 'value', input, key, value }] });
-      return;
-    }
-  }),
-) as unknown as Schema<Readonly<Record<string, string>>>;
+/** Labels and the like. It is mended in place, since a copy would lose the valid key `__proto__`. */
+export const textMap = S.refine(S.record(mapValue), (map) => {
+  for (const key in map) map[key] ??= '';
+  return true;
+}) as Schema<Readonly<Record<string, string>>>;
 
 type Fields<Entries extends Record<string, Schema>> = { readonly [Key in keyof Entries]?: Parsed<Entries[Key]> | null };
 
 export function fields<Entries extends Record<string, Schema>>(entries: Entries): Schema<Fields<Entries>> {
-  const optional = Object.fromEntries(Object.entries(entries).map(([key, schema]) => [key, v.nullish(schema)]));
-  return v.pipe(mapping, v.object(optional));
+  const optional = Object.entries(entries).map(([key, schema]) => [key, schema === anything ? schema : S.nullish(schema)]);
+  return S.schema(Object.fromEntries(optional) as Record<string, Schema>) as Schema<Fields<Entries>>;
 }
+
+const EMPTY: Readonly<Record<string, unknown>> = { string: '', number: 0, boolean: false, array: [] };
+
+let mappings = 0;
 
 /** A null item becomes an empty one, as the API server reads it. */
 export function list<T>(item: Schema<T>): Schema<readonly T[]> {
-  const empty = [{}, '', 0, false, []].find((value) => v.is(item, value));
-  return v.array(v.nullish(item, empty), 'a list') as Schema<readonly T[]>;
+  const type = typeOf(item);
+  const orEmpty = S.nullable(item, () => (EMPTY[type] ?? {}) as T) as Schema<T>;
+  // By reference, a mapping is compiled as a function of its own. V8 needs 400 MiB to optimise a Cilium policy as one.
+  const each = type === 'object' ? S.recursive<unknown, T>(`mapping${mappings++}`, () => orEmpty) : orEmpty;
+  return S.array(each) as Schema<readonly T[]>;
 }
+
+const parsers = new WeakMap<Schema, (value: unknown) => unknown>();
 
 /** The fields that the schema names. Throws a SchemaError for the first of the wrong type. */
 export function parse<T>(value: unknown, schema: Schema<T>): T {
-  const result = v.safeParse(schema, value, FIRST_ISSUE);
-  if (result.success) return result.output;
-  const [{ path = [], message, input }] = result.issues;
-  const steps = path.map(({ type, key }) => (type === 'object' ? `.${key}` : `[${String(key)}]`));
-  throw new SchemaError(steps.join('').replace(/^\./, ''), `must be ${message}, not ${describeType(input)}`);
+  // Compiled on first use, so that a command pays only for the kinds that it meets.
+  let parser = parsers.get(schema);
+  if (!parser) parsers.set(schema, (parser = S.parseOrThrow(schema)));
+  try {
+    return parser(value) as T;
+  } catch (error) {
+    if (!(error instanceof S.Error) || error.code !== 'invalid_input') throw error;
+    const { path, expected, input } = error;
+    const isKey = (index: number): boolean => index === path.length - 1 && expected === mapValue;
+    const steps = path.map((step, index) => (typeof step === 'number' || isKey(index) ? `[${String(step)}]` : `.${String(step)}`));
+    const problem = `must be ${describeType(typeOf(expected))}, not ${describeValue(input)}`;
+    throw new SchemaError(steps.join('').replace(/^\./, ''), problem);
+  }
 }
 
-const FIRST_ISSUE = { abortEarly: true };
+/** Of a union, that of its first member. */
+function typeOf(schema: Schema): string {
+  return schema.type === 'anyOf' && schema.anyOf[0] ? typeOf(schema.anyOf[0]) : schema.type;
+}
 
-function describeType(value: unknown): string {
-  if (value === null) return 'null';
-  return Array.isArray(value) ? 'a list' : isMapping(value) ? 'a mapping' : `a ${typeof value}`;
+function describeType(type: string): string {
+  return type === 'array' ? 'a list' : type === 'object' ? 'a mapping' : `a ${type}`;
+}
+
+function describeValue(value: unknown): string {
+  return value === null ? 'null' : describeType(Array.isArray(value) ? 'array' : typeof value);
 }

@@ -2,7 +2,7 @@
 import * as v from 'valibot';
 import { canonicalAddress } from '../dns/address.js';
 import { parseRange } from '../dns/ranges.js';
-import { isMapping, type Schema } from '../meta/schema.js';
+import { isMapping } from '../meta/schema.js';
 
 type Json = Readonly<Record<string, unknown>>;
 
@@ -11,6 +11,9 @@ export const inJsonSchema = <T>(jsonSchema: Json): v.MetadataAction<T, { jsonSch
   v.metadata({ jsonSchema });
 
 export const LABEL = '[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?';
+
+export type Schema<T = unknown> = v.GenericSchema<unknown, T>;
+export type Parsed<S extends Schema> = v.InferOutput<S>;
 
 export const string: Schema<string> = v.string('a string');
 export const flag: Schema<boolean> = v.boolean('true or false');

@@ -1,6 +1,5 @@
 // The one description of the policy. Its type, its defaults, its JSON Schema and its reference all come from here.
 import * as v from 'valibot';
-import type { Parsed, Schema } from '../meta/schema.js';
 import {
   domain,
   flag,
@@ -16,8 +15,7 @@ import {
   requiring,
   some,
   string,
-  text,
-} from './fields.js';
+  text, type Parsed, type Schema } from './fields.js';
 import { RULESETS } from './rulesets.js';
 import { addressKeys } from './sections/addresses.js';
 import { clusterDnsKeys } from './sections/cluster-dns.js';

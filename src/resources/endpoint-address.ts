@@ -55,10 +55,10 @@ export function fieldOf({ at: { list, outer, inner } }: EndpointAddress): string
   return FIELDS[list](outer, inner);
 }
 
-/** Twice what 5,000 dual-stack Nodes need in one object, and more than a cluster's 150,000 pods in one namespace. */
+/** More than 5,000 dual-stack Nodes need in one object, and more than a cluster's 150,000 pods in one namespace. */
 export const ADDRESS_LIMIT = {
   unit: 'addresses',
-  perObject: 20_000,
+  perObject: 12_500,
   perNamespace: 200_000,
   shortText: true,
 } satisfies Limit;

@@ -8,8 +8,8 @@ export const unparsedPolicy = fields({ metadata, spec: anything, specs: anything
 type UnparsedPolicy = Parsed<typeof unparsedPolicy>;
 
 /** A long string counts as several values. Calico writes a whole selector as one, with a term every few characters. */
-const CHARACTERS_PER_VALUE = { selector: 4, other: 64 };
-/** For the object itself, so that a namespace's empty policies are limited too. */
+const CHARACTERS_PER_VALUE = { selector: 2, other: 64 };
+/** For the object itself and for each of Cilium's `specs`, since even an empty policy has its cost. */
 const BASE_VALUES = 10;
 
 export const POLICY_LIMIT = {
@@ -17,7 +17,7 @@ export const POLICY_LIMIT = {
   field: 'spec',
   perObject: 50_000,
   perNamespace: 200_000,
-  count: ({ spec, specs }: UnparsedPolicy): number => BASE_VALUES + countValues([spec, specs]),
+  count: ({ spec, specs }: UnparsedPolicy): number => BASE_VALUES * (1 + (Array.isArray(specs) ? specs.length : 0)) + countValues([spec, specs]),
   without: (object: UnparsedPolicy): UnparsedPolicy => ({ metadata: object.metadata }),
 };
 

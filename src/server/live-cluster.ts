@@ -70,6 +70,7 @@ export class LiveCluster implements ClusterState {
 
   /** A replica that can look pods up is still of use, and the others may be listing again too. */
   whyNotReady(): string | undefined {
+    this.#informers.refresh(this.policy());
     return this.#informers.isRelistingPods() ? undefined : this.staleness();
   }
 

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { groupBy } from '../collections/group-by.js';
 import { formatRef } from '../meta/object.js';
 import type { Metrics, Webhook } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome, resultOf } from './outcome.js';
@@ -26,7 +27,9 @@ export class Recorder {
 
     const { findings, exempted, skipped, errors, applied } = outcome;
     const { uid } = request;
-    for (const { rule, action } of findings) metrics.findings.inc({ rule, action });
+    for (const [rule, ofRule] of groupBy(findings, ({ rule }) => rule)) {
+      for (const [action, { length }] of groupBy(ofRule, ({ action }) => action)) metrics.findings.inc({ rule, action }, length);
+    }
     for (const { rule } of exempted) metrics.exemptions.inc({ rule });
     for (const { cause, message, error } of errors) {
       if (cause !== 'internal-error' && cause !== 'fresh-read' && cause !== 'reservation') continue;

@@ -1,22 +1,8 @@
-import { Ajv } from 'ajv';
+import * as S from 'sury';
 import { isDnsLabel } from '../dns/names.js';
 import { resourcesOfKind } from '../engine/catalog.js';
 import type { Request } from '../engine/request.js';
 import { isMapping } from '../meta/schema.js';
-
-/** The parts of an AdmissionReview's request that dnsguard reads. */
-export interface ReviewRequest {
-  readonly uid: string;
-  readonly kind: { readonly group?: string; readonly version: string; readonly kind: string };
-  readonly operation: 'CREATE' | 'UPDATE' | 'DELETE' | 'CONNECT';
-  readonly namespace?: string;
-  readonly name?: string;
-  readonly subResource?: string;
-  readonly userInfo?: { readonly username?: string; readonly groups?: string[] };
-  readonly object?: Record<string, unknown> | null;
-  readonly oldObject?: Record<string, unknown> | null;
-  readonly dryRun?: boolean;
-}
 
 /** A request that the server will not judge, with the HTTP status that says why. */
 export class BadRequest extends Error {
@@ -31,49 +17,41 @@ export class BadRequest extends Error {
 export const ENVELOPE = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
 
 // Anyone who can reach the port can send a review, so what gets logged has a bounded size.
-const text = (maxLength: number) => ({ type: 'string', maxLength });
-const objectOrNull = { type: 'object', nullable: true };
+const text = (maxLength: number) => S.maxLength(S.string, maxLength);
+const object = S.nullish(S.record(S.unknown));
 
-const isReview = new Ajv().compile<{ request: ReviewRequest }>({
-  type: 'object',
-  required: ['apiVersion', 'kind', 'request'],
-  properties: {
-    apiVersion: { enum: [ENVELOPE.apiVersion] },
-    kind: { enum: [ENVELOPE.kind] },
-    request: {
-      type: 'object',
-      required: ['uid', 'kind', 'operation'],
-      properties: {
-        uid: { ...text(128), minLength: 1 },
-        kind: {
-          type: 'object',
-          required: ['version', 'kind'],
-          properties: { group: text(253), version: text(63), kind: text(63) },
-        },
-        operation: { enum: ['CREATE', 'UPDATE', 'DELETE', 'CONNECT'] },
-        namespace: text(253),
-        name: { type: 'string' },
-        subResource: text(63),
-        userInfo: {
-          type: 'object',
-          properties: { username: { type: 'string' }, groups: { type: 'array', items: { type: 'string' } } },
-        },
-        object: objectOrNull,
-        oldObject: objectOrNull,
-        dryRun: { type: 'boolean' },
-      },
-    },
-  },
+const requestSchema = S.schema({
+  uid: S.minLength(text(128), 1),
+  kind: { group: S.optional(text(253)), version: text(63), kind: text(63) },
+  operation: S.union(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
+  namespace: S.optional(text(253)),
+  name: S.optional(S.string),
+  subResource: S.optional(text(63)),
+  userInfo: S.optional({ username: S.optional(S.string), groups: S.optional(S.array(S.string)) }),
+  object,
+  oldObject: object,
+  dryRun: S.optional(S.boolean),
 });
 
-export function parseReview(review: unknown): ReviewRequest {
-  if (isReview(review)) return review.request;
+/** The parts of an AdmissionReview's request that dnsguard reads. */
+export type ReviewRequest = S.Output<typeof requestSchema>;
 
-  const [error] = isReview.errors ?? [];
-  const field = error?.instancePath ? error.instancePath.slice(1).replaceAll('/', '.') : 'it';
-  const allowed = error?.params.allowedValues as string[] | undefined;
-  const problem = allowed ? `must be ${allowed.join(' or ')}` : error?.message;
-  throw notAReview(`${field} ${problem ?? 'is invalid'}`);
+const readReview = S.parseAsResult(S.schema({ ...ENVELOPE, request: requestSchema }));
+
+export function parseReview(review: unknown): ReviewRequest {
+  const { value, error } = readReview(review);
+  if (value) return value.request;
+  throw notAReview(problemOf(error));
+}
+
+/** Sury's own message would quote the value, however long. */
+function problemOf(error: S.Error): string {
+  const field = S.pathToText(error.path) || 'it';
+  if (error.code !== 'invalid_input' || error.input === undefined) return `'${field}' is missing`;
+  const expected = S.toInputExpression(error.expected).replace(/ \| (undefined|null)|"/g, '');
+  if (expected.startsWith('{')) return `${field} must be object`;
+  if (!expected.includes('length')) return `${field} must be ${expected.replaceAll('|', 'or')}`;
+  return typeof error.input === 'string' ? `${field} has the wrong length` : `${field} must be string`;
 }
 
 /** The write that a review asks about, or undefined where there is none that dnsguard judges. */

@@ -229,6 +229,8 @@ test('check loads no package but those that it needs to read a file', async () =
     'trace.mjs': `(await import('node:module')).register('./hooks.mjs', import.meta.url);`,
   });
   await dnsguard(['check', '-'], { cwd, nodeArgs: ['--import', './trace.mjs'], input: asDocuments(takeover) });
-  const packages = readFileSync(join(cwd, 'loaded'), 'utf8').match(/(?<=node_modules\/)[^/]+/g);
-  expect([...new Set(packages)].sort()).toEqual(['@exodus', 'commander', 'encoding-sniffer', 'js-yaml', 'valibot']);
+  const files = readFileSync(join(cwd, 'loaded'), 'utf8').match(/^file:.*/gm);
+  // The bundle has a comment before each package's code.
+  const packages = files.flatMap((url) => readFileSync(new URL(url), 'utf8').match(/(?<=^\/\/ \S*node_modules\/)[^/]+/gm) ?? []);
+  expect([...new Set(packages)].sort()).toEqual(['@exodus', 'commander', 'encoding-sniffer', 'js-yaml', 'sury', 'valibot']);
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { worstCases } from '../../bench/worst.js';
-import { resources } from '../../src/engine/catalog.js';
+import { resources, resourcesOfKind } from '../../src/engine/catalog.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
 import { dnsEndpoints } from '../../src/resources/external-dns/dns-endpoint.js';
 import { rules } from '../../src/rules/index.js';
@@ -9,8 +9,8 @@ import { dnsEndpoint, endpoints, slice } from '../support/objects.js';
 
 const addresses = (count, block = 0) =>
   Array.from({ length: count }, (_, index) => `100.${64 + block}.${index >> 8}.${index & 255}`);
-const tooLarge = (...more) => slice('tenant/x', [...addresses(20_001 - more.length), ...more]);
-const full = () => Array.from({ length: 10 }, (_, block) => slice(`tenant/s${block}`, addresses(20_000, block)));
+const tooLarge = (...more) => slice('tenant/x', [...addresses(12_501 - more.length), ...more]);
+const full = () => Array.from({ length: 16 }, (_, block) => slice(`tenant/s${block}`, addresses(12_500, block)));
 
 test('5,000 dual-stack Nodes fit in one object', () => {
   expect(world().apply(endpoints('kube-system/kubelet', addresses(10_000)))).toEqual([]);
@@ -22,7 +22,7 @@ describe('an object past its limit', () => {
       {
         action: 'deny',
         rule: 'size-limit',
-        message: expect.stringContaining('20,001 addresses, past the limit of 20,000'),
+        message: expect.stringContaining('12,501 addresses, past the limit of 12,500'),
       },
     ]);
   });
@@ -69,6 +69,12 @@ test('a few very long strings count by their length', () => {
 test('every rule has a worst legal object in the benchmarks', async () => {
   const covered = new Set((await worstCases()).map(({ rule }) => rule));
   expect(rules.map(({ id }) => id).filter((id) => !covered.has(id))).toEqual([]);
+});
+
+test('those objects are within the limits, or the benchmarks would measure a refusal', async () => {
+  const isPast = (object) => resourcesOfKind(object).some((resource) => resource.read(object).leftOut);
+  const past = (await worstCases()).filter(({ rule, write }) => rule !== 'size-limit' && isPast(write(10)));
+  expect(past.map(({ name }) => name)).toEqual([]);
 });
 
 test('whatever a tenant can write and the server keeps has a limit', () => {

@@ -61,9 +61,10 @@ function readBlock(plugin: string, cursor: Cursor, syntax: PluginSyntax, release
   if (cursor.peekOnLine()?.text !== '{') return [];
   cursor.next();
   const { options = {} } = syntax;
+  const names = Object.keys(options);
   const lines: Line[] = [];
   for (let name = cursor.next(); name && name.text !== '}'; name = cursor.next()) {
-    const option = Object.hasOwn(options, name.text) ? options[name.text] : undefined;
+    const option = names.includes(name.text) ? options[name.text] : undefined;
     const line = option && release.has(option) ? option : syntax.otherLines;
     if (!line) throw option ? notInRelease(name, option, release) : unknownOption(name, plugin, options, lines.at(-1));
     lines.push(readLine(name, cursor, line, release));

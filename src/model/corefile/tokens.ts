@@ -11,6 +11,7 @@ export interface Token extends Place {
 
 // What Go takes for white space, which includes the no-break spaces that come with text copied from a web page.
 const SPACE = /[\t-\r \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]/;
+const PLAIN_RUN = /[!$-~]+/y;
 
 /**
  * Splits a file into words as CoreDNS does. A brace is a word like any other, so it needs space around it. A quote
@@ -36,7 +37,10 @@ export function* tokenize(source: string, file: string): Generator<Token> {
       if (text !== '' || end < source.length) yield { text, file, line, lastLine };
       [at, line] = [end, lastLine];
     } else {
-      word += character;
+      PLAIN_RUN.lastIndex = at;
+      const end = PLAIN_RUN.test(source) ? PLAIN_RUN.lastIndex : at + 1;
+      word += source.slice(at, end);
+      at = end - 1;
     }
   }
   if (word !== '') yield { text: word, file, line, lastLine: line };

@@ -1,4 +1,3 @@
-import type { Parsed } from '../../meta/schema.js';
 import {
   cidr,
   flag,
@@ -13,8 +12,7 @@ import {
   requiring,
   selector,
   some,
-  text,
-} from '../fields.js';
+  text, type Parsed } from '../fields.js';
 
 const grant = provided(
   mapping({

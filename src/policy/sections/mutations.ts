@@ -1,4 +1,3 @@
-import type { Parsed } from '../../meta/schema.js';
 import {
   flag,
   integer,
@@ -13,8 +12,7 @@ import {
   provided,
   selector,
   some,
-  stringsBy,
-} from '../fields.js';
+  stringsBy, type Parsed } from '../fields.js';
 
 // A key that Kubernetes refuses would make it refuse every matching Service.
 const annotationKey = matching(

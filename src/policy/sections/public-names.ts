@@ -1,5 +1,4 @@
 import { groupBy } from '../../collections/group-by.js';
-import type { Parsed } from '../../meta/schema.js';
 import {
   integer,
   justified,
@@ -13,8 +12,7 @@ import {
   optional,
   some,
   string,
-  text,
-} from '../fields.js';
+  text, type Parsed } from '../fields.js';
 import { isInForce, matchesAny } from '../matching.js';
 
 const EVERY_DOMAIN = '*';

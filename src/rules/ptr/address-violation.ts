@@ -18,7 +18,7 @@ export function onEntry(
   const { key, degree } = identityOf(entry, source);
   const message = ready ? violation.message : `${violation.message} It is not ready, so nothing is published yet.`;
   const other = violation.other && refOf(violation.other);
-  // V8 is slow at adding keys after a spread, and one write can have 20,000 of these.
+  // V8 is slow at adding keys after a spread, and one write can have thousands of these.
   return { key, degree, field: fieldOf(entry), address: entry.address, latent: !ready, ...violation, message, other };
 }
 

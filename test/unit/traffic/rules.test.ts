@@ -499,7 +499,7 @@ describe('clients', () => {
     );
     const state = world([...caseCluster(), ...many], { ...LATEST, mode: 'strict' });
     const findings = state.apply(
-      calico('tenant/long', { selector: `${"a=='b'||".repeat(20_000)}all()`, egress: [{ action: 'Allow' }] }),
+      calico('tenant/long', { selector: `${"a=='b'||".repeat(12_000)}all()`, egress: [{ action: 'Allow' }] }),
     );
     expect(findings).toMatchObject([{ action: 'warn', description: expect.stringContaining('steps to compare') }]);
   });

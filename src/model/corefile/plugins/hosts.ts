@@ -28,6 +28,7 @@ const OPTIONS = {
   ttl: { example: 'ttl 60', required: [integer(1, 65535)], more: word },
   reload: { example: 'reload 15s', required: [duration(0)] },
 } as const;
+const OPTION_NAMES = Object.keys(OPTIONS);
 
 export const hosts: Plugin = {
   syntax: () => ({
@@ -69,7 +70,7 @@ function entriesOf(directive: Directive, hasUnsupported: boolean): Line[] {
   for (const line of directive.options) {
     const { text } = line.name;
     if (text === 'fallthrough') fallsThrough = fallthroughOf({ ...directive, options: [line] }).length > 0;
-    if (Object.hasOwn(OPTIONS, text) && (text !== 'fallthrough_unsupported' || hasUnsupported)) continue;
+    if (OPTION_NAMES.includes(text) && (text !== 'fallthrough_unsupported' || hasUnsupported)) continue;
     if (fallsThrough) {
       const message = `${code(formatLine([line.name, ...line.args]))} comes after \`fallthrough\`, where \`hosts\` takes no more entries`;
       throw new CorefileError(
