@@ -7,8 +7,9 @@ import { LOAD_CORE, pin, reviewFor, reviewWith, SERVER_CORE } from './rig.js';
 import { clusterIP, deploymentObject, ingressObject, namespaceOf, podAddress } from './world.js';
 
 const PODS = 150_000;
-const CONNECTIONS = 8;
 const ROUNDS = 7;
+/** Another build's cli/main.js, to measure beside this one. */
+const { OTHER_MAIN } = process.env;
 
 const ORDINARY = {
   Deployment: { apiVersion: 'apps/v1', kind: 'Deployment', ...deploymentObject(0) },
@@ -22,17 +23,14 @@ const ORDINARY = {
 };
 
 const own = (count) => Array.from({ length: count }, (_, index) => podAddress(index));
+const foreignPod = reviewFor([...own(2), podAddress(1000)], false);
 const LOADS = [
   { name: 'allowed, 3 addresses', review: reviewFor(own(3), true), each: 3000, againstOpa: 0.55 },
   { name: 'allowed, 100 addresses', review: reviewFor(own(100), true), each: 1500, againstOpa: 0.2 },
   { name: 'denied for a cluster IP, 3 addresses', review: reviewFor([...own(2), clusterIP(50)], false), each: 1500 },
   { name: 'denied for a cluster IP, 100 addresses', review: reviewFor([...own(99), clusterIP(50)], false), each: 1000 },
-  {
-    name: 'denied for a pod, with its share of a fresh read',
-    review: reviewFor([...own(2), podAddress(1000)], false),
-    each: 40,
-    againstOpa: 1.5,
-  },
+  { name: 'denied for a pod, sharing its read', review: foreignPod, each: 800, againstOpa: 1.5 },
+  { name: 'denied for a pod, one review at a time', review: foreignPod, each: 150, connections: 1 },
   ...Object.entries(ORDINARY).map(([name, object]) => ({
     name: `an ordinary ${name}`,
     review: reviewWith(object, true),
@@ -43,15 +41,17 @@ const LOADS = [
 
 export default async function cpu(rig) {
   await pin(process.pid, LOAD_CORE);
+  const api = await rig.standIn(PODS);
   const servers = {
-    dnsguard: await rig.dnsguard(await rig.standIn(PODS)),
+    dnsguard: await rig.dnsguard(api),
     small: await rig.dnsguard(await rig.standIn(PODS / 100)),
     opa: await startOpa(rig),
     express: await rig.doNothing(),
+    ...(OTHER_MAIN && { other: await rig.dnsguard(api, OTHER_MAIN) }),
   };
-  for (const { name, review, each, againstOpa, againstNothing } of LOADS) {
+  for (const { name, review, each, connections = 8, againstOpa, againstNothing } of LOADS) {
     const samplers = Object.entries(servers)
-      .filter(([contender]) => !againstNothing || contender !== 'opa')
+      .filter(([contender]) => !againstNothing || ['dnsguard', 'express'].includes(contender))
       .map(([contender, { url, pid }]) => {
         const send = rig.sender(
           contender === 'opa' ? url : `${url}/validate`,
@@ -63,14 +63,14 @@ export default async function cpu(rig) {
           const connection = async () => {
             while (left-- > 0) await send();
           };
-          await Promise.all(Array.from({ length: CONNECTIONS }, connection));
+          await Promise.all(Array.from({ length: connections }, connection));
           return (cpuTime(pid) - before) / each;
         };
         return [contender, sample];
       });
-    await interleave(4, Object.fromEntries(samplers));
-    const { dnsguard, small, opa, express } = await interleave(ROUNDS, Object.fromEntries(samplers));
-    report(`µs of CPU, ${name}`, { dnsguard, 'with 1,500 pods': small, OPA: opa, 'do-nothing': express });
+    await interleave(3, Object.fromEntries(samplers));
+    const { dnsguard, small, opa, express, other } = await interleave(ROUNDS, Object.fromEntries(samplers));
+    report(`µs of CPU, ${name}`, { dnsguard, 'with 1,500 pods': small, OPA: opa, 'do-nothing': express, other });
     if (againstNothing) target('against the do-nothing webhook', dnsguard / express, againstNothing);
     if (!againstOpa) continue;
     target('against OPA', dnsguard / opa, againstOpa);

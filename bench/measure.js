@@ -38,7 +38,9 @@ export async function interleave(rounds, contenders) {
 const rounded = (value) => (typeof value === 'number' ? Number(value.toPrecision(3)) : value);
 
 export function report(what, figures) {
-  const parts = Object.entries(figures).map(([name, value]) => `${name} ${rounded(value)}`);
+  const parts = Object.entries(figures)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => `${name} ${rounded(value)}`);
   console.log(`${what}: ${parts.join(', ')}`);
 }
 

@@ -69,11 +69,12 @@ export async function createRig() {
       return { ...server, control, kubeconfig: write(`kubeconfig-${pods}`, JSON.stringify(config)) };
     },
 
-    dnsguard: ({ kubeconfig }) =>
+    dnsguard: ({ kubeconfig }, main) =>
       startServer(
         { onStop },
         {
           kubeconfig,
+          main,
           args: ['--tls-cert', cert, '--tls-key', key],
           node: 'taskset',
           nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath],

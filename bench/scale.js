@@ -39,34 +39,42 @@ export default async function scale(rig) {
 
   /** Sends at a steady rate whatever the answers do, so that a stall counts against every review that it holds up. */
   async function whileSending(what, work) {
+    await waitFor('a current cache', async () => (await server.metric('dnsguard_view_age_seconds')) < 5);
     const [sent, start, cpuBefore] = [[], performance.now(), cpuTime(server.pid)];
-    const timer = setInterval(() => sent.push(timed(send)), 1000 / REVIEWS_A_SECOND);
+    let refused = 0;
+    const timer = setInterval(() => sent.push(timed(() => send().catch(() => refused++))), 1000 / REVIEWS_A_SECOND);
     await work().finally(() => clearInterval(timer));
     const latencies = await Promise.all(sent);
     const elapsed = performance.now() - start;
     const cores = (cpuTime(server.pid) - cpuBefore) / 1000 / elapsed;
+    const p99 = quantile(latencies, 0.99);
     report(`Reviews ${what}`, {
       seconds: elapsed / 1000,
       'median ms': quantile(latencies, 0.5),
+      p99,
       'worst ms': Math.max(...latencies),
       cores,
     });
-    target('p99 in ms', quantile(latencies, 0.99), 50);
+    target(`refused, of ${sent.length}`, refused, 0);
+    return p99;
   }
 
-  await whileSending('during three relists', async () => {
-    for (let round = 0; round < 3; round++) {
-      const { listsEnded } = await api.control('/expire');
-      await waitFor('the relist', () =>
-        api.control('/status').then((now) => now.listsEnded > listsEnded && now.podWatches > 0),
-      );
-    }
-  });
-  await whileSending('while 500 pods a second change', async () => {
+  async function relist(delayMs) {
+    const { listsEnded } = await api.control(`/expire?delay=${delayMs}`);
+    await waitFor('the relist', () =>
+      api.control('/status').then((now) => now.listsEnded > listsEnded && now.podWatches > 0),
+    );
+    await waitFor('a current cache', async () => (await server.metric('dnsguard_view_age_seconds')) < 15);
+  }
+
+  for (const round of [1, 2]) target('p99 in ms', await whileSending(`during relist ${round}`, () => relist(0)), 50);
+  await whileSending('during a relist that outlasts 30 s', () => relist(150));
+  const p99 = await whileSending('while 500 pods a second change', async () => {
     const { changed } = await api.control('/churn?rate=500');
     await sleep(20_000);
     if ((await api.control('/churn?rate=0')).changed - changed < 9500) throw new Error('the stand-in fell behind');
   });
+  target('p99 in ms', p99, 50);
   if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
     throw new Error('the cache lost pods');
   target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 320);

@@ -18,7 +18,7 @@ mode: enforce
 # Modes for single rules, by id. Naming a rule opts into it, whatever the ruleset.
 rules: {}
 
-# Modes for some namespaces. The first entry that speaks of a rule wins. Each entry has namespaces, mode?, rules?.
+# Modes for some namespaces. The first entry that sets a rule's mode wins. Each entry has namespaces, mode?, rules?.
 overrides: []
 
 # Objects or writers whose findings are set aside. Each entry has rules?, namespaces?, kinds?, names?, users?, groups?,

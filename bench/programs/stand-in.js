@@ -1,5 +1,6 @@
 // Serves the synthetic cluster as an API server would: in pages, with watches. Usage: PORT PODS CERT KEY
-// POST /expire ends every watch with 410 Gone. POST /churn?rate=N changes N pods a second.
+// POST /expire?delay=MS ends every watch with 410 Gone, and delays each page of pods from then on.
+// POST /churn?rate=N changes N pods a second.
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { collections, podAddress, podObject } from '../world.js';
@@ -11,6 +12,7 @@ let churning;
 let changed = 0;
 let listsEnded = 0;
 let version = 1;
+let delayMs = 0;
 
 const list = (items, next) =>
   Buffer.from(JSON.stringify({ metadata: { resourceVersion: '1', continue: next }, items }));
@@ -64,6 +66,7 @@ createServer(
     const { pathname: path, searchParams: query } = new URL(request.url, 'https://127.0.0.1');
     response.setHeader('content-type', 'application/json');
     if (path === '/expire') for (const watching of watches.keys()) watching.emit('expire');
+    if (path === '/expire') delayMs = Number(query.get('delay'));
     if (path === '/churn') churn(Number(query.get('rate')));
     if (request.method === 'POST')
       return response.end(
@@ -79,6 +82,8 @@ createServer(
     if (query.get('limit') === '1') return response.end(list([], 'more'));
     const page = Number(query.get('continue') ?? 0);
     if (path === '/api/v1/pods' && page === pages.get(path).length - 1) listsEnded++;
-    response.end(pages.get(path)?.[page] ?? list([]));
+    const send = () => response.end(pages.get(path)?.[page] ?? list([]));
+    if (path === '/api/v1/pods' && delayMs > 0) setTimeout(send, delayMs);
+    else send();
   },
 ).listen(port, '127.0.0.1', () => console.log('listening'));

@@ -2,10 +2,17 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { format, resolveConfig } from 'prettier';
-import { inputsOf, resources } from '../../dist/engine/catalog.js';
+import { parse } from 'yaml';
+import { Store } from '../../dist/cache/store.js';
+import { audit } from '../../dist/engine/audit.js';
+import { inputsOf, resources, resourcesOf } from '../../dist/engine/catalog.js';
+import { mutate } from '../../dist/engine/mutate.js';
+import { buildPolicy } from '../../dist/policy/policy.js';
+import { policyResources } from '../../dist/resources/network-policies.js';
 import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
 import { mutations } from '../../dist/mutations/index.js';
 import { rules } from '../../dist/rules/index.js';
+import { parseObjects } from '../../test/e2e/support/objects.js';
 import { projectRoot } from '../tools/find.js';
 
 const PAGE = 'docs/rules.md';
@@ -16,7 +23,8 @@ const INTRODUCTION = `<!-- Written by \`make generate\` from src/rules and src/m
 
 A finding is an error or a warning, and the rule's [mode](policy.md#modes) decides what follows. A rule from a later
 [ruleset](policy.md#rulesets) than the policy's only warns. So does a violation that an object already had before an
-update, in every mode. Examples are judged against [this cluster](../test/fixtures/cases/cluster.yaml).`;
+update, in every mode. Each example is what an audit says once its manifest is in
+[this cluster](../test/fixtures/cases/cluster.yaml).`;
 
 export default async function generate() {
   const page = [
@@ -43,8 +51,14 @@ function table(headings, rows) {
   return [headings, headings.map(() => '-'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 
-const namesOf = (list) =>
-  [...new Set(list.map(({ id, checkOnly }) => (checkOnly ? `${id} (\`check\` only)` : id)))].join(', ');
+function namesOf(list) {
+  const hasPolicies = policyResources.every((one) => list.includes(one));
+  const nameOf = (one) => {
+    if (hasPolicies && policyResources.includes(one)) return '[every kind of network policy](network-policies.md)';
+    return one.checkOnly ? `${one.id} (\`check\` only)` : one.id;
+  };
+  return [...new Set(list.map(nameOf))].join(', ');
+}
 
 function section(member, ...more) {
   const { id, docs, subjects, operations, optIn, failClosed } = member;
@@ -68,5 +82,22 @@ function example({ id }) {
   if (id === SIZE_LIMIT) return '';
   const folder = join(projectRoot, 'test/fixtures/rules', id);
   const file = readdirSync(folder).find((name) => name.startsWith('fail-'));
-  return `<details><summary>An example</summary>\n\n\`\`\`yml\n${readFileSync(join(folder, file), 'utf8')}\`\`\`\n\n</details>`;
+  const manifest = readFileSync(join(folder, file), 'utf8');
+  const finding = findingOn(manifest, id).replace(/(.{1,118})(?: |$)/g, '$1\n');
+  return `\`\`\`text\n${finding}\`\`\`\n\n<details><summary>The manifest</summary>\n\n\`\`\`yml\n${manifest}\`\`\`\n\n</details>`;
+}
+
+/** What an audit says once the manifest is stored. Its comments may give a policy, and what a public name resolves to. */
+function findingOn(manifest, id) {
+  const policy = buildPolicy({ ruleset: 'latest', ...parse(/^# policy: (.+)$/m.exec(manifest)?.[1] ?? '{}') });
+  const [, name, address] = /^# resolves: (\S+) (\S+)$/m.exec(manifest) ?? [];
+  const answers = new Map([[name, address === 'NXDOMAIN' ? null : [address]]]);
+  const context = { cache: new Store(), policy, now: 0, answers };
+  const cluster = readFileSync(join(projectRoot, 'test/fixtures/cases/cluster.yaml'), 'utf8');
+  for (const [age, written] of [...parseObjects(cluster), ...parseObjects(manifest)].entries()) {
+    written.metadata.creationTimestamp = new Date(age * 1000).toISOString();
+    const { object } = mutate({ operation: 'CREATE', object: written }, { ...context });
+    for (const resource of resourcesOf(object, policy)) context.cache.put(resource, resource.read(object));
+  }
+  return audit(context).findings.find(({ rule }) => rule === id).message;
 }

@@ -25,6 +25,8 @@ const SETTLE_MS = 1500;
 const RETRY_MS = 5000;
 /** For what no address or name leads to: an expired grant, a Node's pod range, or a rule that compares several objects. */
 const RESYNC_MS = 60_000;
+/** What rules work out is remembered with the context. For a whole cluster, that would take 40 MiB. */
+const OBJECTS_A_CONTEXT = 500;
 const CONCURRENT = 32;
 /** One namespace's objects must not take every worker. */
 const CONCURRENT_IN_NAMESPACE = 4;
@@ -88,9 +90,8 @@ export class AuditController {
       const store = this.cluster.cache();
       // Made only now, so that the first lists don't fill it.
       queue ??= new WorkQueue(store);
-      const context = this.#context();
-      const { policy } = context;
-      await forEachYielding(queue.take(), (item) => this.#examine(item, context));
+      const policy = this.policy();
+      await this.#examineEach(queue.take());
 
       const isNew = resynced?.policy !== policy;
       if (resynced && !isNew && resynced.unknown === store.unknown.size && performance.now() - resynced.at < RESYNC_MS)
@@ -98,14 +99,20 @@ export class AuditController {
       resynced = { policy, unknown: store.unknown.size, at: Infinity };
       // A pod's verdict rests only on its address.
       for (const resource of auditedResources.filter((one) => isNew || one !== pods)) {
-        await forEachYielding(store.list(resource), ({ namespace, name }) =>
-          this.#examine({ resource, namespace, name }, context),
-        );
-        await forEachYielding(queue.take(), (item) => this.#examine(item, this.#context()));
+        await this.#examineEach(itemsOf(resource, store));
+        await this.#examineEach(queue.take());
       }
       resynced.at = performance.now();
     }
     clearInterval(reconciling);
+  }
+
+  async #examineEach(items: Iterable<Item>): Promise<void> {
+    let [context, count] = [this.#context(), 0];
+    await forEachYielding(items, (item) => {
+      if (++count % OBJECTS_A_CONTEXT === 0) context = this.#context();
+      this.#examine(item, context);
+    });
   }
 
   #examine(item: Item, context: Context): void {
@@ -232,6 +239,10 @@ export class AuditController {
   #context(): Context {
     return { cache: this.cluster.cache(), policy: this.policy(), now: Date.now() };
   }
+}
+
+function* itemsOf(resource: Resource, store: Store): Iterable<Item> {
+  for (const { namespace, name } of store.list(resource)) yield { resource, namespace, name };
 }
 
 function stateOf(finding: Finding): string {

@@ -10,7 +10,7 @@ import type { ApiObject } from './watch.js';
 
 const LIST_LIMITS = { concurrent: 4, waiting: 1000, spacingMs: 100 };
 // Reads of one object have their own queue, so that they never wait behind another namespace's long list.
-const OBJECT_LIMITS = { concurrent: 16, waiting: 1000, spacingMs: 100 };
+const OBJECT_LIMITS = { concurrent: 16, waiting: 1000, spacingMs: 5 };
 const PAGE_TIMEOUT_MS = 7000;
 
 /**

@@ -40,7 +40,7 @@ export interface ReflectorOptions {
 const MAX_RETRY_AFTER_MS = 30_000;
 // Reviews go on during a relist, so it leaves them and the garbage collector a share of the CPU.
 const RELIST_WORK_MS = 4;
-const RELIST_REST_MS = 4;
+const RELIST_REST_MS = 1;
 /** A relist that has had no answer for this long is stuck. */
 const RELIST_PATIENCE_MS = 30_000;
 const QUIET_MS_PER_OBJECT = 30;

@@ -38,7 +38,7 @@ export interface ObjectRecord<K extends string = string> extends ObjectRef {
   /** The last resourceVersion at which the API server showed it like this. For an object from a file or a review, 0. */
   version: number;
   /** What it counts against its resource's limit, if that has one. */
-  readonly size?: number;
+  size?: number;
   /** Set where the object is past a limit, so that the record lacks its contents. It is a digest of them. */
   readonly leftOut?: string;
 }

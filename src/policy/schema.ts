@@ -15,7 +15,10 @@ import {
   requiring,
   some,
   string,
-  text, type Parsed, type Schema } from './fields.js';
+  text,
+  type Parsed,
+  type Schema,
+} from './fields.js';
 import { RULESETS } from './rulesets.js';
 import { addressKeys } from './sections/addresses.js';
 import { clusterDnsKeys } from './sections/cluster-dns.js';
@@ -76,7 +79,7 @@ function describePolicy(ids: KnownIds | undefined) {
     ),
     rules: key('Modes for single rules, by id. Naming a rule opts into it, whatever the ruleset.', rules, {}),
     overrides: key(
-      'Modes for some namespaces. The first entry that speaks of a rule wins.',
+      "Modes for some namespaces. The first entry that sets a rule's mode wins.",
       list(mapping({ namespaces, mode: optional(mode), rules: optional(rules) })),
       [],
     ),

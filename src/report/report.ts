@@ -120,6 +120,9 @@ export function isComplete(report: Report): boolean {
 
 export function describeSkip({ id, missing, reason, beyondRuleset }: Skipped): string {
   const objects = `the cluster's ${missing.join(', ')} objects`;
-  const what = reason === 'omitted' ? `${id} ran without ${objects}` : `${id} was skipped: it may not read ${objects}`;
+  const what =
+    reason === 'omitted'
+      ? `${id} ran without ${objects}`
+      : `${id} was skipped: there is no permission to list ${objects}`;
   return beyondRuleset ? `${what}, which only a later ruleset needs` : what;
 }

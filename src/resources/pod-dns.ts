@@ -41,10 +41,23 @@ const MAX_OPTION_LENGTH = 64;
 
 const shared = interner<PodDns>();
 
+export const DEFAULT_POD_DNS: PodDns = shared({
+  policy: 'ClusterFirst',
+  nameservers: [],
+  searches: [],
+  options: [],
+  hostAliases: [],
+  hostnameOverride: undefined,
+  setHostnameAsFQDN: false,
+});
+
 export function podDnsOf(spec: Spec): PodDns {
+  const policy = spec.dnsPolicy ? spec.dnsPolicy : DEFAULT_POD_DNS.policy;
+  const more = spec.dnsConfig ?? spec.hostAliases ?? spec.hostnameOverride ?? spec.setHostnameAsFQDN;
+  if (policy === DEFAULT_POD_DNS.policy && more == null) return DEFAULT_POD_DNS;
   const { nameservers, searches, options } = spec.dnsConfig ?? {};
   return shared({
-    policy: spec.dnsPolicy ? spec.dnsPolicy : 'ClusterFirst',
+    policy,
     nameservers: canonicalAddresses(nameservers ?? []),
     searches: searches ?? [],
     options: (options ?? [])
@@ -58,5 +71,3 @@ export function podDnsOf(spec: Spec): PodDns {
     setHostnameAsFQDN: spec.setHostnameAsFQDN ?? false,
   });
 }
-
-export const DEFAULT_POD_DNS = podDnsOf({});

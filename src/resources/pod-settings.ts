@@ -93,15 +93,16 @@ function* inArguments(args: unknown, field: string): Iterable<Value> {
 
 export function configMapsUsedBy(spec: Spec): string[] {
   const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
-  const names = [
-    ...itemsOf(spec.volumes)
-      .flatMap((volume) => [volume, ...itemsOf(at(volume, 'projected', 'sources'))])
-      .map((source) => at(source, 'configMap', 'name')),
-    ...containers.flatMap(({ envFrom }) => itemsOf(envFrom)).map((source) => at(source, 'configMapRef', 'name')),
-    ...containers.flatMap(({ env }) => itemsOf(env)).map((one) => at(one, 'valueFrom', 'configMapKeyRef', 'name')),
-  ];
-  const valid = names.filter((name): name is string => typeof name === 'string' && name.length <= 253);
-  return [...new Set(valid)].slice(0, MAX_REFERENCES);
+  const names = new Set<string>();
+  const add = (reference: unknown): void => {
+    const name = at(reference, 'name');
+    if (typeof name === 'string' && name.length <= 253 && names.size < MAX_REFERENCES) names.add(name);
+  };
+  for (const volume of itemsOf(spec.volumes))
+    for (const source of [volume, ...itemsOf(at(volume, 'projected', 'sources'))]) add(at(source, 'configMap'));
+  for (const { envFrom } of containers) for (const source of itemsOf(envFrom)) add(at(source, 'configMapRef'));
+  for (const { env } of containers) for (const one of itemsOf(env)) add(at(one, 'valueFrom', 'configMapKeyRef'));
+  return [...names];
 }
 
 function itemsOf(value: unknown): readonly unknown[] {

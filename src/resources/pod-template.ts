@@ -70,11 +70,11 @@ const sharedName = interner<string>();
 
 export function podIdentityOf(template: TemplateObject): PodIdentity {
   const spec = template?.spec ?? {};
-  const namedPorts = containersOf(template)
-    .flatMap(({ ports }) => ports ?? [])
-    .flatMap(({ name, protocol, containerPort }) =>
-      name ? [{ name, protocol: protocol ? protocol : 'TCP', port: containerPort ?? 0 }] : [],
-    );
+  const namedPorts: NamedPort[] = [];
+  for (const { ports } of containersOf(template)) {
+    for (const { name, protocol, containerPort } of ports ?? [])
+      if (name) namedPorts.push({ name, protocol: protocol ? protocol : 'TCP', port: containerPort ?? 0 });
+  }
   return {
     labels: sharedLabels(template?.metadata?.labels ?? {}),
     serviceAccount: spec.serviceAccountName ? sharedName(spec.serviceAccountName) : 'default',
@@ -96,7 +96,7 @@ export function podSettingsOf(template: TemplateObject): PodSettings {
 }
 
 export function podTemplateOf(template: TemplateObject, field: string): PodTemplate {
-  return { ...podIdentityOf(template), ...podSettingsOf(template), field };
+  return Object.assign(podIdentityOf(template), podSettingsOf(template), { field });
 }
 
 function containersOf(template: TemplateObject): Parsed<typeof containers> {

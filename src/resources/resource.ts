@@ -96,13 +96,19 @@ export function defineResource<
         const length = limit.shortText ? 0 : textLength(whole);
         if (length > LONG_TEXT) size = Math.max(size, Math.ceil(length / CHARACTERS_A_UNIT));
         if (size === 0) return whole;
-        if (size <= most) return Object.assign(whole, { size });
+        if (size <= most) return withSize(whole, size);
       }
       const { labels, annotations } = parsed.metadata ?? {};
       const leftOut = digestOf({ ...parsed, metadata: [labels, annotations] });
       return Object.assign(transform(limit.without(parsed)), { size, leftOut });
     },
   };
+}
+
+/** With `Object.assign`, V8 would turn a large record into a hash table of ten times the size. */
+function withSize<R extends { size?: number }>(record: R, size: number): R {
+  record.size = size;
+  return record;
 }
 
 /** For a limit's `count`. */

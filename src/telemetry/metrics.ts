@@ -67,7 +67,11 @@ export class Metrics {
   }
 
   observeCache(cache: () => Store, watched: () => readonly Resource[], ageSeconds: () => number): void {
-    this.gauge('view_age_seconds', "No older change is missing from the address rules' part of the cache.", ageSeconds);
+    this.gauge(
+      'view_age_seconds',
+      "The time since the address rules' cache was last confirmed to be current.",
+      ageSeconds,
+    );
     const byKind = (name: string, help: string, count: (store: Store, resource: Resource) => number): void =>
       this.#labelledGauge(name, help, ['kind'], (gauge) => {
         // Where several resources read one kind, the widest has all its objects.

@@ -30,7 +30,7 @@ export function unreserved(error: unknown, refuses: boolean): EvaluationError {
     error instanceof CapacityError
       ? (['reservation-limit', `${error.message}. Add them in smaller steps`] as const)
       : (['reservation', 'the API server did not confirm it'] as const);
-  const message = `The newly named addresses could not be reserved: ${why}.${refuses ? ' Try again shortly.' : ''}`;
+  const message = `The addresses that get a new hostname could not be reserved: ${why}.${refuses ? ' Try again shortly.' : ''}`;
   return { cause, message, refuses, error };
 }
 

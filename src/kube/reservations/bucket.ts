@@ -80,11 +80,11 @@ export class Bucket {
     const own = [...this.#holders.values()].filter((holder) => holder.namespace === namespace).length;
     if (own + added > NAMESPACE_SHARE) {
       throw new CapacityError(
-        `namespace ${namespace} may name about ${NAMESPACE_SHARE * BUCKETS} new outside addresses in ${HOLD_SECONDS} s`,
+        `namespace ${namespace} may give hostnames to about ${NAMESPACE_SHARE * BUCKETS} new addresses outside the cluster in ${HOLD_SECONDS} s`,
       );
     }
     if (this.#holders.size + added > BUCKET_CAPACITY) {
-      throw new CapacityError(`too many outside addresses were named in the last ${HOLD_SECONDS} s`);
+      throw new CapacityError(`too many addresses outside the cluster got a hostname in the last ${HOLD_SECONDS} s`);
     }
     return [];
   }

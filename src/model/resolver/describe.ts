@@ -149,7 +149,10 @@ function noEndpoints(service: ServiceRecord, context: DiagnosisContext): Descrip
     };
   }
   if (!service.selector)
-    return { message: `${lead}. It has no selector, and no EndpointSlice lists any.`, fix: 'Add one of the two.' };
+    return {
+      message: `${lead}. It has no selector, and no EndpointSlice lists any.`,
+      fix: 'Add a selector, or an EndpointSlice.',
+    };
   const workload = workloadsIn(service.namespace, context).find((one) => selectsTemplate(service, one));
   if (workload) return { message: `${lead}, and ${formatRef(workload)} has no pod.`, fix: startPods(workload) };
   return {

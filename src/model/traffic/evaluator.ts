@@ -50,7 +50,7 @@ interface MatchedRule {
   readonly match: Match;
 }
 
-export const TOO_LARGE = 'the policies and pods take too many steps to compare';
+export const TOO_LARGE = 'there are too many policies and pods to compare';
 
 const ALLOWED: Verdict = { outcome: 'allowed' };
 /** What it takes to sort and visit a policy that selects a pod, and to begin a verdict. */

@@ -82,7 +82,10 @@ export const services = defineResource({
     status?.loadBalancer?.ingress?.forEach(({ ip }, outer) => {
       addAddress(addresses, ip, undefined, { list: 'loadBalancer', outer, inner: 0, ready: true });
     });
-    return record('Service', metadata, {
+    const { recordSets, ignored } = annotatedRequests(metadata?.annotations);
+    // Spreading this many fields into a record would make V8 store it as a hash table, at ten times the size.
+    return {
+      ...record('Service', metadata, {}),
       type: spec?.type ? spec.type : 'ClusterIP',
       labels: metadata?.labels ?? {},
       headless: clusterIPs.includes('None'),
@@ -99,7 +102,8 @@ export const services = defineResource({
       family: familyOf(spec?.ipFamilyPolicy, spec?.ipFamilies ?? []),
       externalName,
       etcdServices: listedServices(metadata),
-      ...annotatedRequests(metadata?.annotations),
+      recordSets,
+      ignored,
       loadBalancer:
         spec?.type === 'LoadBalancer'
           ? serviceLoadBalancer({
@@ -111,7 +115,7 @@ export const services = defineResource({
           : undefined,
       externalTargets: targetsFrom(spec?.externalIPs?.length ? spec.externalIPs : [externalName]),
       addresses,
-    });
+    };
   },
   indexes: {
     clusterIP: (service) => service.clusterIPs,

@@ -14,7 +14,7 @@ export const corefileIneffective = defineRule({
     why:
       'CoreDNS takes `cache 30s` for a zone, skips a `hosts` entry with its columns swapped, and says nothing. A rewrite ' +
       'may leave an answer that resolvers discard, or never be reached because a node-local cache sends the name upstream. It is a warning.',
-    fix: 'Mend the line that the message names.',
+    fix: 'Correct the line that the message names.',
   },
   subjects: [dnsConfigMaps],
   operations: WRITES_AND_AUDIT,

@@ -14,7 +14,7 @@ export const corefileInvalid = defineRule({
       'Running pods keep their last Corefile and stay Ready, so DNS fails later, when the last of them is replaced. It ' +
       'is an error if no change to the workload could mend it. If a newer image, a variable or a volume could, the ' +
       'webhook warns, and `check` denies only if the last state is still broken.',
-    fix: 'Mend the line that the message names. If your image has plugins of its own, list them under `clusterDns.extraPlugins`.',
+    fix: 'Correct the line that the message names. If your image has plugins of its own, list them under `clusterDns.extraPlugins`.',
   },
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
   operations: WRITES_AND_AUDIT,

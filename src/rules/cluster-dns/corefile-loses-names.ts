@@ -16,7 +16,7 @@ export const corefileLosesNames = defineRule({
       "`fallthrough` keeps every query from `kubernetes`. So can an `acl`, a `bind`, another port, or a block for the cluster's " +
       'zone. Losing Service names is an error. Losing reverse names or names outside the cluster is a warning, and so is ' +
       'what looks deliberate, such as another domain.',
-    fix: "Mend the line that the message names. If the cluster's domain is not `cluster.local`, set `clusterDomain`.",
+    fix: "Correct the line that the message names. If the cluster's domain is not `cluster.local`, set `clusterDomain`.",
   },
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets, services],
   operations: WRITES_AND_AUDIT,

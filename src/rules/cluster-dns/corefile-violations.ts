@@ -122,8 +122,8 @@ function violationOf(
       };
 }
 
-const AFTER_CONFIG_MAP = 'A change to the DNS workload or Service could also mend it.';
-const AFTER_OTHER = 'If the ConfigMap is written next, that may mend it.';
+const AFTER_CONFIG_MAP = 'A change to the DNS workload or Service could also fix it.';
+const AFTER_OTHER = 'Updating the ConfigMap next may fix it.';
 
 function concernsDns(record: Subject, { policy }: CorefileContext): boolean {
   if (record.kind === 'Service') return isResolver(record, policy);

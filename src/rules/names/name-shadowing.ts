@@ -33,7 +33,7 @@ export const nameShadowing = defineRule({
         name === 'svc'
           ? 'a Service "shop" here would answer for web.shop.svc'
           : `a Service "example" here would answer for example.${name}`;
-      return violation(`Through the search path, ${example} in every pod.`);
+      return violation(`Through the search list, ${example} in every pod.`);
     }
     const own = `${name}.${namespace}`;
     // Its endpoints can take any hostname, so a Service answers for the names below its own too.
@@ -45,7 +45,7 @@ export const nameShadowing = defineRule({
     const domain = policy.protectedDomains.find(isShadowed);
     if (domain === undefined) return [];
     return violation(
-      `Through the search path, this Service would answer for ${own} in every pod, and ${domain} is a protected domain.`,
+      `Through the search list, this Service would answer for ${own} in every pod, and ${domain} is a protected domain.`,
     );
   },
 });

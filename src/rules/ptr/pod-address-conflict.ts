@@ -26,7 +26,7 @@ export const podAddressConflict = defineRule({
         key: address,
         severity: 'error',
         field: `status.podIPs[${i}]`,
-        message: `${address} also belongs to ${describeParty(other, record, policy)}; either pod's Services can name it.`,
+        message: `${address} also belongs to ${describeParty(other, record, policy)}; either pod's Services can put their name in its reverse look-up.`,
         fix: 'Delete the pod that does not really have it.',
         address,
         conflictsWith: other,

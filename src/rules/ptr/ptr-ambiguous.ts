@@ -14,7 +14,7 @@ const WORDING: Partial<Record<Ownership['is'], { readonly relation: string; read
     fix: 'If anything checks that name, use an ExternalName Service instead.',
   },
   'beside-foreign-address': { relation: 'also listed', fix: "Don't rely on this hostname coming first." },
-  'second-name': { relation: 'also named', fix: 'Name the address in only one of the two.' },
+  'second-name': { relation: 'also named', fix: 'Give the address a hostname in only one of the two.' },
 };
 
 export const ptrAmbiguous = defineRule({
@@ -25,7 +25,7 @@ export const ptrAmbiguous = defineRule({
     why:
       'A resolver that returns a single name may then return either. It is only a warning, because a denial would let ' +
       'one hostname lock every other namespace out of a shared server.',
-    fix: 'Name the address in one object, and let the others reach it through an ExternalName Service.',
+    fix: 'Give the address a hostname in one object, and let the others reach it through an ExternalName Service.',
   },
   subjects: [endpoints, endpointSlices],
   operations: WRITES_AND_AUDIT,

@@ -48,7 +48,7 @@ export const ptrSquatting = defineRule({
         severity: 'warning',
         ruleset: 2,
         message: `${entry.address} is in the Service range, and no Service has it; any namespace can take it as a cluster IP, and this hostname is then lost.`,
-        fix: 'Name an address outside the Service range, or give the address to a Service of this namespace first.',
+        fix: 'Use an address outside the Service range, or give this one to a Service of this namespace first.',
         restsOn: [{ resource: services, namespace }],
       });
     });

@@ -501,7 +501,9 @@ describe('clients', () => {
     const findings = state.apply(
       calico('tenant/long', { selector: `${"a=='b'||".repeat(12_000)}all()`, egress: [{ action: 'Allow' }] }),
     );
-    expect(findings).toMatchObject([{ action: 'warn', description: expect.stringContaining('steps to compare') }]);
+    expect(findings).toMatchObject([
+      { action: 'warn', description: expect.stringContaining('too many policies and pods') },
+    ]);
   });
 });
 
