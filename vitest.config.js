@@ -1,9 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
-const project = (name, folders, timeout) => ({
+const project = (name, folders, timeout, isolate) => ({
   test: {
     name,
     include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
+    isolate,
+    restoreMocks: true,
     testTimeout: timeout,
     hookTimeout: timeout,
     // Limits are generous because a passing test never waits for them, and a busy machine must not fail one.
@@ -15,6 +17,7 @@ export default defineConfig({
   test: {
     // Most of an end-to-end test is spent waiting, so three files share even two cores well.
     maxWorkers: 3,
-    projects: [project('unit', ['unit', 'http', 'cli'], 60_000), project('e2e', ['e2e'], 180_000)],
+    // Unit tests share their workers, since loading the source anew for each file took longer than most of them do.
+    projects: [project('unit', ['unit', 'http', 'cli'], 60_000, false), project('e2e', ['e2e'], 180_000, true)],
   },
 });

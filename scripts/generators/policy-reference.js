@@ -54,6 +54,8 @@ export default async function generate() {
     '<!-- Written by `make generate` from src/policy. Do not edit. -->',
     '# Policy keys',
     'Only `version` is required. A `?` marks a key that an entry may leave out. [The policy](policy.md) has examples.',
+    'A wrong key or value is reported with its line:',
+    '```console\n$ dnsguard audit --policy policy.yaml\ndnsguard: policy.yaml:2:1: mode: must be one of strict, enforce, warn, audit, off\n```',
     ['| Key | Default | |', '|-|-|-|', ...rows(schema)].join('\n'),
   ].join('\n\n');
   const policy = [

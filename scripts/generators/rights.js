@@ -41,6 +41,11 @@ Without ${code(namesOf(essentialResources(policy)))}, which the address rules ne
 exits 2. Without any other, only the rules that need it are skipped, and reported as such. A kind that the cluster doesn't
 serve counts as empty.
 
+\`\`\`console
+$ dnsguard audit
+dnsguard: missing permission to list, in all namespaces: nodes
+\`\`\`
+
 ## The server's other rights
 
 | Right | Where | Why |

@@ -99,5 +99,6 @@ function findingOn(manifest, id) {
     const { object } = mutate({ operation: 'CREATE', object: written }, { ...context });
     for (const resource of resourcesOf(object, policy)) context.cache.put(resource, resource.read(object));
   }
-  return audit(context).findings.find(({ rule }) => rule === id).message;
+  const names = parseObjects(manifest).map(({ metadata }) => metadata.name);
+  return audit(context).findings.find(({ rule, name }) => rule === id && names.includes(name)).message;
 }

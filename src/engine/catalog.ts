@@ -1,5 +1,4 @@
 // What dnsguard reads and is sent. All of it follows from what the rules and mutations declare.
-import { groupBy } from '../collections/group-by.js';
 import type { KubeObject } from '../meta/object.js';
 import { isMapping } from '../meta/schema.js';
 import { mutations } from '../mutations/index.js';
@@ -22,7 +21,13 @@ export const resources: readonly Resource[] = unique(
   [...rules, ...mutations].flatMap((one) => [...inputsOf(one), ...one.subjects]),
 );
 
-const byKind = groupBy(resources, ({ kind }): unknown => kind);
+const byKind = new Map<unknown, Map<unknown, Resource[]>>();
+for (const resource of resources) {
+  const byVersion = byKind.get(resource.kind) ?? new Map<unknown, Resource[]>();
+  for (const apiVersion of resource.versions.map((version) => apiVersionOf(resource, version)))
+    byVersion.set(apiVersion, [...(byVersion.get(apiVersion) ?? []), resource]);
+  byKind.set(resource.kind, byVersion);
+}
 const bySubject = new Map(resources.map((one) => [one, rules.filter(({ subjects }) => subjects.includes(one))]));
 
 export function rulesOn(resource: Resource): readonly Rule[] {
@@ -30,9 +35,8 @@ export function rulesOn(resource: Resource): readonly Rule[] {
 }
 
 /** The resources of an object's group and kind, whatever their scope. None for Knative's Service, say. */
-export function resourcesOfKind({ apiVersion, kind }: KubeObject): Resource[] {
-  const named = byKind.get(kind) ?? [];
-  return named.filter((one) => one.versions.some((version) => apiVersionOf(one, version) === apiVersion));
+export function resourcesOfKind({ apiVersion, kind }: KubeObject): readonly Resource[] {
+  return byKind.get(kind)?.get(apiVersion) ?? [];
 }
 
 /** The resources that an object belongs to. Its metadata must hold its namespace. */

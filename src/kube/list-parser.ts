@@ -1,4 +1,13 @@
 import { StringDecoder } from 'node:string_decoder';
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COMMA,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from '../text/json-characters.js';
 
 export interface List<T> {
   readonly metadata?: {
@@ -8,14 +17,6 @@ export interface List<T> {
   };
   readonly items: T[];
 }
-
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 
 /** Inside the list's object, and inside `items`, which is its only array. */
 const ITEMS_DEPTH = 2;

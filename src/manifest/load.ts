@@ -1,4 +1,5 @@
 import { loadAll, YAMLException, type EventType, type LoadOptions, type State } from 'js-yaml';
+import { pasteHint } from '../text/paste-hint.js';
 import { ManifestError } from './error.js';
 import { LIMITS } from './limits.js';
 import { Lines, TOO_DEEP, type Piece } from './piece.js';
@@ -11,12 +12,6 @@ function safeReason(reason: string): string {
   if (reason.startsWith('nesting exceeded')) return TOO_DEEP;
   if (/\btag\b/.test(reason)) return 'a tag that does not fit its value; quote a value that starts with !';
   return reason;
-}
-
-/** What pasting from a web page leaves behind. The parser trips over it only further on. */
-function hintFor(text: string): string {
-  if (/^```/m.test(text)) return '; remove the Markdown code fence';
-  return /[:-]\u00a0|^ *\u00a0/m.test(text) ? '; replace the no-break spaces with plain ones' : '';
 }
 
 /** Parses a piece as YAML. Aliases still share their values, merge keys are still keys, and variables are masked. */
@@ -37,7 +32,9 @@ export function loadYaml({ text, start, anchors }: Piece, listen?: (event: Event
   try {
     documents = loadAll(maskVariables(text), null, options);
   } catch (error) {
-    throw error instanceof YAMLException ? fail(error.mark.position, safeReason(error.reason) + hintFor(text)) : error;
+    throw error instanceof YAMLException
+      ? fail(error.mark.position, safeReason(error.reason) + pasteHint(text))
+      : error;
   }
   if (documents.slice(1).some((document) => document != null)) {
     throw fail(Math.max(text.search(/^\.\.\./m), 0), 'kubectl ignores what follows; start the next document with ---');

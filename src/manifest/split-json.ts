@@ -1,3 +1,12 @@
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COMMA,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from '../text/json-characters.js';
 import { ManifestError, type SourcePosition } from './error.js';
 import { LIMITS } from './limits.js';
 import { requireDocumentLength, TOO_DEEP, type Piece, type Splitter } from './piece.js';
@@ -6,13 +15,6 @@ import { YamlSplitter } from './split-yaml.js';
 const TAB = 0x09;
 const NEWLINE = 0x0a;
 const SPACE = 0x20;
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const OPEN_BRACKET = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_BRACKET = 0x5d;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 
 // What a List's head and tail need to be whole JSON objects.
 const HEAD_SUFFIX = ']}';

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
 import { isMapping } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
+import { pasteHint } from '../text/paste-hint.js';
 import { isValuesFile, policyInConfigMap, policyOfValues } from './chart-forms.js';
 import { indexPolicy, type Policy } from './policy.js';
 import { type KnownIds, policySchema } from './schema.js';
@@ -24,7 +25,7 @@ export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
   };
 
   const [syntax] = documents.flatMap(({ errors }) => errors);
-  if (syntax) fail([{ offset: syntax.pos[0], cause: syntax.message }]);
+  if (syntax) fail([{ offset: syntax.pos[0], cause: syntax.message + pasteHint(text) }]);
   const filled = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
   const embedded = policyInConfigMap(filled);
   if (embedded !== undefined) return parsePolicy(embedded, `${file} (its policy.yaml)`, ids);
@@ -54,15 +55,19 @@ interface Fault {
 }
 
 function faultOf(
-  { type, message, path: steps }: v.BaseIssue<unknown>,
+  { type, message, input, path: steps }: v.BaseIssue<unknown>,
   document: Document,
   root: readonly string[],
 ): Fault {
   const path = [...root, ...(steps?.map(({ key }) => String(key)) ?? [])];
   const missing = type === 'object_with_rest' ? path.pop() : undefined;
   const cause = missing ? `needs the key "${missing}"` : type === 'never' ? message : `must be ${message}`;
+  const isQuotedNumber = typeof input === 'string' && /^\d+$/.test(input) && /number|\b1\b/.test(message);
   const field = path.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('');
-  return { offset: offsetOf(document, path), cause: `${field.slice(1) || 'the policy'}: ${cause}` };
+  return {
+    offset: offsetOf(document, path),
+    cause: `${field.slice(1) || 'the policy'}: ${cause}${isQuotedNumber ? ', without quotes' : ''}`,
+  };
 }
 
 /** Where the deepest step of the path that the text spells out begins. */

@@ -11,12 +11,15 @@ export type Webhook = (typeof WEBHOOKS)[number];
 const RESULTS = ['allowed', 'denied', 'refused', 'unjudged'] as const;
 export type Result = (typeof RESULTS)[number];
 
+const noReviews = (): Record<Result, number> => ({ allowed: 0, denied: 0, refused: 0, unjudged: 0 });
+
 const ERROR_SOURCES = ['engine', 'fresh-read', 'reservation', 'watch', 'monitor'] as const;
 
 /** Every label's values come from a fixed set: none is taken from a request. */
 export class Metrics {
   readonly registry = new Registry();
-  readonly reviews = this.#counter('reviews_total', 'Admission reviews answered.', ['webhook', 'result']);
+  /** Plain numbers, since prom-client would hash the labels for every review. */
+  readonly reviews: Record<Webhook, Record<Result, number>> = { validate: noReviews(), mutate: noReviews() };
   readonly findings = this.#counter('findings_total', 'Findings in admission reviews.', ['rule', 'action']);
   readonly exemptions = this.#counter(
     'exemptions_used_total',
@@ -40,7 +43,18 @@ export class Metrics {
   constructor() {
     // A series that first appears at 1 shows no increase, and so raises no alert.
     for (const source of ERROR_SOURCES) this.#errors.inc({ source }, 0);
-    for (const webhook of WEBHOOKS) for (const result of RESULTS) this.reviews.inc({ webhook, result }, 0);
+    const { reviews } = this;
+    new Counter({
+      name: 'dnsguard_reviews_total',
+      help: 'Admission reviews answered.',
+      labelNames: ['webhook', 'result'],
+      registers: [this.registry],
+      collect() {
+        this.reset();
+        for (const webhook of WEBHOOKS)
+          for (const result of RESULTS) this.inc({ webhook, result }, reviews[webhook][result]);
+      },
+    });
   }
 
   countError(source: (typeof ERROR_SOURCES)[number]): void {

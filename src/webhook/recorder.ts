@@ -21,14 +21,15 @@ export class Recorder {
     const { metrics, log } = this;
     const milliseconds = performance.now() - arrivedAt;
     const result = resultOf(outcome);
-    metrics.reviews.inc({ webhook, result });
+    metrics.reviews[webhook][result]++;
     metrics.duration.observe(milliseconds / 1000);
     if (outcome === CLEAN && !log.isLevelEnabled('debug')) return;
 
     const { findings, exempted, skipped, errors, applied } = outcome;
     const { uid } = request;
     for (const [rule, ofRule] of groupBy(findings, ({ rule }) => rule)) {
-      for (const [action, { length }] of groupBy(ofRule, ({ action }) => action)) metrics.findings.inc({ rule, action }, length);
+      for (const [action, { length }] of groupBy(ofRule, ({ action }) => action))
+        metrics.findings.inc({ rule, action }, length);
     }
     for (const { rule } of exempted) metrics.exemptions.inc({ rule });
     for (const { cause, message, error } of errors) {

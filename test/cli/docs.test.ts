@@ -30,6 +30,19 @@ test.each(examples('apiVersion:'))('manifest %# of $page is admitted without a f
   expect([code, json.findings]).toEqual([0, []]);
 });
 
+// A session on the files of examples/ is run. The docs may wrap its lines, and leave some out.
+const sessions = pages.flatMap((page) =>
+  [...read(page).matchAll(/^\$ dnsguard ([^\n#]*examples\/[^\n#]*)\n(.*?)(?=^\$ |^```)/gms)].map(
+    ([, command, shown]) => ({ page, command, shown }),
+  ),
+);
+
+test.each(sessions)('$page shows what `dnsguard $command` prints', async ({ command, shown }) => {
+  const words = (text) => text.trim().split(/\s+/).join(' ');
+  const { stdout, stderr } = await dnsguard(command.split(' '), { cwd: projectRoot });
+  for (const paragraph of shown.split('\n\n')) expect(words(stdout + stderr)).toContain(words(paragraph));
+});
+
 describeWithTools("the docs' chart values", ['helm'], () => {
   test.each(examples('# values.yaml'))('%# of $page render', async ({ text }) => {
     expect((await renderChart(text)).stdout).toContain('kind: Deployment');

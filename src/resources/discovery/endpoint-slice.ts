@@ -48,17 +48,16 @@ export const endpointSlices = defineResource({
         addAddress(addresses, one, hostname, { list: 'endpoints', outer, inner, ready: conditions?.ready ?? true });
       });
     });
+    const ports: NamedPort[] = [];
+    for (const { name, protocol, port } of object.ports?.slice(0, MAX_PORTS) ?? [])
+      if (name && port) ports.push({ name, protocol: protocol ?? 'TCP', port });
     return record('EndpointSlice', object.metadata, {
       service,
       silencing: !isDnsLabel(service),
       mirrored: labels['endpointslice.kubernetes.io/managed-by'] === 'endpointslicemirroring-controller.k8s.io',
       // A copy has no spare capacity.
       addresses: addresses.slice(),
-      ports: sharedPorts(
-        (object.ports ?? [])
-          .slice(0, MAX_PORTS)
-          .flatMap(({ name, protocol, port }) => (name && port ? { name, protocol: protocol ?? 'TCP', port } : [])),
-      ),
+      ports: sharedPorts(ports),
     });
   },
   indexes: { ...addressIndexes, service: ({ namespace, service }) => [`${namespace}/${service}`] },

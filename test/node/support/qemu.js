@@ -32,8 +32,8 @@ export async function startGuest({ qemu, kernel, disk, files, script, tap }) {
   const boot = `root=/dev/nvme0n1 rootwait rw console=ttyS0 quiet panic=-1 ${CHEAP_TO_EMULATE}`;
   const options = [
     ...qemu.firmware.map((folder) => ['-L', folder]),
-    hasKvm() ? ['-accel', 'kvm', '-cpu', 'host', '-smp', '2'] : ['-accel', 'tcg', '-cpu', 'Westmere'],
-    ['-m', '4096', '-nodefaults', '-no-reboot', '-display', 'none', '-serial', 'stdio'],
+    hasKvm() ? ['-accel', 'kvm', '-cpu', 'host'] : ['-accel', 'tcg,thread=multi', '-cpu', 'Westmere'],
+    ['-smp', '2', '-m', '4096', '-nodefaults', '-no-reboot', '-display', 'none', '-serial', 'stdio'],
     ['-kernel', kernel, '-append', `${boot} init=/bin/sh -- -c "${init}"`],
     // Debian's cloud kernel has NVMe and ext4 built in, so it needs no initrd.
     ['-device', 'nvme,serial=disks'],
