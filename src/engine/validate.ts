@@ -108,7 +108,11 @@ function evaluate(evaluation: Evaluation, context: Context, options: ValidateOpt
 }
 
 /** Where both objects of a conflict are stored, it is reported once: on the later one. */
-function blame(found: readonly Violation[], { record, operation }: Change, options: ValidateOptions): readonly Violation[] {
+function blame(
+  found: readonly Violation[],
+  { record, operation }: Change,
+  options: ValidateOptions,
+): readonly Violation[] {
   const precedes = options.precedes ?? (operation === 'AUDIT' ? isOlder : undefined);
   if (!precedes) return found;
   return found.flatMap((violation): Violation | [] => {

@@ -35,7 +35,10 @@ export const textMap = S.refine(S.record(mapValue), (map) => {
 type Fields<Entries extends Record<string, Schema>> = { readonly [Key in keyof Entries]?: Parsed<Entries[Key]> | null };
 
 export function fields<Entries extends Record<string, Schema>>(entries: Entries): Schema<Fields<Entries>> {
-  const optional = Object.entries(entries).map(([key, schema]) => [key, schema === anything ? schema : S.nullish(schema)]);
+  const optional = Object.entries(entries).map(([key, schema]) => [
+    key,
+    schema === anything ? schema : S.nullish(schema),
+  ]);
   return S.schema(Object.fromEntries(optional) as Record<string, Schema>) as Schema<Fields<Entries>>;
 }
 
@@ -65,7 +68,9 @@ export function parse<T>(value: unknown, schema: Schema<T>): T {
     if (!(error instanceof S.Error) || error.code !== 'invalid_input') throw error;
     const { path, expected, input } = error;
     const isKey = (index: number): boolean => index === path.length - 1 && expected === mapValue;
-    const steps = path.map((step, index) => (typeof step === 'number' || isKey(index) ? `[${String(step)}]` : `.${String(step)}`));
+    const steps = path.map((step, index) =>
+      typeof step === 'number' || isKey(index) ? `[${String(step)}]` : `.${String(step)}`,
+    );
     const problem = `must be ${describeType(typeOf(expected))}, not ${describeValue(input)}`;
     throw new SchemaError(steps.join('').replace(/^\./, ''), problem);
   }

@@ -17,7 +17,8 @@ export const POLICY_LIMIT = {
   field: 'spec',
   perObject: 50_000,
   perNamespace: 200_000,
-  count: ({ spec, specs }: UnparsedPolicy): number => BASE_VALUES * (1 + (Array.isArray(specs) ? specs.length : 0)) + countValues([spec, specs]),
+  count: ({ spec, specs }: UnparsedPolicy): number =>
+    BASE_VALUES * (1 + (Array.isArray(specs) ? specs.length : 0)) + countValues([spec, specs]),
   without: (object: UnparsedPolicy): UnparsedPolicy => ({ metadata: object.metadata }),
 };
 

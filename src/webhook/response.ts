@@ -17,7 +17,8 @@ export function renderResponse(uid: string, outcome: Outcome): string {
 
   const { errors, patch } = outcome;
   const findings = sorted(outcome.findings);
-  const messages = (action: Finding['action']) => findings.filter((one) => one.action === action).map((one) => one.message);
+  const messages = (action: Finding['action']) =>
+    findings.filter((one) => one.action === action).map((one) => one.message);
   const notices = (refuses: boolean) => errors.filter((one) => one.refuses === refuses).map(describe);
   const denials = fit([...notices(true), ...messages('deny')], MAX_MESSAGE);
   const warnings = fit([...notices(false), ...messages('warn'), ...outcome.warnings], MAX_WARNINGS);

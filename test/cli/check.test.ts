@@ -231,6 +231,15 @@ test('check loads no package but those that it needs to read a file', async () =
   await dnsguard(['check', '-'], { cwd, nodeArgs: ['--import', './trace.mjs'], input: asDocuments(takeover) });
   const files = readFileSync(join(cwd, 'loaded'), 'utf8').match(/^file:.*/gm);
   // The bundle has a comment before each package's code.
-  const packages = files.flatMap((url) => readFileSync(new URL(url), 'utf8').match(/(?<=^\/\/ \S*node_modules\/)[^/]+/gm) ?? []);
-  expect([...new Set(packages)].sort()).toEqual(['@exodus', 'commander', 'encoding-sniffer', 'js-yaml', 'sury', 'valibot']);
+  const packages = files.flatMap(
+    (url) => readFileSync(new URL(url), 'utf8').match(/(?<=^\/\/ \S*node_modules\/)[^/]+/gm) ?? [],
+  );
+  expect([...new Set(packages)].sort()).toEqual([
+    '@exodus',
+    'commander',
+    'encoding-sniffer',
+    'js-yaml',
+    'sury',
+    'valibot',
+  ]);
 });

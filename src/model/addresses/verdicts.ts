@@ -14,7 +14,8 @@ export interface Verdict {
 }
 
 /** A verdict for each entry that a rule or a reservation has to look at. Plainly harmless ones are left out. */
-export const verdictsOf: (change: AddressChange, context: Context<AddressInputs>) => readonly Verdict[] = memoizeLast(judge);
+export const verdictsOf: (change: AddressChange, context: Context<AddressInputs>) => readonly Verdict[] =
+  memoizeLast(judge);
 
 /** Nobody has the address, and no other namespace names it. */
 export function isUnowned({ is }: Ownership): boolean {

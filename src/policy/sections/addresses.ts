@@ -12,7 +12,9 @@ import {
   requiring,
   selector,
   some,
-  text, type Parsed } from '../fields.js';
+  text,
+  type Parsed,
+} from '../fields.js';
 
 const grant = provided(
   mapping({

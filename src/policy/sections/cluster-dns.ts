@@ -1,4 +1,17 @@
-import { address, domain, key, label, list, mapping, matching, optional, provided, some, text, type Schema } from '../fields.js';
+import {
+  address,
+  domain,
+  key,
+  label,
+  list,
+  mapping,
+  matching,
+  optional,
+  provided,
+  some,
+  text,
+  type Schema,
+} from '../fields.js';
 
 const release = matching(
   'a release such as 1.11.3',

@@ -12,7 +12,9 @@ import {
   provided,
   selector,
   some,
-  stringsBy, type Parsed } from '../fields.js';
+  stringsBy,
+  type Parsed,
+} from '../fields.js';
 
 // A key that Kubernetes refuses would make it refuse every matching Service.
 const annotationKey = matching(

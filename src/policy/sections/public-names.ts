@@ -12,7 +12,9 @@ import {
   optional,
   some,
   string,
-  text, type Parsed } from '../fields.js';
+  text,
+  type Parsed,
+} from '../fields.js';
 import { isInForce, matchesAny } from '../matching.js';
 
 const EVERY_DOMAIN = '*';
