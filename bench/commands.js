@@ -2,7 +2,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cliFile, projectRoot, run } from '../test/e2e/support/index.js';
-import { interleave, report, target, timed } from './measure.js';
+import { interleave, OTHER_MAIN, report, target, timed } from './measure.js';
 import { program } from './rig.js';
 import { everyObject } from './world.js';
 
@@ -12,6 +12,7 @@ export default async function commands(rig) {
   const node = (...args) => run(process.execPath, args);
   const startUp = await interleave(31, {
     check: () => timed(() => node(cliFile, 'check', join(projectRoot, 'examples/etcd.yaml'))),
+    ...(OTHER_MAIN && { other: () => timed(() => node(OTHER_MAIN, 'check', join(projectRoot, 'examples/etcd.yaml'))) }),
     'node -e 0': () => timed(() => node('-e', '0')),
   });
   report('Median ms to run', startUp);

@@ -2,14 +2,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { projectRoot } from '../test/e2e/support/index.js';
-import { cpuTime, interleave, report, target } from './measure.js';
+import { cpuTime, interleave, OTHER_MAIN, report, target } from './measure.js';
 import { LOAD_CORE, pin, reviewFor, reviewWith, SERVER_CORE } from './rig.js';
 import { clusterIP, deploymentObject, ingressObject, namespaceOf, podAddress } from './world.js';
 
 const PODS = 150_000;
 const ROUNDS = 7;
-/** Another build's cli/main.js, to measure beside this one. */
-const { OTHER_MAIN } = process.env;
 
 const ORDINARY = {
   Deployment: { apiVersion: 'apps/v1', kind: 'Deployment', ...deploymentObject(0) },

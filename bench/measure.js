@@ -1,5 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
+/** Another build's cli/main.js, to measure beside this one. */
+export const { OTHER_MAIN } = process.env;
+
 export const quantile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(Math.floor(values.length * share), values.length - 1)];
 export const median = (values) => quantile(values, 0.5);

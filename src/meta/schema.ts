@@ -52,7 +52,7 @@ export function list<T>(item: Schema<T>): Schema<readonly T[]> {
   const orEmpty = S.nullable(item, () => (EMPTY[type] ?? {}) as T) as Schema<T>;
   // By reference, a mapping is compiled as a function of its own. V8 needs 400 MiB to optimise a Cilium policy as one.
   const each = type === 'object' ? S.recursive<unknown, T>(`mapping${mappings++}`, () => orEmpty) : orEmpty;
-  return S.array(each) as Schema<readonly T[]>;
+  return S.array(each);
 }
 
 const parsers = new WeakMap<Schema, (value: unknown) => unknown>();
