@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { run } from '../e2e/support/index.js';
 import { describeWithTools } from '../e2e/support/suite.js';
-import { asDocuments, CASES, CLUSTER, dnsguard, fileWith, folderWith, MAIN } from '../support/cli.js';
+import { asDocuments, CASES, CLUSTER, dnsguard, fileWith, folderWith, MAIN, UNBUNDLED } from '../support/cli.js';
 import { parseObjects } from '../support/engine.js';
 import { certificate, endpoints, loadBalancer, metadata, peerService, pod, service } from '../support/objects.js';
 import { sign } from '../support/pki.js';
@@ -228,12 +228,13 @@ test('check loads no package but those that it needs to read a file', async () =
     'hooks.mjs': hooks,
     'trace.mjs': `(await import('node:module')).register('./hooks.mjs', import.meta.url);`,
   });
-  await dnsguard(['check', '-'], { cwd, nodeArgs: ['--import', './trace.mjs'], input: asDocuments(takeover) });
-  const files = readFileSync(join(cwd, 'loaded'), 'utf8').match(/^file:.*/gm);
-  // The bundle has a comment before each package's code.
-  const packages = files.flatMap(
-    (url) => readFileSync(new URL(url), 'utf8').match(/(?<=^\/\/ \S*node_modules\/)[^/]+/gm) ?? [],
-  );
+  await dnsguard(['check', '-'], {
+    cwd,
+    main: UNBUNDLED,
+    nodeArgs: ['--import', './trace.mjs'],
+    input: asDocuments(takeover),
+  });
+  const packages = readFileSync(join(cwd, 'loaded'), 'utf8').match(/(?<=node_modules\/)[^/]+/g);
   expect([...new Set(packages)].sort()).toEqual([
     '@exodus',
     'commander',

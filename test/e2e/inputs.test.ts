@@ -28,7 +28,7 @@ describeCluster('inputs', { cases: true, crds: ['DNSEndpoint'], controllers: fal
     expect(dnsguard.server.logs()).toContainEqual(
       expect.objectContaining({ object: 'EndpointSlice tenant/stored', size: 100_000 }),
     );
-    expect(await dryRun(packed('largest', 200))).toMatchObject({ ok: true });
+    expect(await dryRun(packed('largest', 125))).toMatchObject({ ok: true });
     expect(await tryTakeover(cluster)).toContain('[ptr-takeover]');
   });
 

@@ -8,6 +8,7 @@ import { onTestFinished } from 'vitest';
 const fromRoot = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 export const MAIN = fromRoot('bundle/cli/main.js');
+export const UNBUNDLED = fromRoot('dist/cli/main.js');
 export const CASES = fromRoot('test/fixtures/cases');
 export const CLUSTER = join(CASES, 'cluster.yaml');
 
@@ -18,8 +19,8 @@ export const asDocuments = (...objects) => objects.map((object) => JSON.stringif
  * Runs the built command, and resolves to `{code, stdout, stderr, json}`. `input` is text or a list of objects.
  * It can't find the developer's kubeconfig or cluster.
  */
-export function dnsguard(args, { input = '', env = {}, nodeArgs = [], cwd } = {}) {
-  const child = spawn(process.execPath, [...nodeArgs, MAIN, ...args], {
+export function dnsguard(args, { input = '', env = {}, nodeArgs = [], cwd, main = MAIN } = {}) {
+  const child = spawn(process.execPath, [...nodeArgs, main, ...args], {
     cwd,
     env: { PATH: process.env.PATH, KUBECONFIG: '/nonexistent', ...env },
   });
