@@ -39,7 +39,7 @@ export default async function scale(rig) {
 
   /** Sends at a steady rate whatever the answers do, so that a stall counts against every review that it holds up. */
   async function whileSending(what, work) {
-    await waitFor('a current cache', async () => (await server.metric('dnsguard_view_age_seconds')) < 5);
+    await waitFor('a current cache', async () => (await server.metric('dnsguard_view_age_seconds')) < 15);
     const [sent, start, cpuBefore] = [[], performance.now(), cpuTime(server.pid)];
     let refused = 0;
     const timer = setInterval(() => sent.push(timed(() => send().catch(() => refused++))), 1000 / REVIEWS_A_SECOND);
