@@ -55,14 +55,18 @@ interface Fault {
 }
 
 function faultOf(
-  { type, message, input, path: steps }: v.BaseIssue<unknown>,
+  { type, message, input, expected, path: steps }: v.BaseIssue<unknown>,
   document: Document,
   root: readonly string[],
 ): Fault {
   const path = [...root, ...(steps?.map(({ key }) => String(key)) ?? [])];
   const missing = type === 'object_with_rest' ? path.pop() : undefined;
   const cause = missing ? `needs the key "${missing}"` : type === 'never' ? message : `must be ${message}`;
-  const isQuotedNumber = typeof input === 'string' && /^\d+$/.test(input) && /number|\b1\b/.test(message);
+  // Valibot writes what it expected as `number`, or as `(1 | 2 | "latest")`.
+  const isQuotedNumber =
+    typeof input === 'string' &&
+    /^\d+$/.test(input) &&
+    expected?.split(/[(| )]/).some((one) => [input, 'number'].includes(one));
   const field = path.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('');
   return {
     offset: offsetOf(document, path),

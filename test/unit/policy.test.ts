@@ -79,6 +79,18 @@ describe('reading a policy', () => {
     expect(() => parsePolicy(`version: 1\n${body}\n`, 'p.yaml', knownIds)).toThrow(message);
   });
 
+  test.each([
+    ['version: "1"', true],
+    ['version: "2"', false],
+    ['version: 1\nruleset: "7"', false],
+    ['version: 1\nclusterDns: {version: "1"}', false],
+    ['version: 1\netcd: {metricsPorts: ["2381"]}', true],
+  ])('blames the quotes in %j only if they are at fault', (text, areAtFault) => {
+    expect(() => parsePolicy(text, 'p.yaml', knownIds)).toThrow(
+      areAtFault ? /, without quotes$/ : /must be (?!.*quotes)/,
+    );
+  });
+
   test('refuses an empty file, a later version, a missing file and a huge one', async () => {
     await expect(saved('')).rejects.toThrow('policy.yaml:1:1: the policy: needs the key "version"');
     await expect(saved('version: 2')).rejects.toThrow('version: must be the number 1');
