@@ -1,8 +1,11 @@
-import { type DestinationStream, type Logger, pino } from 'pino';
+import { type DestinationStream, destination, type Logger, pino } from 'pino';
 import { escapeLines } from '../text/escape.js';
 
-/** One JSON object a line, on standard output unless given a destination. */
-export function createLogger(level: string, destination?: DestinationStream): Logger {
+// A write to standard output costs more than a verdict does, so lines share one. An exit writes what is left.
+const BUFFER = { minLength: 12 * 1024, periodicFlush: 100 };
+
+/** One JSON object a line, on standard output unless given a stream. */
+export function createLogger(level: string, stream: DestinationStream = destination(BUFFER)): Logger {
   return pino(
     {
       level,
@@ -12,6 +15,6 @@ export function createLogger(level: string, destination?: DestinationStream): Lo
       // Lines quote tenants' objects, and JSON leaves characters such as U+009B and U+202E for a terminal to obey.
       hooks: { streamWrite: escapeLines },
     },
-    destination,
+    stream,
   );
 }
