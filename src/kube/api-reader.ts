@@ -61,12 +61,17 @@ export class APIReader {
 
 /** The selections without repeats, and without single objects whose whole namespace is among them. */
 export function distinct(selections: readonly Selection[], except: readonly Selection[] = []): Selection[] {
-  const keyOf = ({ resource, namespace, name = '' }: Selection): string =>
-    `${qualifiedPlural(resource)}/${resource.scope ?? ''}/${namespace}/${name}`;
-  const wanted = new Map(selections.map((one) => [keyOf(one), one]));
   const done = new Set(except.map(keyOf));
-  return [...wanted].flatMap(([key, one]) => {
-    const whole = keyOf({ ...one, name: undefined });
-    return done.has(key) || done.has(whole) || (key !== whole && wanted.has(whole)) ? [] : one;
-  });
+  const wanted = new Map<string, Selection>();
+  for (const one of selections) wanted.set(keyOf(one), one);
+  const left: Selection[] = [];
+  for (const [key, one] of wanted) {
+    const whole = namespaceKeyOf(one);
+    if (!done.has(key) && !done.has(whole) && (key === whole || !wanted.has(whole))) left.push(one);
+  }
+  return left;
 }
+
+const namespaceKeyOf = ({ resource, namespace }: Selection): string =>
+  `${qualifiedPlural(resource)}/${resource.scope ?? ''}/${namespace}/`;
+const keyOf = (selection: Selection): string => namespaceKeyOf(selection) + (selection.name ?? '');

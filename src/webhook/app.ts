@@ -1,6 +1,6 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import express, { type Request, type Response } from 'express';
 import type { Admission } from './admission.js';
+import { nextBatch } from './batch.js';
 import { jsonBody } from './body.js';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
 import { CLEAN } from './outcome.js';
@@ -9,12 +9,19 @@ import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';
 import { BadRequest, parseReview, requestOf } from './review.js';
 
-type Incoming = IncomingMessage & { readonly body?: unknown };
+interface Route {
+  readonly webhook: Webhook;
+  readonly failClosed: boolean;
+}
 
-/**
- * The admission routes, which are the hot path. They use express's router without its application, which swaps the
- * prototypes of every request and response: that costs more than the verdict does.
- */
+const ROUTES = new Map(
+  WEBHOOKS.flatMap((webhook): [string, Route][] => [
+    [`/${webhook}`, { webhook, failClosed: true }],
+    [`/${webhook}/fail-open`, { webhook, failClosed: false }],
+  ]),
+);
+
+/** The admission routes, which are the hot path. An express application would cost more than the verdict does. */
 export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorder): RequestListener {
   function fail(response: ServerResponse, error: unknown): void {
     if (error instanceof BadRequest) return sendText(response, error.status, error.message);
@@ -24,37 +31,28 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
   }
 
   const readBody = jsonBody();
-  const handler = (webhook: Webhook, failClosed: boolean) => (incoming: Incoming, response: ServerResponse) => {
+  async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const arrivedAt = performance.now();
-    async function answer(): Promise<void> {
-      const review = parseReview(incoming.body);
-      const request = requestOf(review);
-      const call = { failClosed, dryRun: review.dryRun === true, timeoutMs: timeLeft(incoming, arrivedAt) };
-      const outcome = request ? await admission[webhook](request, call) : CLEAN;
-      send(response, 200, 'application/json', renderResponse(review.uid, withProbeAnswer(outcome, review, webhook)));
-      recorder.review(webhook, review, outcome, arrivedAt);
-    }
-    readBody(incoming, response, (refusal) => {
-      if (refusal) fail(response, refusal);
-      else answer().catch((error: unknown) => fail(response, error));
-    });
-  };
-
-  const router = express.Router();
-  const paths: string[] = [];
-  for (const webhook of WEBHOOKS) {
-    router.post(`/${webhook}`, handler(webhook, true));
-    router.post(`/${webhook}/fail-open`, handler(webhook, false));
-    paths.push(`/${webhook}`, `/${webhook}/fail-open`);
+    const { webhook, failClosed } = routeOf(incoming, response);
+    await nextBatch();
+    // The caller has left, and nothing would free what its body takes of the budget.
+    if (response.destroyed) return;
+    const review = parseReview(await readBody(incoming, response));
+    const request = requestOf(review);
+    const call = { failClosed, dryRun: review.dryRun === true, timeoutMs: timeLeft(incoming, arrivedAt) };
+    const outcome = request ? await admission[webhook](request, call) : CLEAN;
+    send(response, 200, 'application/json', renderResponse(review.uid, withProbeAnswer(outcome, review, webhook)));
+    recorder.review(webhook, review, outcome, arrivedAt);
   }
-  router.all(paths, (_request, response) =>
-    sendText(response.setHeader('Allow', 'POST'), 405, 'send an AdmissionReview by POST'),
-  );
-  return (request, response) => {
-    router(request as Request, response as Response, () =>
-      sendText(response, 404, `the routes are POST ${paths.join(', ')}`),
-    );
-  };
+  return (incoming, response) => void answer(incoming, response).catch((error: unknown) => fail(response, error));
+}
+
+function routeOf({ url = '', method }: IncomingMessage, response: ServerResponse): Route {
+  const route = ROUTES.get(url.replace(/\/?(\?.*)?$/, '').toLowerCase());
+  if (!route) throw new BadRequest(404, `the routes are POST ${[...ROUTES.keys()].join(', ')}`);
+  if (method === 'POST') return route;
+  response.setHeader('Allow', 'POST');
+  throw new BadRequest(405, 'send an AdmissionReview by POST');
 }
 
 /** The API server sends its timeout in whole seconds, as `?timeout=10s`. Reading a large body has used some of it. */

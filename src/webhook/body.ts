@@ -12,26 +12,25 @@ const LARGE_BODIES_BUDGET = 4 * MAX_BODY_BYTES;
 const LARGE_BODY_TIMEOUT_MS = 15_000;
 
 type Middleware = (request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void) => void;
-type BodyParser = (request: IncomingMessage, response: ServerResponse, done: (refusal?: BadRequest) => void) => void;
+type BodyReader = (request: IncomingMessage & { body?: unknown }, response: ServerResponse) => Promise<unknown>;
 
-/** `express.json`, within the budget. It sets `request.body`, and calls back at most once. */
-export function jsonBody(): BodyParser {
+/** `express.json`, within the budget. It rejects with a BadRequest. */
+export function jsonBody(): BodyReader {
   const parse: Middleware = express.json({ limit: MAX_BODY_BYTES, type: () => true, inflate: false, strict: false });
   const budget = new Budget();
 
-  return (request, response, done) => {
-    const declared = Number(request.headers['content-length']);
-    if (declared > MAX_BODY_BYTES) return done(tooLarge());
-    if (declared > LARGE_BODY_BYTES && !budget.take(declared, response)) return done(tooMany(response));
-    parse(request, response, (error?: unknown) => {
-      if (!response.headersSent) done(error ? refusalFor(error as ParserError) : undefined);
+  return (request, response) =>
+    new Promise((resolve, reject) => {
+      const declared = Number(request.headers['content-length']);
+      if (declared > MAX_BODY_BYTES) throw tooLarge();
+      if (declared > LARGE_BODY_BYTES && !budget.take(declared, response)) throw tooMany(response);
+      parse(request, response, (error) => (error ? reject(refusalFor(error as ParserError)) : resolve(request.body)));
+      if (!Number.isNaN(declared)) return;
+      onceLarge(request, () => {
+        // Only closing the connection stops the parser from collecting the rest.
+        if (!budget.take(MAX_BODY_BYTES, response)) reject(tooMany(response.setHeader('Connection', 'close')));
+      });
     });
-    if (!Number.isNaN(declared)) return;
-    onceLarge(request, () => {
-      // Only closing the connection stops the parser from collecting the rest.
-      if (!budget.take(MAX_BODY_BYTES, response)) done(tooMany(response.setHeader('Connection', 'close')));
-    });
-  };
 }
 
 class Budget {

@@ -23,37 +23,38 @@ export function renderResponse(uid: string, outcome: Outcome): string {
   const denials = fit([...notices(true), ...messages('deny')], MAX_MESSAGE);
   const warnings = fit([...notices(false), ...messages('warn'), ...outcome.warnings], MAX_WARNINGS);
   const allowed = denials.length === 0;
+  const isPatched = allowed && patch.length > 0;
 
   const response = {
     uid,
     allowed,
-    ...(!allowed && { status: { ...statusOf(outcome), message: denials.join('\n') } }),
-    ...(warnings.length > 0 && { warnings }),
-    ...(allowed &&
-      patch.length > 0 && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }),
-    auditAnnotations: auditAnnotations({ ...outcome, findings }),
+    status: allowed ? undefined : statusOf(outcome, denials.join('\n')),
+    warnings: warnings.length > 0 ? warnings : undefined,
+    patchType: isPatched ? 'JSONPatch' : undefined,
+    patch: isPatched ? Buffer.from(JSON.stringify(patch)).toString('base64') : undefined,
+    auditAnnotations: auditAnnotations(findings, outcome),
   };
   return JSON.stringify({ ...ENVELOPE, response });
 }
 
 // A 503 tells a controller that the same write may succeed later.
-function statusOf(outcome: Outcome): { code: number; reason: string } {
-  if (resultOf(outcome) === 'denied') return { code: 403, reason: 'Forbidden' };
-  if (outcome.errors.some(({ cause }) => cause === 'invalid-object')) return { code: 400, reason: 'BadRequest' };
-  return { code: 503, reason: 'ServiceUnavailable' };
+function statusOf(outcome: Outcome, message: string): { code: number; reason: string; message: string } {
+  if (resultOf(outcome) === 'denied') return { code: 403, reason: 'Forbidden', message };
+  if (outcome.errors.some(({ cause }) => cause === 'invalid-object'))
+    return { code: 400, reason: 'BadRequest', message };
+  return { code: 503, reason: 'ServiceUnavailable', message };
 }
 
 /** The API server puts the webhook's name before each key. */
-function auditAnnotations({ findings, exempted, skipped, errors, applied }: Outcome): Record<string, string> {
-  const lines = {
-    findings: findings.map(({ action, message }) => `${action}: ${message}`),
-    exemptions: exempted.map(({ rule, reason }) => `${rule}: ${reason}`),
-    unjudged: errors.map(describe),
-    skipped: skipped.map(({ id, missing, reason }) => `${id}: ${missing.join(', ')} ${reason}`),
-    mutations: applied,
+function auditAnnotations(findings: readonly Finding[], { exempted, skipped, errors, applied }: Outcome): object {
+  const value = (lines: readonly string[]) => (lines.length > 0 ? fit(lines, MAX_MESSAGE).join('\n') : undefined);
+  return {
+    findings: value(findings.map(({ action, message }) => `${action}: ${message}`)),
+    exemptions: value(exempted.map(({ rule, reason }) => `${rule}: ${reason}`)),
+    unjudged: value(errors.map(describe)),
+    skipped: value(skipped.map(({ id, missing, reason }) => `${id}: ${missing.join(', ')} ${reason}`)),
+    mutations: value(applied),
   };
-  const used = Object.entries(lines).filter(([, values]) => values.length > 0);
-  return Object.fromEntries(used.map(([key, values]) => [key, fit(values, MAX_MESSAGE).join('\n')]));
 }
 
 function describe({ cause, message }: EvaluationError): string {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
+import { connect } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { endpoints } from '../support/objects.js';
 import { webhook } from './support.js';
@@ -27,6 +28,19 @@ test.each([
   expect((await review('/validate', harmless)).allowed).toBe(true);
 
   for (const outgoing of open) outgoing.destroy();
+  await expect
+    .poll(() => review('/validate', { ...harmless, padding: 'x'.repeat(MIB) }))
+    .toMatchObject({ allowed: true });
+});
+
+test('callers that leave at once keep none of the budget', async () => {
+  const { http, review } = await webhook();
+  const { hostname: host, port } = new URL(http.post('/validate').url);
+  for (let count = 0; count < 8; count++) {
+    const socket = connect({ host, port });
+    socket.write(`POST /validate HTTP/1.1\r\nHost: a\r\nContent-Length: ${7 * MIB}\r\n\r\n`, () => socket.destroy());
+    await once(socket, 'close');
+  }
   await expect
     .poll(() => review('/validate', { ...harmless, padding: 'x'.repeat(MIB) }))
     .toMatchObject({ allowed: true });

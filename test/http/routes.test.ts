@@ -129,7 +129,24 @@ describe('what is no AdmissionReview', () => {
     const { http } = await webhook();
     await http.get('/validate').expect(405).expect('Allow', 'POST');
     await http.post('/other').expect(404, /the routes are/);
+    await http.post('/validate/fail-open/more').expect(404);
+    await http.post('/other?/validate').expect(404);
   });
+});
+
+test.each(['/validate/', '/Validate', '/validate?timeout=10s', '/validate/fail-open/?timeout=10s&next=/a/'])(
+  '%s is a route',
+  async (path) => {
+    const { review } = await webhook();
+    expect((await review(path, takeover)).allowed).toBe(false);
+  },
+);
+
+test('reviews that arrive together each get their own verdict', async () => {
+  const { review } = await webhook();
+  const expected = Array.from({ length: 40 }, (_, i) => ({ uid: `u${i}`, allowed: i % 3 > 0 }));
+  const answers = expected.map(({ uid, allowed }) => review('/validate', allowed ? harmless : takeover, { uid }));
+  expect(await Promise.all(answers)).toMatchObject(expected);
 });
 
 test('arbitrary JSON, alone or anywhere in a review, gets a verdict or a 400, and trips no bug', async () => {
