@@ -25,8 +25,8 @@ const SETTLE_MS = 1500;
 const RETRY_MS = 5000;
 /** For what no address or name leads to: an expired grant, a Node's pod range, or a rule that compares several objects. */
 const RESYNC_MS = 60_000;
-/** What rules work out is remembered with the context. For a whole cluster, that would take 40 MiB. */
-const OBJECTS_A_CONTEXT = 500;
+/** What rules work out is remembered with the context. With more objects, it would reach V8's old generation. */
+const OBJECTS_A_CONTEXT = 100;
 const CONCURRENT = 32;
 /** One namespace's objects must not take every worker. */
 const CONCURRENT_IN_NAMESPACE = 4;

@@ -5,7 +5,7 @@ import { Store } from '../cache/store.js';
 import type { KubeObject } from '../meta/object.js';
 import { podsAt, podsOwning } from '../model/addresses/holders.js';
 import { type AddressChange, mirroredFor, newEntries, terminatingPodsOf } from '../model/addresses/published.js';
-import { type PodRecord, pods } from '../resources/core/pod.js';
+import { podIPsOf, type PodRecord, pods } from '../resources/core/pod.js';
 import type { APIReader } from './api-reader.js';
 import type { ApiClient } from './client.js';
 import { collectionPath } from './paths.js';
@@ -58,7 +58,7 @@ export class PodLookup {
       query,
       timeoutMs: TIMEOUT_MS,
     });
-    return (items ?? []).map((item) => pods.read(item)).filter((pod) => pod.addresses.includes(address));
+    return (items ?? []).map((item) => pods.read(item)).filter((pod) => podIPsOf(pod).includes(address));
   }
 }
 
@@ -68,7 +68,7 @@ function addressesPublishedBy(change: AddressChange, cache: Cache): string[] {
   return [
     ...listed,
     ...mirroredFor(change.record, cache).map(({ address }) => address),
-    ...terminatingPodsOf(change.record, cache).flatMap(({ addresses }) => addresses),
+    ...terminatingPodsOf(change.record, cache).flatMap(podIPsOf),
   ];
 }
 
@@ -82,9 +82,6 @@ function replacing({ namespace, name }: PodRecord, pod: PodRecord | undefined): 
 function canBeSecondAddress(addresses: readonly string[], cache: Cache): boolean {
   const families = new Set(addresses.map(isIP));
   if (families.size === 0) return false;
-  for (const {
-    addresses: [, second],
-  } of cache.list(pods))
-    if (second && families.has(isIP(second))) return true;
+  for (const { otherIPs } of cache.list(pods)) if (otherIPs.some((ip) => families.has(isIP(ip)))) return true;
   return false;
 }

@@ -3,13 +3,30 @@ import { ReadTracker } from '../cache/read-tracker.js';
 import type { Resource } from '../resources/resource.js';
 import type { Context } from './context.js';
 
-/** A context that differs from another only in noting its reads. */
-const origins = new WeakMap<object, object>();
+interface Result {
+  readonly value: unknown;
+  readonly read: ReadonlySet<Resource>;
+}
 
+/** By function, then by key. */
+type Results = Map<unknown, Map<unknown, Result>>;
+
+// Results are kept on their context, and go when it does. In a WeakMap they would stay until V8's next full collection.
+const RESULTS = Symbol('results');
+
+/** The property is not enumerable, so a copy of the context with another cache starts afresh. */
+function withResults<C extends object>(context: C, results: Results): C {
+  return Object.defineProperty(context, RESULTS, { value: results });
+}
+
+function resultsOf(context: object): Results {
+  if (!(RESULTS in context)) withResults(context, new Map());
+  return (context as { [RESULTS]: Results })[RESULTS];
+}
+
+/** A context that differs from the given one only in noting its reads. */
 export function withTrackedReads<I extends Resource>(context: Context<I>): Context & { readonly cache: ReadTracker } {
-  const tracked = { ...context, cache: new ReadTracker(context.cache as Cache) };
-  origins.set(tracked, origins.get(context) ?? context);
-  return tracked;
+  return withResults({ ...context, cache: new ReadTracker(context.cache as Cache) }, resultsOf(context));
 }
 
 /**
@@ -19,18 +36,16 @@ export function withTrackedReads<I extends Resource>(context: Context<I>): Conte
 export function memoize<I extends Resource, T, Key = void>(
   compute: (context: Context<I>, key: Key) => T,
 ): (context: Context<I>, key: Key) => T {
-  const results = new WeakMap<object, Map<Key, { value: T; read: ReadonlySet<Resource> }>>();
   return (context, key) => {
-    const origin = origins.get(context) ?? context;
-    const known = results.get(origin) ?? new Map<Key, { value: T; read: ReadonlySet<Resource> }>();
-    let result = known.get(key);
+    const results = resultsOf(context);
+    let result = results.get(compute)?.get(key);
     if (!result) {
       const tracked = withTrackedReads(context);
       result = { value: compute(tracked, key), read: tracked.cache.read };
-      results.set(origin, known.set(key, result));
+      results.set(compute, (results.get(compute) ?? new Map<unknown, Result>()).set(key, result));
     }
     if (context.cache instanceof ReadTracker) for (const resource of result.read) context.cache.read.add(resource);
-    return result.value;
+    return result.value as T;
   };
 }
 

@@ -1,6 +1,6 @@
 // The pods that a workload will make, before any of them exists.
 import type { Labels } from '../meta/selectors.js';
-import type { PodRecord } from '../resources/core/pod.js';
+import { podIPsOf, type PodRecord } from '../resources/core/pod.js';
 import type { ServiceRecord } from '../resources/core/service.js';
 import type { PodIdentity } from '../resources/pod-template.js';
 import type { WorkloadRecord } from '../resources/workload.js';
@@ -36,7 +36,7 @@ export function formatSelector(selector: Labels): string {
 }
 
 export function clientOfPod(pod: PodRecord): ClientPod & PodIdentity {
-  return { ...pod, hostname: pod.hostname ?? pod.name };
+  return { ...pod, hostname: pod.hostname ?? pod.name, addresses: podIPsOf(pod) };
 }
 
 /** Any one of its pods. Where they have different hostnames it has none, since no name can rely on being its own. */

@@ -17,7 +17,7 @@ export interface ClusterCorefile {
 /** What cluster DNS runs. Undefined if its Corefile is not in hand, or would not start. */
 export const clusterCorefile = memoize((context: CorefileContext): ClusterCorefile | undefined => {
   const installation = installations(context).find(({ role, isAssumed }) => role === 'cluster' && !isAssumed);
-  const corefile = installation && startOf(installation, context.policy).corefile;
+  const corefile = installation && startOf(installation, context).corefile;
   return corefile && { corefile, port: installation.port ?? likelyPort(corefile), version: installation.build.tag };
 });
 

@@ -1,9 +1,10 @@
 // Whether an installation's CoreDNS would start, and whether a change to its workload could make it.
 import { posix } from 'node:path';
 import type { Policy } from '../../policy/policy.js';
+import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import type { Container } from './container.js';
 import { CorefileError, LimitError } from './diagnostic.js';
-import type { Installation } from './installation.js';
+import type { CorefileContext, Installation } from './installation.js';
 import { type BuildOptions, CorefileReader } from './reader.js';
 import type { Corefile } from './server.js';
 import { isBefore, NEWEST, OLDEST, type Version } from './version.js';
@@ -28,20 +29,22 @@ interface Remembered {
   readonly start: Start;
 }
 
-// One review asks for the states before and after a write, from several rules, and `explain` asks for every name.
-const remembered = new WeakMap<object, Remembered[]>();
+// Several rules ask about one write, and `explain` asks for every name. The answers are kept with the cache, so that
+// those for a review go when it does: in a WeakMap, they would stay until V8's next full collection.
+const byConfigMap = (): Map<string, Remembered[]> => new Map();
 const MOST_REMEMBERED = 4;
 
-export function startOf(installation: Installation, policy: Policy): Start {
+export function startOf(installation: Installation, { cache, policy }: CorefileContext): Start {
   const { configMap, workload, volumes, defaultPort, role } = installation;
-  const inputs = [policy, workload, defaultPort, role, volumes.unknownMounts, ...volumes.configMaps];
-  const known = remembered.get(configMap) ?? [];
+  const inputs = [configMap, policy, workload, defaultPort, role, volumes.unknownMounts, ...volumes.configMaps];
+  const remembered = cache.derive(dnsConfigMaps, byConfigMap, configMap.namespace);
+  const known = remembered.get(configMap.name) ?? [];
   const found = known.find(
     (other) => other.inputs.length === inputs.length && other.inputs.every((one, i) => one === inputs[i]),
   );
   if (found) return found.start;
   const start = withinLimits(() => tryStarting(installation, policy));
-  remembered.set(configMap, [{ inputs, start }, ...known].slice(0, MOST_REMEMBERED));
+  remembered.set(configMap.name, [{ inputs, start }, ...known].slice(0, MOST_REMEMBERED));
   return start;
 }
 

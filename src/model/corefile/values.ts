@@ -52,7 +52,7 @@ const SECONDS: Readonly<Record<string, number>> = {
   m: 60,
   h: 3600,
 };
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)([nuµμm]?s|m|h)/gy;
+const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)([nu\u00b5\u03bcm]?s|m|h)/gy;
 
 /** In seconds. Every number but 0 needs a unit, and there is none for days. */
 export function parseDuration(text: string): number | undefined {

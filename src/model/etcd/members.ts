@@ -2,7 +2,7 @@
 import { serviceName } from '../../dns/names.js';
 import type { ObjectRef } from '../../meta/object.js';
 import { endpoints } from '../../resources/core/endpoints.js';
-import type { pods } from '../../resources/core/pod.js';
+import { podIPsOf, type pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { endpointPtrs, uniqueByName } from '../addresses/reverse-lookup.js';
@@ -59,7 +59,7 @@ export function membersOf(peer: PeerService, context: Context<Inputs>, expected:
 function addressesOf(peer: PeerService, { cache }: Context<Inputs>): Map<string, string> {
   if (peer.selector) {
     const named = (pod: ObjectRef) => (address: string) => [address, pod.name] as const;
-    return new Map(podsOf(peer, cache).flatMap((pod) => pod.addresses.map(named(pod))));
+    return new Map(podsOf(peer, cache).flatMap((pod) => podIPsOf(pod).map(named(pod))));
   }
   const { namespace, name } = peer;
   const sources = [

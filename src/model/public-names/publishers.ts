@@ -6,7 +6,7 @@ import { type DnsEndpointRecord, dnsEndpoints } from '../../resources/external-d
 import { gateways } from '../../resources/gateway/gateway.js';
 import { type RouteRecord, routes } from '../../resources/gateway/routes.js';
 import { ingresses, type IngressRecord } from '../../resources/networking/ingress.js';
-import type { IndexOf, RecordOf } from '../../resources/resource.js';
+import { type IndexOf, type RecordOf, sumOf } from '../../resources/resource.js';
 import type { Context } from '../context.js';
 
 export type Publisher = ServiceRecord | DnsEndpointRecord | IngressRecord | RouteRecord;
@@ -44,11 +44,16 @@ interface Request {
 
 // An object may have thousands of names, and each of them is looked up in it.
 const requestsByKey = new WeakMap<Publisher, ReadonlyMap<string, readonly Request[]>>();
+/** For an object with no more than this, an index is quick to make again, and would double its memory. */
+const FEW_NAMES = 4;
 
 /** The object's requests under one key of the `publicName` index. */
 export function requestsFor(publisher: Publisher, key: string): readonly Request[] {
   let byKey = requestsByKey.get(publisher);
-  if (!byKey) requestsByKey.set(publisher, (byKey = indexRequests(publisher)));
+  if (!byKey) {
+    byKey = indexRequests(publisher);
+    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) requestsByKey.set(publisher, byKey);
+  }
   return byKey.get(key) ?? [];
 }
 

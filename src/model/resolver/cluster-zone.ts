@@ -2,7 +2,7 @@
 import { canonicalAddress } from '../../dns/address.js';
 import { endpointLabel } from '../../dns/names.js';
 import { namespaces } from '../../resources/core/namespace.js';
-import { type PodRecord, pods } from '../../resources/core/pod.js';
+import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { NamedPort } from '../../resources/pod-template.js';
 import type { Context } from '../context.js';
@@ -68,7 +68,7 @@ function podRecord({ service: label, namespace }: ServiceName, zone: Zone, conte
   if (address === undefined || !hasNamespace(namespace, context)) return { outcome: 'NXDOMAIN' };
   if (zone.pods === 'insecure') return { outcome: 'answer', addresses: [address], source: 'the name itself' };
   // CoreDNS knows only a dual-stack pod's first address.
-  const source = podsAt(address, context).find((pod) => pod.namespace === namespace && pod.addresses[0] === address);
+  const source = podsAt(address, context).find((pod) => pod.namespace === namespace && pod.podIP === address);
   return source ? { outcome: 'answer', addresses: [address], source } : { outcome: 'NXDOMAIN' };
 }
 
@@ -121,7 +121,7 @@ function labelOf({ address, hostname }: Endpoint, zone: Zone, context: ZoneConte
 
 function memberRecords(service: ServiceRecord, member: string, zone: Zone, context: ZoneContext): Answer | NoAnswer {
   const pod = zone.endpointPodNames ? context.cache.get(pods, service.namespace, member) : undefined;
-  const found = [member, ...(pod?.addresses ?? []).map((address) => endpointLabel(address, undefined))]
+  const found = [member, ...(pod ? podIPsOf(pod) : []).map((address) => endpointLabel(address, undefined))]
     .flatMap((label) => endpointsByLabel(context, service).get(label) ?? [])
     .filter((endpoint) => endpoint.ready && labelOf(endpoint, zone, context) === member);
   return found.length > 0 ? answerWith(found, service) : missing({ is: 'no-member', service, member });

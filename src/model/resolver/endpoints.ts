@@ -3,7 +3,7 @@ import { groupBy } from '../../collections/group-by.js';
 import { isIPv6 } from '../../dns/address.js';
 import { endpointLabel } from '../../dns/names.js';
 import { endpoints } from '../../resources/core/endpoints.js';
-import { type PodRecord, pods } from '../../resources/core/pod.js';
+import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
 import type { ServiceRecord } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import type { EndpointAddress } from '../../resources/endpoint-address.js';
@@ -52,7 +52,8 @@ function ofPod(pod: PodRecord, service: ServiceRecord): Endpoint[] {
   return addressesIn(service.family, pod).map((address) => ({ address, hostname, ready, ports }));
 }
 
-function addressesIn(family: ServiceRecord['family'], { addresses }: PodRecord): readonly string[] {
+function addressesIn(family: ServiceRecord['family'], pod: PodRecord): readonly string[] {
+  const addresses = podIPsOf(pod);
   if (family === 'both') return addresses;
   if (family === 'primary') return addresses.slice(0, 1);
   return addresses.filter((address) => isIPv6(address) === (family === 'IPv6'));

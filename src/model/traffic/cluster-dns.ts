@@ -3,7 +3,7 @@ import { groupBy } from '../../collections/group-by.js';
 import { canonicalAddresses } from '../../dns/address.js';
 import { hasLabels, type Labels } from '../../meta/selectors.js';
 import { namespaces } from '../../resources/core/namespace.js';
-import { type PodRecord, pods } from '../../resources/core/pod.js';
+import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { PodIdentity } from '../../resources/pod-template.js';
 import { DNS_PORT, findResolver, resolverAddresses } from '../dns-service.js';
@@ -48,7 +48,7 @@ export const clusterDnsOf = memoize((context: TrafficContext): ClusterDns => {
   const service = findResolver(context);
   const serviceAddresses = resolverAddresses(context);
   const running = service ? podsOf(service, context.cache) : [];
-  const family = familyOf(serviceAddresses[0] ?? running[0]?.addresses[0] ?? '');
+  const family = familyOf(serviceAddresses[0] ?? running[0]?.podIP ?? '');
   const templates = workloadsIn(SYSTEM_NAMESPACE, context).map(({ template }) => template);
   const agents = [...context.cache.derive(pods, distinctAgents, SYSTEM_NAMESPACE), ...templates];
   const caches = agents.filter(({ labels }) => CACHE_NAMES.includes(labels['k8s-app'] ?? ''));
@@ -97,13 +97,7 @@ function serversOf(
     const alike = groupBy(running, (pod) =>
       JSON.stringify([pod.labels, pod.serviceAccount, pod.hostNetwork, pod.namedPorts]),
     );
-    return [...alike.values()].map((group) =>
-      serverOf(
-        group[0],
-        group.flatMap(({ addresses }) => addresses),
-        'pod',
-      ),
-    );
+    return [...alike.values()].map((group) => serverOf(group[0], group.flatMap(podIPsOf), 'pod'));
   }
   const templates = workloadsIn(namespace, context).filter(({ template }) => hasLabels(template.labels, selector));
   if (templates.length > 0) return templates.map(({ template }) => serverOf(template, [], 'template'));

@@ -1,7 +1,7 @@
 // Whose queries the DNS pods' own policies let in.
 import { namespaces } from '../../resources/core/namespace.js';
 import { type NodeRecord, nodes } from '../../resources/core/node.js';
-import { pods } from '../../resources/core/pod.js';
+import { podIPsOf, pods } from '../../resources/core/pod.js';
 import { clientNamespaces, isOnPodNetwork, labelsOfNamespace, workloadsIn } from './clients.js';
 import { clusterDnsOf } from './cluster-dns.js';
 import type { Protocol } from './egress.js';
@@ -94,7 +94,7 @@ export function* verdictsIn(
     const { serviceAccount } = pod;
     const labels = pod.leftOut === undefined ? pod.labels : undefined;
     const isAffordable = budget.spend(ENDPOINT_COST[family]);
-    const addresses = addressNumbers(pod.addresses, family);
+    const addresses = addressNumbers(podIPsOf(pod), family);
     yield judge({ role: 'pod', family, namespace, namespaceLabels, labels, serviceAccount, addresses });
     if (!isAffordable) return;
     isEmpty = false;

@@ -20,7 +20,9 @@ export interface PodRecord extends ObjectRecord<'Pod'>, PodIdentity {
   /** Succeeded or Failed. Its status may still show an address that has passed to another pod. */
   readonly finished: boolean;
   readonly ready: boolean;
-  readonly addresses: readonly string[];
+  /** Its first address. Most pods have no other, and a list for each would add 5% to the cache. See `podIPsOf`. */
+  readonly podIP: string | undefined;
+  readonly otherIPs: readonly string[];
   /** Undefined where a controller made the pod: the template is judged, once, in its place. */
   readonly settings: PodSettings | undefined;
 }
@@ -37,6 +39,7 @@ const schema = fields({
 });
 
 const sharedSettings = interner<PodSettings>();
+const NONE: readonly string[] = [];
 
 export const pods = defineResource({
   group: '',
@@ -51,6 +54,7 @@ export const pods = defineResource({
     const { metadata, status } = object;
     const { kind, namespace, name, uid, created, deleting, version } = record('Pod', metadata, {});
     const { labels, serviceAccount, hostNetwork, hostname, subdomain, namedPorts, dns } = podIdentityOf(object);
+    const addresses = canonicalAddresses([status?.podIP, ...(status?.podIPs ?? []).map(({ ip }) => ip)]);
     // One literal, which V8 stores in one block. Pods are most of the cache's memory.
     return {
       kind,
@@ -69,13 +73,14 @@ export const pods = defineResource({
       dns,
       finished: status?.phase === 'Succeeded' || status?.phase === 'Failed',
       ready: status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false,
-      addresses: canonicalAddresses([status?.podIP, ...(status?.podIPs ?? []).map(({ ip }) => ip)]),
+      podIP: addresses[0],
+      otherIPs: addresses.length > 1 ? addresses.slice(1) : NONE,
       settings: hasController(metadata) ? undefined : sharedSettings(podSettingsOf(object)),
     };
   },
   indexes: {
-    address: (pod) => (pod.finished || pod.hostNetwork ? [] : pod.addresses),
-    hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? pod.addresses : []),
+    address: (pod) => (pod.finished || pod.hostNetwork ? [] : podIPsOf(pod)),
+    hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? podIPsOf(pod) : []),
     terminatingIn: (pod) => (pod.deleting && !pod.finished ? [pod.namespace] : []),
     configMap: ({ namespace, settings }) => settings?.configMaps.map((name) => `${namespace}/${name}`) ?? [],
   },
@@ -89,3 +94,7 @@ export const pods = defineResource({
     }),
   },
 });
+
+export function podIPsOf({ podIP, otherIPs }: PodRecord): string[] {
+  return podIP === undefined ? [] : [podIP, ...otherIPs];
+}

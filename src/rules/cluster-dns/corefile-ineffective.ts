@@ -21,7 +21,7 @@ export const corefileIneffective = defineRule({
   inputs: { required: [], optional: COREFILE_INPUTS },
   check: (change, context) =>
     corefileViolations(change, context, function* (installation, state) {
-      const { corefile } = startOf(installation, state.policy);
+      const { corefile } = startOf(installation, state);
       if (corefile) yield* ineffectiveLines(corefile);
       yield* bypassedLines(installation, state);
     }),

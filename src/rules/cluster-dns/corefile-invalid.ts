@@ -19,6 +19,5 @@ export const corefileInvalid = defineRule({
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check: (change, context) =>
-    corefileViolations(change, context, (installation) => startDiagnoses(installation, context.policy)),
+  check: (change, context) => corefileViolations(change, context, startDiagnoses),
 });

@@ -18,6 +18,5 @@ export const corefileProbeUnanswered = defineRule({
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check: (change, context) =>
-    corefileViolations(change, context, (installation) => probeDiagnoses(installation, context.policy)),
+  check: (change, context) => corefileViolations(change, context, probeDiagnoses),
 });

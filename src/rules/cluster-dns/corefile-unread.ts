@@ -35,7 +35,7 @@ export const corefileUnread = defineRule({
 });
 
 function unreadParts(installation: Installation, context: CorefileContext): Diagnosis[] {
-  const { corefile, limit } = startOf(installation, context.policy);
+  const { corefile, limit } = startOf(installation, context);
   const { path, volumes, workload } = installation;
   if (limit !== undefined) {
     const message = `dnsguard does not judge this Corefile, since ${limit}.`;

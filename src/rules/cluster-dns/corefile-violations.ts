@@ -75,10 +75,7 @@ class Past {
   }
 
   wasDown(): boolean {
-    const outages: Diagnose = (was, context) => [
-      ...startDiagnoses(was, context.policy),
-      ...answerDiagnoses(was, context),
-    ];
+    const outages: Diagnose = (was, context) => [...startDiagnoses(was, context), ...answerDiagnoses(was, context)];
     return (this.#wasDown ??= this.#find(outages).some(({ level }) => level !== 'warning'));
   }
 

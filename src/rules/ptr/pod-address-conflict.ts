@@ -1,7 +1,7 @@
 import { isSameObject } from '../../meta/object.js';
 import { podsOwning } from '../../model/addresses/holders.js';
 import { describeParty } from '../../model/context.js';
-import { pods } from '../../resources/core/pod.js';
+import { podIPsOf, pods } from '../../resources/core/pod.js';
 import { defineRule } from '../rule.js';
 
 export const podAddressConflict = defineRule({
@@ -19,7 +19,7 @@ export const podAddressConflict = defineRule({
   inputs: { required: [pods] },
   check({ record }, { cache, policy }) {
     if (record.finished || record.hostNetwork || record.deleting) return [];
-    return record.addresses.flatMap((address, i) => {
+    return podIPsOf(record).flatMap((address, i) => {
       const other = podsOwning(address, cache).find((pod) => !isSameObject(pod, record));
       if (!other) return [];
       return {

@@ -9,7 +9,7 @@ import { type Change, type Context, describeParty } from '../../model/context.js
 import { isGranted } from '../../policy/grants.js';
 import type { Policy } from '../../policy/policy.js';
 import { endpoints } from '../../resources/core/endpoints.js';
-import { pods } from '../../resources/core/pod.js';
+import { podIPsOf, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { endpointSlices, SERVICE_NAME_LABEL } from '../../resources/discovery/endpoint-slice.js';
 import type { EndpointAddress } from '../../resources/endpoint-address.js';
@@ -82,7 +82,7 @@ function throughPods(
 ): Violation[] {
   const writer = { namespace: record.namespace, user, now };
   return terminatingPodsOf(record, cache).flatMap((pod) =>
-    pod.addresses.flatMap((address): Violation | [] => {
+    podIPsOf(pod).flatMap((address): Violation | [] => {
       const owners = podsOwning(address, cache);
       const [owner] = owners;
       const { name, named } = podPtr(address, pod, record, policy.clusterDomain);

@@ -1,5 +1,5 @@
 // Puts to cluster DNS's Corefile the kinds of question that pods ask.
-import { pods } from '../../../resources/core/pod.js';
+import { podIPsOf, pods } from '../../../resources/core/pod.js';
 import { services } from '../../../resources/core/service.js';
 import { listed } from '../../../text/phrases.js';
 import { podsOf } from '../../pods.js';
@@ -46,7 +46,7 @@ export function answerDiagnoses(installation: Installation, context: CorefileCon
 }
 
 function trialOf(installation: Installation, context: CorefileContext): Trial | undefined {
-  const { corefile } = startOf(installation, context.policy);
+  const { corefile } = startOf(installation, context);
   if (!corefile) return undefined;
   const port = installation.port ?? likelyPort(corefile);
   const { onPods, onNodes, areAll } = clientsOf(
@@ -72,7 +72,7 @@ function clientsOf(
   let count = 0;
   for (const pod of areNeeded ? cache.list(pods) : []) {
     if (++count > MOST_CLIENTS) break;
-    if (!pod.finished) (pod.hostNetwork ? clients.onNodes : clients.onPods).push(...pod.addresses);
+    if (!pod.finished) (pod.hostNetwork ? clients.onNodes : clients.onPods).push(...podIPsOf(pod));
   }
   return { ...clients, areAll: count <= MOST_CLIENTS && clients.onNodes.length > 0 && cache.knows(pods) };
 }
@@ -151,8 +151,7 @@ function lostPodReverseNames(trial: Trial, options: Kubernetes, { cache }: Coref
     });
   }
   const { service } = trial.installation;
-  const known = (service ? podsOf(service, cache) : []).find((pod) => !pod.hostNetwork && pod.addresses.length > 0)
-    ?.addresses[0];
+  const known = (service ? podsOf(service, cache) : []).find((pod) => !pod.hostNetwork && pod.podIP)?.podIP;
   const route = trial.ask(reverseName(known ?? USUAL_POD_ADDRESS), 'PTR');
   const { handler, server, zone = '' } = route;
   if (

@@ -14,10 +14,10 @@ const MOST_NAMES = 100;
 
 export function bypassedLines(installation: Installation, context: CorefileContext): Diagnosis[] {
   const { policy } = context;
-  const { corefile } = startOf(installation, policy);
+  const { corefile } = startOf(installation, context);
   const names = corefile && installation.role === 'cluster' ? namesOf(corefile).slice(0, MOST_NAMES) : [];
   const cache = names.length > 0 ? installations(context).find(({ role }) => role === 'cache') : undefined;
-  const cacheCorefile = cache && startOf(cache, policy).corefile;
+  const cacheCorefile = cache && startOf(cache, context).corefile;
   if (!cacheCorefile) return [];
 
   const upstreamsFor = (name: string): string[] | undefined => {

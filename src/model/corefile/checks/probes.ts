@@ -1,8 +1,7 @@
 // The kubelet's probes of the DNS pods need a plugin to answer them.
-import type { Policy } from '../../../policy/policy.js';
 import type { HttpProbe } from '../../../resources/dns-workload.js';
 import { code } from '../diagnostic.js';
-import type { Installation } from '../installation.js';
+import type { CorefileContext, Installation } from '../installation.js';
 import type { Corefile } from '../server.js';
 import { startOf } from '../start.js';
 import { isServiceName } from '../values.js';
@@ -14,8 +13,8 @@ const PLUGINS = new Map([
   ['/health', { plugin: 'health', usualPort: 8080 }],
 ] as const);
 
-export function probeDiagnoses(installation: Installation, policy: Policy): Diagnosis[] {
-  const { corefile } = startOf(installation, policy);
+export function probeDiagnoses(installation: Installation, context: CorefileContext): Diagnosis[] {
+  const { corefile } = startOf(installation, context);
   const { container, sidecarPorts = [] } = installation.workload ?? {};
   if (!corefile || !container) return [];
   const probes = container.probes.filter(({ port }) => !sidecarPorts.some((other) => other.port === port));

@@ -1,8 +1,7 @@
 // CoreDNS refuses the file, can't listen, or finds a loop and exits.
 import { canonicalAddress } from '../../../dns/address.js';
-import type { Policy } from '../../../policy/policy.js';
 import { code, type CorefileError } from '../diagnostic.js';
-import type { Installation } from '../installation.js';
+import type { CorefileContext, Installation } from '../installation.js';
 import type { Corefile, Server } from '../server.js';
 import { type Start, startOf } from '../start.js';
 import { UnknownPluginError } from '../unknown-plugin.js';
@@ -12,8 +11,8 @@ import { follow, hostsOf, isLoopback } from './listening.js';
 
 const LEVELS = { always: 'error', 'as is': 'mendable', maybe: 'warning' } as const;
 
-export function startDiagnoses(installation: Installation, policy: Policy): Diagnosis[] {
-  const { corefile, refusal } = startOf(installation, policy);
+export function startDiagnoses(installation: Installation, context: CorefileContext): Diagnosis[] {
+  const { corefile, refusal } = startOf(installation, context);
   return [
     ...(refusal ? [refused(refusal, installation)] : []),
     ...(corefile ? [...foreignAddresses(corefile, installation), ...loops(corefile, installation)] : []),
