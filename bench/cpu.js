@@ -7,7 +7,10 @@ import { LOAD_CORE, pin, reviewFor, reviewWith, SERVER_CORE } from './rig.js';
 import { clusterIP, deploymentObject, ingressObject, namespaceOf, podAddress } from './world.js';
 
 const PODS = 150_000;
-const ROUNDS = 7;
+const ROUNDS = 9;
+// V8 is still compiling for some 10,000 reviews, on threads whose time counts too.
+const FIRST_ROUNDS = 3;
+const WARM_UP_ROUNDS = 12;
 
 const ORDINARY = {
   Deployment: { apiVersion: 'apps/v1', kind: 'Deployment', ...deploymentObject(0) },
@@ -24,6 +27,7 @@ const own = (count) => Array.from({ length: count }, (_, index) => podAddress(in
 const foreignPod = reviewFor([...own(2), podAddress(1000)], false);
 const LOADS = [
   { name: 'allowed, 3 addresses', review: reviewFor(own(3), true), each: 3000, againstOpa: 0.55 },
+  { name: 'allowed, 3 addresses, one review at a time', review: reviewFor(own(3), true), each: 1000, connections: 1 },
   { name: 'allowed, 100 addresses', review: reviewFor(own(100), true), each: 1500, againstOpa: 0.2 },
   { name: 'denied for a cluster IP, 3 addresses', review: reviewFor([...own(2), clusterIP(50)], false), each: 1500 },
   { name: 'denied for a cluster IP, 100 addresses', review: reviewFor([...own(99), clusterIP(50)], false), each: 1000 },
@@ -66,9 +70,12 @@ export default async function cpu(rig) {
         };
         return [contender, sample];
       });
-    await interleave(3, Object.fromEntries(samplers));
-    const { dnsguard, small, opa, express, other } = await interleave(ROUNDS, Object.fromEntries(samplers));
+    const sampleAll = (rounds) => interleave(rounds, Object.fromEntries(samplers));
+    const first = await sampleAll(FIRST_ROUNDS);
+    await sampleAll(WARM_UP_ROUNDS);
+    const { dnsguard, small, opa, express, other } = await sampleAll(ROUNDS);
     report(`µs of CPU, ${name}`, { dnsguard, 'with 1,500 pods': small, OPA: opa, 'do-nothing': express, other });
+    report('  in the first rounds', { dnsguard: first.dnsguard, OPA: first.opa, 'do-nothing': first.express });
     if (againstNothing) target('against the do-nothing webhook', dnsguard / express, againstNothing);
     if (!againstOpa) continue;
     target('against OPA', dnsguard / opa, againstOpa);

@@ -77,7 +77,8 @@ export async function createRig() {
           main,
           args: ['--tls-cert', cert, '--tls-key', key],
           node: 'taskset',
-          nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath],
+          // As the image runs it.
+          nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath, '--enable-source-maps'],
         },
       ),
 

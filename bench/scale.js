@@ -32,16 +32,28 @@ export default async function scale(rig) {
     'bytes a pod': JSON.stringify(podObject(0)).length,
   });
 
-  const server = await rig.dnsguard(api);
-  const send = rig.sender(`${server.url}/validate`, reviewFor([0, 1, 2].map(podAddress), true));
-  for (let count = 0; count < 3000; count++) await send();
-  await Promise.all(Array.from({ length: 32 }, send));
+  const replicas = [];
+  async function addReplica() {
+    const server = await rig.dnsguard(api);
+    const send = rig.sender(`${server.url}/validate`, reviewFor([0, 1, 2].map(podAddress), true));
+    for (let count = 0; count < 3000; count++) await send();
+    await Promise.all(Array.from({ length: 32 }, send));
+    replicas.push({ ...server, send });
+    return server;
+  }
+  const server = await addReplica();
+
+  async function currentCaches() {
+    for (const { metric } of replicas)
+      await waitFor('a current cache', async () => (await metric('dnsguard_view_age_seconds')) < 15);
+  }
 
   /** Sends at a steady rate whatever the answers do, so that a stall counts against every review that it holds up. */
   async function whileSending(what, work) {
-    await waitFor('a current cache', async () => (await server.metric('dnsguard_view_age_seconds')) < 15);
+    await currentCaches();
     const [sent, start, cpuBefore] = [[], performance.now(), cpuTime(server.pid)];
     let refused = 0;
+    const send = () => replicas[sent.length % replicas.length].send();
     const timer = setInterval(() => sent.push(timed(() => send().catch(() => refused++))), 1000 / REVIEWS_A_SECOND);
     await work().finally(() => clearInterval(timer));
     const latencies = await Promise.all(sent);
@@ -54,6 +66,7 @@ export default async function scale(rig) {
       p99,
       'worst ms': Math.max(...latencies),
       cores,
+      'peak MiB so far': peakMebibytes(server.pid),
     });
     target(`refused, of ${sent.length}`, refused, 0);
     return p99;
@@ -62,9 +75,9 @@ export default async function scale(rig) {
   async function relist(delayMs) {
     const { listsEnded } = await api.control(`/expire?delay=${delayMs}`);
     await waitFor('the relist', () =>
-      api.control('/status').then((now) => now.listsEnded > listsEnded && now.podWatches > 0),
+      api.control('/status').then((now) => Math.min(now.listsEnded - listsEnded, now.podWatches) >= replicas.length),
     );
-    await waitFor('a current cache', async () => (await server.metric('dnsguard_view_age_seconds')) < 15);
+    await currentCaches();
   }
 
   for (const round of [1, 2]) target('p99 in ms', await whileSending(`during relist ${round}`, () => relist(0)), 50);
@@ -78,4 +91,7 @@ export default async function scale(rig) {
   if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
     throw new Error('the cache lost pods');
   target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 320);
+
+  await addReplica();
+  await whileSending('while two replicas on one core both relist for more than 30 s', () => relist(150));
 }

@@ -15,6 +15,8 @@ export function createSender(url, { body, allowed }, ca, onStop) {
   }
 
   return async () => {
+    // The server closes a connection that has been idle for two minutes.
+    while (idle.at(-1)?.destroyed) idle.pop();
     const socket = idle.pop() ?? open();
     socket.write(request);
     const answer = await answerOn(socket);
