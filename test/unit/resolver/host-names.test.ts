@@ -46,6 +46,8 @@ describe('host names in a value', () => {
     ['a quoted variable after the name', '', 'ping "db.shop.svc."$DOMAIN'],
     ['a quoted variable after a label', '', 'curl "http://db-"$N'],
     ['a template', 'X', 'http://{{ .Release.Name }}-db.shop.svc'],
+    ['a placeholder for the host', 'URL', 'http://HOST:8080'],
+    ['a placeholder for a label', 'X', 'db.NAMESPACE.svc.cluster.local'],
     ['a format', 'X', 'db-%d.db.shop.svc'],
     ['a wildcard', 'X', '*.db.shop.svc'],
     ['a suffix', 'X', 'shop.svc.cluster.local'],
