@@ -11,6 +11,8 @@ RUN npm run bundle
 FROM node:24-slim
 WORKDIR /app
 ENV NODE_ENV=production
+# By default the heap may take only half of the container's memory limit.
+ENV NODE_OPTIONS=--max-old-space-size-percentage=75
 COPY --from=build /etc/passwd /etc/group /etc/
 COPY package.json LICENSE ./
 COPY policies policies
@@ -18,5 +20,6 @@ COPY --from=build /app/bundle dist
 # A number, so that the kubelet can verify runAsNonRoot.
 USER 65532:65532
 EXPOSE 8443 8080
-ENTRYPOINT ["node", "--enable-source-maps", "/app/dist/cli/main.js"]
+# Under the chart's memory limit, V8 would keep a young generation of 1 MiB, and collect it every few reviews.
+ENTRYPOINT ["node", "--enable-source-maps", "--min-semi-space-size=4", "--max-semi-space-size=16", "/app/dist/cli/main.js"]
 CMD ["serve"]

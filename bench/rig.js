@@ -5,6 +5,7 @@ import { issue } from '../dist/webhook/certificates/issue.js';
 import {
   apiClient,
   freePort,
+  IMAGE_NODE_ARGS,
   projectRoot,
   reviewOf,
   run,
@@ -77,8 +78,7 @@ export async function createRig() {
           main,
           args: ['--tls-cert', cert, '--tls-key', key],
           node: 'taskset',
-          // As the image runs it.
-          nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath, '--enable-source-maps'],
+          nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath, ...IMAGE_NODE_ARGS],
         },
       ),
 

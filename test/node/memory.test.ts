@@ -27,12 +27,14 @@ const cases = await worstCases();
 const stored = [];
 let replica;
 
-async function cachedCount(kind) {
+async function metric(series) {
   // A busy replica may close an idle connection just as it is used again.
   const scrape = async () => (await fetch(`http://${replica.status.podIP}:8080/metrics`)).text();
   const metrics = await waitFor('the metrics', scrape);
-  return Number(new RegExp(`^dnsguard_view_objects{kind="${kind}"} (\\d+)`, 'm').exec(metrics)[1]);
+  return Number(new RegExp(`^${series} (\\d+)`, 'm').exec(metrics)[1]);
 }
+
+const cachedCount = (kind) => metric(`dnsguard_view_objects{kind="${kind}"}`);
 
 async function store({ status, ...object }) {
   await createNamespace(object.metadata.namespace);
@@ -84,6 +86,13 @@ afterAll(async () => {
   await uninstallDnsguard();
   for (const object of stored) await api.delete(object);
   await restoreClusterDns();
+});
+
+test("the heap may take most of the limit, and V8's young generation keeps its size", async () => {
+  const { stdout } = await exec(replica, 'node -p "v8.getHeapStatistics().heap_size_limit"');
+  expect(stdout / MEBIBYTE).toBeGreaterThanOrEqual(384);
+  expect(stdout / MEBIBYTE).toBeLessThan(512);
+  expect((await metric('nodejs_heap_space_size_total_bytes{space="new"}')) / MEBIBYTE).toBeGreaterThanOrEqual(4);
 });
 
 // Nothing is deleted between them, so the last one meets them all.

@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
 import { projectRoot } from '../../../scripts/tools/find.js';
@@ -9,6 +9,9 @@ import { run, startProcess } from './processes.js';
 export const NAMESPACE = 'dnsguard-system';
 export const chartFolder = join(projectRoot, 'manifests/chart');
 export const cliFile = join(projectRoot, 'bundle/cli/main.js');
+const dockerfile = readFileSync(join(projectRoot, 'Dockerfile'), 'utf8');
+/** The flags that the image gives to Node. */
+export const IMAGE_NODE_ARGS = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)[1]).slice(1, -1);
 
 /** Runs a dnsguard command against the cluster as `identity`. The result has `json` if it printed that. */
 export async function runCli({ kubeconfig }, args, options) {
@@ -99,7 +102,7 @@ export async function startServer(
     kubeconfig,
     port,
     args = [],
-    nodeArgs = [],
+    nodeArgs = IMAGE_NODE_ARGS,
     ready = true,
     node = process.execPath,
     // DNSGUARD_MAIN holds another build's server to the same tests.
