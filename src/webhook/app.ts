@@ -34,7 +34,7 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
   async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const arrivedAt = performance.now();
     const { webhook, failClosed } = routeOf(incoming, response);
-    await nextBatch();
+    await nextBatch(arrivedAt);
     // The caller has left, and nothing would free what its body takes of the budget.
     if (response.destroyed) return;
     const review = parseReview(await readBody(incoming, response));
