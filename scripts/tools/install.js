@@ -69,7 +69,7 @@ function installPromtool() {
     const root = dirname(toolFolders.debian);
     console.log(`Unpacking promtool from the system's package archive into ${root}`);
     // Newer releases have split promtool out of the prometheus package.
-    unpackFromApt(root, (apt) => apt('download', 'promtool') || apt('download', 'prometheus'));
+    unpackFromApt(root, (apt) => apt('download', '^(promtool|prometheus)$'));
   }
   return findTool('promtool') ? [] : ['promtool'];
 }
