@@ -1,6 +1,7 @@
 /** A turn that takes longer has other work in it, such as a relist, and a review should not wait for that. */
 const LONG_TURN_MS = 2;
-const PAUSE_MS = 250;
+/** In proportion to the turn, so that one garbage collection ends batching only briefly. */
+const PAUSE_FACTOR = 10;
 
 let batch: Promise<void> | undefined;
 let pausedUntil = 0;
@@ -14,7 +15,7 @@ export function nextBatch(now: number): Promise<void> | undefined {
   return (batch ??= new Promise((resolve) => {
     setImmediate(() => {
       const end = performance.now();
-      if (end - now > LONG_TURN_MS) pausedUntil = end + PAUSE_MS;
+      if (end - now > LONG_TURN_MS) pausedUntil = end + PAUSE_FACTOR * (end - now);
       batch = undefined;
       resolve();
     });

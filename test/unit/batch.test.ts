@@ -16,10 +16,16 @@ test('reviews of one turn share a batch, and the next turn has its own', async (
   await second;
 });
 
-test('after a long turn, reviews start at once for a while', async () => {
-  endTurnAt(2020);
-  await nextBatch(2000);
-  expect(nextBatch(2021)).toBeUndefined();
-  endTurnAt(3000);
-  expect(nextBatch(3000)).toBeInstanceOf(Promise);
+test.each([
+  [3, 2000],
+  [20, 3000],
+])('after a turn of %d ms, reviews start at once for ten times as long', async (turn, start) => {
+  endTurnAt(start + turn);
+  await nextBatch(start);
+  const resumed = start + turn + 10 * turn;
+  expect(nextBatch(resumed - 1)).toBeUndefined();
+  endTurnAt(resumed);
+  const batch = nextBatch(resumed);
+  expect(batch).toBeInstanceOf(Promise);
+  await batch;
 });
