@@ -1,5 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { nextBatch } from '../../src/webhook/batch.js';
+
+// A copy of its own: other test files share the module, and may have left it paused.
+const { nextBatch } = await import('../../src/webhook/batch.ts?own');
 
 afterEach(() => vi.restoreAllMocks());
 
