@@ -5,7 +5,7 @@
 # The format of this file.
 version: 1
 
-# The newest rules that may deny: 1, 2 or latest. Newer ones only warn, so an upgrade never starts denying by itself.
+# The newest rules that may deny: 1, 2, 3 or latest. Newer ones only warn, so an upgrade never starts denying by itself.
 ruleset: 1
 
 # The cluster's DNS domain.

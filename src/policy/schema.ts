@@ -67,7 +67,7 @@ function describePolicy(ids: KnownIds | undefined) {
   return mapping({
     version: v.pipe(v.picklist([1], 'the number 1'), v.description('The format of this file.')),
     ruleset: key(
-      'The newest rules that may deny: 1, 2 or latest. Newer ones only warn, so an upgrade never starts denying by itself.',
+      'The newest rules that may deny: 1, 2, 3 or latest. Newer ones only warn, so an upgrade never starts denying by itself.',
       oneOf([...RULESETS, 'latest']),
       1,
     ),
