@@ -18,7 +18,7 @@ const layers = [
   ['policy'],
   ['meta'],
   ['dns'],
-  ['text', 'collections'],
+  ['text', 'collections', 'fairness'],
 ];
 
 const importsPointDown = layers.flatMap((layer, depth) =>

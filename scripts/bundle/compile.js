@@ -10,7 +10,7 @@ const EMPTY_SOURCE_MAP = `\n//# sourceMappingURL=data:application/json;base64,${
 /** Bundles src/ into `folder`/cli. Gives the paths of the files whose code went in. */
 export async function compile(folder) {
   const { metafile, warnings } = await build({
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/cli/main.ts', 'src/cli/worker.ts'],
     outdir: join(folder, 'cli'),
     bundle: true,
     // What a command imports only when it runs stays in a file of its own, and so out of the server's memory.

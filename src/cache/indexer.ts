@@ -10,12 +10,15 @@ export class Indexer {
   leftOut = 0;
   readonly #namespaces = new Map<string, Map<string, ObjectRecord>>();
   readonly #sizes = new Map<string, number>();
-  readonly #indexes: ReadonlyMap<string, IndexTable<ObjectRecord>>;
+  /** Each is built when it is first asked for, so that a process holds only those that its rules read. */
+  readonly #indexes = new Map<string, IndexTable<ObjectRecord>>();
   /** By namespace, or by undefined for all of them. */
   readonly #derived = new Map<string | undefined, WeakMap<object, unknown>>();
 
-  constructor(private readonly resource: Resource) {
-    this.#indexes = new Map(Object.keys(resource.indexes).map((name) => [name, new IndexTable()]));
+  constructor(private readonly resource: Resource) {}
+
+  namespaces(): Iterable<string> {
+    return this.#namespaces.keys();
   }
 
   get(namespace: string, name: string): ObjectRecord | undefined {
@@ -29,8 +32,12 @@ export class Indexer {
   }
 
   index(name: string): IndexTable<ObjectRecord> {
-    const table = this.#indexes.get(name);
-    if (!table) throw new Error(`${this.resource.id} has no index named ${name}`);
+    let table = this.#indexes.get(name);
+    if (table) return table;
+    const keysOf = this.resource.indexes[name];
+    if (!keysOf) throw new Error(`${this.resource.id} has no index named ${name}`);
+    this.#indexes.set(name, (table = new IndexTable()));
+    for (const record of this.list()) for (const key of keysOf(record)) table.add(key, record);
     return table;
   }
 

@@ -1,22 +1,22 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { type Selection, withReplaced } from '../cache/overlay.js';
 import type { Store } from '../cache/store.js';
-import { forEachYielding } from '../collections/for-each-yielding.js';
-import { auditedResources, auditRecord } from '../engine/audit.js';
-import { resources } from '../engine/catalog.js';
+import { auditRecord } from '../engine/audit.js';
+import type { Catalog } from '../engine/catalog.js';
 import { bugIn, type Finding } from '../engine/finding.js';
-import { type APIReader, distinct } from '../kube/api-reader.js';
-import type { ApiClient } from '../kube/index.js';
+import type { FairQueue } from '../fairness/fair-queue.js';
 import { formatRef, type ObjectRecord } from '../meta/object.js';
 import type { Context } from '../model/context.js';
 import type { Policy } from '../policy/policy.js';
 import { pods } from '../resources/core/pod.js';
 import type { Resource } from '../resources/resource.js';
-import type { Metrics } from '../telemetry/metrics.js';
+import type { Metrics, PartStatus } from '../telemetry/metrics.js';
 import { messageOf } from '../text/error.js';
-import { deservesEvent, identityOf, postEvent, reasonFor } from './events.js';
-import { callsForQuarantine, quarantine } from './quarantine.js';
+import { auditFlow, AuditScheduler } from './audit-scheduler.js';
+import { deservesEvent } from './events.js';
+import { ACTIONS, type Flagged, FlaggedObjects, stateOf } from './flagged.js';
+import { callsForQuarantine } from './quarantine.js';
+import type { Reconciler } from './reconciler.js';
 import { type Item, WorkQueue } from './work-queue.js';
 
 const TICK_MS = 250;
@@ -25,226 +25,142 @@ const SETTLE_MS = 1500;
 const RETRY_MS = 5000;
 /** For what no address or name leads to: an expired grant, a Node's pod range, or a rule that compares several objects. */
 const RESYNC_MS = 60_000;
-/** What rules work out is remembered with the context. With more objects, it would reach V8's old generation. */
-const OBJECTS_A_CONTEXT = 100;
 const CONCURRENT = 32;
-/** One namespace's objects must not take every worker. */
+/** One namespace's objects must not take all of those places. */
 const CONCURRENT_IN_NAMESPACE = 4;
-const MAX_EVENTS_AT_ONCE = 5;
-/** One object can list pods of every namespace. Those beyond this many wait for its next turn. */
-const MAX_READS_AT_ONCE = 8;
 
-/** The running cluster. */
-export interface AuditedCluster {
-  cache(): Store;
-  staleness(): string | undefined;
-  readonly reader: APIReader;
-}
-
-/** An object with findings. Only their states are kept: one object can have thousands. */
-interface Flagged extends Item {
-  readonly uid: string;
-  /** Those that have lasted, that a fresh read bore out, and that have been reported. */
-  confirmed: ReadonlySet<string>;
-  /** When to reconcile its other findings, by `performance.now`. Undefined if it has none. */
-  dueAt: number | undefined;
+export interface AuditSetup {
+  readonly catalog: Catalog;
+  readonly cluster: { cache(): Store; staleness(): string | undefined };
+  readonly reconciler: Reconciler;
+  readonly queue: FairQueue;
+  readonly policy: () => Policy;
+  readonly metrics: Pick<Metrics, 'countError'>;
+  readonly log: Logger;
+  /** Asked before an object is judged. With false, it is passed over. */
+  readonly mayJudge?: ((resource: Resource, namespace: string) => boolean) | undefined;
 }
 
 /** Audits the cache as it changes, since an object can go bad without any write reaching the webhook. */
 export class AuditController {
-  readonly #flagged = new Map<string, Flagged>();
+  readonly #flagged = new FlaggedObjects();
   readonly #reconciling = new Set<Flagged>();
   readonly #stopping = new AbortController();
+  readonly #scheduler: AuditScheduler;
 
-  constructor(
-    private readonly api: ApiClient,
-    private readonly cluster: AuditedCluster,
-    private readonly policy: () => Policy,
-    private readonly metrics: Metrics,
-    private readonly log: Logger,
-  ) {
-    metrics.observeAudit(() => this.#confirmed());
+  constructor(private readonly setup: AuditSetup) {
+    const examine = (item: Item, context: Context): void => this.#examine(item, context);
+    this.#scheduler = new AuditScheduler(setup.queue, () => this.#context(), examine, this.#stopping.signal);
     void this.#run();
+  }
+
+  findings(): PartStatus['findings'] {
+    return this.#flagged.counts();
   }
 
   stop(): void {
     this.#stopping.abort();
   }
 
-  *#confirmed(): Iterable<{ rule: string; severity: string }> {
-    for (const { confirmed } of this.#flagged.values()) {
-      for (const state of confirmed) {
-        const [severity = '', rule = ''] = state.split(' ', 2);
-        yield { rule, severity };
-      }
-    }
-  }
-
   async #run(): Promise<void> {
+    const { catalog, cluster } = this.setup;
     const { signal } = this.#stopping;
-    let queue: WorkQueue | undefined;
-    let resynced: { policy: Policy; unknown: number; at: number } | undefined;
-    const reconciling = setInterval(() => this.#reconcileDue(), TICK_MS);
+    let changes: WorkQueue | undefined;
+    let resync: { policy: Policy; unknown: number; endedAt: number } | undefined;
     while (await sleep(TICK_MS, true, { signal }).catch(() => false)) {
-      if (this.cluster.staleness()) continue;
-      const store = this.cluster.cache();
+      if (cluster.staleness()) continue;
+      const [store, policy] = [cluster.cache(), this.setup.policy()];
       // Made only now, so that the first lists don't fill it.
-      queue ??= new WorkQueue(store);
-      const policy = this.policy();
-      await this.#examineEach(queue.take());
+      changes ??= new WorkQueue(store, catalog);
+      for (const item of changes.take()) this.#scheduler.add(item);
+      this.#reconcileDue();
 
-      const isNew = resynced?.policy !== policy;
-      if (resynced && !isNew && resynced.unknown === store.unknown.size && performance.now() - resynced.at < RESYNC_MS)
-        continue;
-      resynced = { policy, unknown: store.unknown.size, at: Infinity };
-      // A pod's verdict rests only on its address.
-      for (const resource of auditedResources.filter((one) => isNew || one !== pods)) {
-        await this.#examineEach(itemsOf(resource, store));
-        await this.#examineEach(queue.take());
-      }
-      resynced.at = performance.now();
+      const isNew = resync?.policy !== policy;
+      const isDue =
+        !resync || isNew || resync.unknown !== store.unknown.size || performance.now() - resync.endedAt > RESYNC_MS;
+      if (!isDue || resync?.endedAt === Infinity) continue;
+      // A pod's verdict rests only on its address, once all that the rules read is there.
+      const hasPods = isNew || resync?.unknown !== store.unknown.size;
+      const begun = (resync = { policy, unknown: store.unknown.size, endedAt: Infinity });
+      const resources = catalog.audited.filter((one) => hasPods || one !== pods);
+      void this.#scheduler.resync(store, resources).then(() => (begun.endedAt = performance.now()));
     }
-    clearInterval(reconciling);
-  }
-
-  async #examineEach(items: Iterable<Item>): Promise<void> {
-    let [context, count] = [this.#context(), 0];
-    await forEachYielding(items, (item) => {
-      if (++count % OBJECTS_A_CONTEXT === 0) context = this.#context();
-      this.#examine(item, context);
-    });
   }
 
   #examine(item: Item, context: Context): void {
-    const { resource, namespace, name } = item;
-    const record = context.cache.get(resource, namespace, name);
-    const findings = record ? this.#audit(resource, record, context) : [];
-    if (findings.length === 0 && this.#flagged.size === 0) return;
-    const key = `${resources.indexOf(resource)}/${namespace}/${name}`;
-    if (!record || findings.length === 0) return void this.#flagged.delete(key);
+    const record = context.cache.get(item.resource, item.namespace, item.name);
+    const findings = record ? this.#audit(item.resource, record, context) : [];
+    if (!record || findings.length === 0) return this.#flagged.clear(item);
 
-    const known = this.#flagged.get(key);
-    const flagged: Flagged =
-      known?.uid === record.uid ? known : { ...item, uid: record.uid, confirmed: new Set(), dueAt: undefined };
-    const states = findings.map(stateOf);
-    const confirmed = new Set(states.filter((state) => flagged.confirmed.has(state)));
-    const isSettled =
-      states.every((state) => confirmed.has(state)) && !findings.some((one) => callsForQuarantine(one, context));
-    flagged.confirmed = confirmed;
-    flagged.dueAt = isSettled ? undefined : (flagged.dueAt ?? performance.now() + SETTLE_MS);
-    this.#flagged.set(key, flagged);
+    const flagged = this.#flagged.flag(item, record.uid);
+    const news = findings.filter((finding) => !flagged.confirmed.has(stateOf(finding)));
+    const isQuarantined = findings.some((finding) => callsForQuarantine(finding, context));
+    flagged.action = isQuarantined ? 'quarantine' : news.some(deservesEvent) ? 'event' : 'none';
+    const now = performance.now();
+    const isSettled = flagged.action === 'none' && (news.length === 0 || (flagged.dueAt ?? Infinity) <= now);
+    this.#flagged.confirm(
+      flagged,
+      findings.map(stateOf).filter((state) => isSettled || flagged.confirmed.has(state)),
+    );
+    flagged.dueAt = isSettled ? undefined : (flagged.dueAt ?? now + SETTLE_MS);
   }
 
+  /** Quarantine comes first, and every namespace gets one place before any gets two. */
   #reconcileDue(): void {
-    if (this.cluster.staleness()) return;
-    const now = performance.now();
-    for (const flagged of this.#flagged.values()) {
-      if (this.#reconciling.size >= CONCURRENT) return;
-      if (flagged.dueAt === undefined || flagged.dueAt > now || this.#reconciling.has(flagged)) continue;
-      const neighbours = [...this.#reconciling].filter(({ namespace }) => namespace === flagged.namespace);
-      if (neighbours.length >= CONCURRENT_IN_NAMESPACE) continue;
-      flagged.dueAt = undefined;
-      this.#reconciling.add(flagged);
-      void this.#reconcile(flagged)
-        .catch((error: unknown) => {
-          flagged.dueAt = performance.now() + RETRY_MS;
-          this.metrics.countError('monitor');
-          const object = formatRef({ ...flagged, kind: flagged.resource.id });
-          this.log.warn({ object, error: messageOf(error) }, 'cannot act on a violation');
-        })
-        .finally(() => this.#reconciling.delete(flagged));
-    }
+    const urgency = ({ action }: Flagged): number => ACTIONS.indexOf(action);
+    const candidates = [...this.#flagged.due(performance.now())].flatMap(([namespace, due]) => {
+      for (const flagged of due) if (flagged.action === 'none') this.#scheduler.add(flagged);
+      const taken = [...this.#reconciling].filter((one) => one.namespace === namespace).length;
+      return due
+        .filter((flagged) => flagged.action !== 'none' && !this.#reconciling.has(flagged))
+        .sort((a, b) => urgency(a) - urgency(b))
+        .slice(0, CONCURRENT_IN_NAMESPACE - taken)
+        .map((flagged, index) => ({ flagged, place: taken + index }));
+    });
+    candidates.sort((a, b) => urgency(a.flagged) - urgency(b.flagged) || a.place - b.place);
+    for (const { flagged } of candidates.slice(0, CONCURRENT - this.#reconciling.size)) void this.#reconcile(flagged);
   }
 
   async #reconcile(flagged: Flagged): Promise<void> {
+    const { cluster, reconciler, queue, metrics, log } = this.setup;
     const { resource, namespace, name } = flagged;
-    const record = this.cluster.cache().get(resource, namespace, name);
+    flagged.dueAt = undefined;
+    const record = cluster.cache().get(resource, namespace, name);
     if (!record) return;
-    const isNews = (finding: Finding): boolean => deservesEvent(finding) && !flagged.confirmed.has(stateOf(finding));
-    const findings = await this.#auditAfresh(resource, record, (one) => isNews(one) || this.#callsForQuarantine(one));
-    const errors = findings.filter(isNews);
-    const events = errors.slice(0, MAX_EVENTS_AT_ONCE).map((finding) => {
-      this.log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message }, 'violation');
-      return postEvent(this.api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
-    });
-    // Neither waits for the other: a quota on Events must not hold off the quarantine.
-    await Promise.all([...events, this.#quarantine(resource, record, findings)]);
-    flagged.confirmed = new Set(findings.map(stateOf));
-    // Where the cache and the fresh read disagreed, this makes it due again.
-    this.#examine(flagged, this.#context());
-  }
-
-  async #quarantine(resource: Resource, record: ObjectRecord, findings: readonly Finding[]): Promise<void> {
-    const applies = (finding: Finding): boolean => this.#callsForQuarantine(finding);
-    if (!findings.some(applies)) return;
-    const object = formatRef(record);
-    const { withdrawn, conflicts } = await quarantine(this.api, resource, record, async (stored) =>
-      (await this.#auditAfresh(resource, stored, applies)).filter(applies),
-    );
-    if (conflicts > 0) {
-      this.metrics.quarantineConflicts.inc(conflicts);
-      this.log.warn({ object, conflicts }, 'the object kept changing while it was being quarantined');
+    this.#reconciling.add(flagged);
+    try {
+      const flow = auditFlow(namespace, this.setup.policy());
+      const findings = await reconciler.reconcile({
+        resource,
+        record,
+        isNew: (finding) => !flagged.confirmed.has(stateOf(finding)),
+        audit: (one, cache) =>
+          queue.run(flow, () => this.#audit(resource, one, { ...this.#context(), cache }), { resumes: true }),
+      });
+      this.#flagged.confirm(flagged, findings.map(stateOf));
+      // Where the cache and the fresh read disagreed, this makes it due again.
+      this.#scheduler.add(flagged);
+    } catch (error) {
+      flagged.dueAt = performance.now() + RETRY_MS;
+      metrics.countError('monitor');
+      log.warn({ object: formatRef(record), error: messageOf(error) }, 'cannot act on a violation');
+    } finally {
+      this.#reconciling.delete(flagged);
     }
-    const [first] = withdrawn;
-    if (!first) return;
-    this.metrics.quarantined.inc(withdrawn.length);
-    this.log.warn({ object, addresses: withdrawn.slice(0, 20).map(({ address }) => address) }, 'quarantined');
-    const message = `dnsguard: turned not-ready: ${first.description}`;
-    await postEvent(this.api, resource, record, 'Quarantined', identityOf(first), message);
-  }
-
-  #callsForQuarantine(finding: Finding): boolean {
-    return callsForQuarantine(finding, { policy: this.policy() });
-  }
-
-  /**
-   * Judges against what the API server holds now for both parties, since one watch may lag behind another. Only findings
-   * that lead to an action are worth those reads, and of these it gives only the ones whose reads it made.
-   */
-  async #auditAfresh(
-    resource: Resource,
-    record: ObjectRecord,
-    isActedOn: (finding: Finding) => boolean,
-  ): Promise<readonly Finding[]> {
-    const context = this.#context();
-    const findings = this.#audit(resource, record, context);
-    // Whole namespaces, since thousands of findings may rest on one pod each.
-    const readsFor = ({ restsOn = [] }: Finding): Selection[] =>
-      restsOn.flatMap(({ resource: input, namespace, name }) =>
-        [...(name === undefined ? [] : [record.namespace]), namespace].map((one) => ({
-          resource: input,
-          namespace: one,
-        })),
-      );
-    const [first, ...others] = findings.filter((finding) => isActedOn(finding) && readsFor(finding).length > 0);
-    if (!first) return findings;
-    const selections = distinct([
-      ...readsFor(first),
-      ...distinct(others.flatMap(readsFor)).slice(0, MAX_READS_AT_ONCE),
-    ]);
-    const cache = withReplaced(context.cache, await this.cluster.reader.read(selections));
-    const isBorneOut = (finding: Finding): boolean => distinct(readsFor(finding), selections).length === 0;
-    return this.#audit(resource, record, { ...context, cache }).filter((one) => !isActedOn(one) || isBorneOut(one));
   }
 
   #audit(resource: Resource, record: ObjectRecord, context: Context): readonly Finding[] {
-    const { findings, failures } = auditRecord(resource, record, context);
+    const { catalog, mayJudge, metrics, log } = this.setup;
+    if (mayJudge?.(resource, record.namespace) === false) return [];
+    const { findings, failures } = auditRecord(resource, record, context, catalog);
     for (const failure of failures) {
-      this.metrics.countError('monitor');
-      this.log.error({ object: formatRef(record), err: bugIn(failure) }, 'audit failed');
+      metrics.countError('monitor');
+      log.error({ object: formatRef(record), err: bugIn(failure) }, 'audit failed');
     }
     return findings;
   }
 
   #context(): Context {
-    return { cache: this.cluster.cache(), policy: this.policy(), now: Date.now() };
+    return { cache: this.setup.cluster.cache(), policy: this.setup.policy(), now: Date.now() };
   }
-}
-
-function* itemsOf(resource: Resource, store: Store): Iterable<Item> {
-  for (const { namespace, name } of store.list(resource)) yield { resource, namespace, name };
-}
-
-function stateOf(finding: Finding): string {
-  return `${finding.severity} ${identityOf(finding)}`;
 }

@@ -1,5 +1,5 @@
 import type { Store } from '../cache/store.js';
-import { auditedResources } from '../engine/audit.js';
+import { type Catalog, resources, wholeCatalog } from '../engine/catalog.js';
 import type { ObjectRecord } from '../meta/object.js';
 import { endpoints } from '../resources/core/endpoints.js';
 import { nodes } from '../resources/core/node.js';
@@ -14,6 +14,10 @@ export interface Item {
   readonly name: string;
 }
 
+export function keyOfItem({ resource, namespace, name }: Item): string {
+  return `${resources.indexOf(resource)}/${namespace}/${name}`;
+}
+
 type Index = readonly [Resource, string];
 
 function indexes<S extends Resource>(resource: S, ...names: IndexOf<S>[]): Index[] {
@@ -22,6 +26,8 @@ function indexes<S extends Resource>(resource: S, ...names: IndexOf<S>[]): Index
 
 /** When a key of one of the `changed` indexes comes or goes, the objects with that key in `affected` are audited again. */
 interface Dependency {
+  /** A rule that has it. A process without that rule need not follow it. */
+  readonly rule: string;
   readonly changed: readonly Index[];
   readonly affected: readonly Index[];
 }
@@ -37,26 +43,33 @@ const naming = [
   ...indexes(services, 'externalIP'),
 ];
 const listing = [...indexes(endpoints, 'unnamed', 'notReady'), ...indexes(endpointSlices, 'unnamed', 'notReady')];
-const publicNames = auditedResources.flatMap((one): Index[] =>
+const publicNames = wholeCatalog.audited.flatMap((one): Index[] =>
   'publicName' in one.indexes ? [[one, 'publicName']] : [],
 );
 
 const DEPENDENCIES: readonly Dependency[] = [
-  { changed: [...holding, ...naming], affected: [...indexes(pods, 'address'), ...naming, ...listing] },
+  { rule: 'pod-address-conflict', changed: indexes(pods, 'address'), affected: indexes(pods, 'address') },
+  { rule: 'ptr-takeover', changed: [...holding, ...naming], affected: [...naming, ...listing] },
   // Two unnamed entries never bear on each other, which matters where thousands of objects list one address.
   {
+    rule: 'ptr-takeover',
     changed: listing,
     affected: [...naming, ...indexes(endpoints, 'notReady'), ...indexes(endpointSlices, 'notReady')],
   },
-  { changed: publicNames, affected: publicNames },
+  { rule: 'record-takeover', changed: publicNames, affected: publicNames },
 ];
 
 /** The objects whose verdict may have changed. It follows addresses and names, so its work doesn't grow with the cluster. */
 export class WorkQueue {
   readonly #items = new Map<Resource, Map<string, Item>>();
-  readonly #keys = DEPENDENCIES.map((dependency) => ({ ...dependency, keys: new Set<string>() }));
+  readonly #keys: readonly (Dependency & { readonly keys: Set<string> })[];
 
-  constructor(private readonly store: Store) {
+  constructor(
+    private readonly store: Store,
+    private readonly catalog: Catalog,
+  ) {
+    const followed = DEPENDENCIES.filter(({ rule }) => catalog.rules.some(({ id }) => id === rule));
+    this.#keys = followed.map((dependency) => ({ ...dependency, keys: new Set() }));
     store.onChange((resource, before, after) => {
       for (const record of [before, after]) if (record) this.#note(resource, record);
     });
@@ -82,7 +95,7 @@ export class WorkQueue {
   }
 
   #note(resource: Resource, record: ObjectRecord): void {
-    if (auditedResources.includes(resource)) this.#add(resource, record);
+    if (this.catalog.audited.includes(resource)) this.#add(resource, record);
     for (const { changed, keys } of this.#keys) {
       for (const [one, index] of changed) {
         if (one === resource) for (const key of resource.indexes[index]?.(record) ?? []) keys.add(key);

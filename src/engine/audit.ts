@@ -2,13 +2,18 @@ import type { ObjectRecord } from '../meta/object.js';
 import type { Context } from '../model/context.js';
 import { rulesetFor } from '../policy/modes.js';
 import type { Resource } from '../resources/resource.js';
-import { activeRules, resources, rulesOn } from './catalog.js';
+import { activeRules, wholeCatalog } from './catalog.js';
 import { mergeSkipped, type Skipped } from './finding.js';
 import { shortfallOf } from './unknown-inputs.js';
 import { emptyValidation, validate, type Validation } from './validate.js';
 
 /** Judges one stored object as it stands, whoever wrote it. */
-export function auditRecord(resource: Resource, record: ObjectRecord, context: Context): Validation {
+export function auditRecord(
+  resource: Resource,
+  record: ObjectRecord,
+  context: Context,
+  catalog = wholeCatalog,
+): Validation {
   const change = {
     kind: record.kind,
     resource,
@@ -17,12 +22,8 @@ export function auditRecord(resource: Resource, record: ObjectRecord, context: C
     previous: undefined,
     user: undefined,
   } as const;
-  return validate([change], context);
+  return validate([change], context, { catalog });
 }
-
-export const auditedResources: readonly Resource[] = resources.filter(
-  (resource) => !resource.checkOnly && rulesOn(resource).some(({ operations }) => operations.includes('AUDIT')),
-);
 
 /** Judges everything in the cache, or in one namespace. */
 export function audit(context: Context, namespace?: string): Validation {
@@ -34,7 +35,7 @@ export function audit(context: Context, namespace?: string): Validation {
     const unseen = shortfallOf(rule, subjects, cache, rulesetFor(policy, rule)).skipped;
     if (unseen) mergeSkipped(skipped, [unseen]);
   }
-  for (const resource of auditedResources) {
+  for (const resource of wholeCatalog.audited) {
     for (const record of cache.list(resource, namespace)) {
       const result = auditRecord(resource, record, context);
       for (const finding of result.findings) total.findings.push(finding);

@@ -28,10 +28,39 @@ for (const resource of resources) {
     byVersion.set(apiVersion, [...(byVersion.get(apiVersion) ?? []), resource]);
   byKind.set(resource.kind, byVersion);
 }
-const bySubject = new Map(resources.map((one) => [one, rules.filter(({ subjects }) => subjects.includes(one))]));
 
-export function rulesOn(resource: Resource): readonly Rule[] {
-  return bySubject.get(resource) ?? [];
+/** Rules and mutations that run together. The commands run all of them, and each process of the server a part. */
+export class Catalog {
+  /** The resources whose stored objects it judges. */
+  readonly audited: readonly Resource[];
+  readonly #bySubject: ReadonlyMap<Resource, readonly Rule[]>;
+
+  constructor(
+    readonly rules: readonly Rule[],
+    readonly mutations: readonly Mutation[] = [],
+  ) {
+    this.#bySubject = new Map(resources.map((one) => [one, rules.filter(({ subjects }) => subjects.includes(one))]));
+    this.audited = resources.filter(
+      (one) => !one.checkOnly && this.rulesOn(one).some(({ operations }) => operations.includes('AUDIT')),
+    );
+  }
+
+  rulesOn(resource: Resource): readonly Rule[] {
+    return this.#bySubject.get(resource) ?? [];
+  }
+}
+
+export const wholeCatalog = new Catalog(rules, mutations);
+
+/** What fails closed, or all the rest. `size-limit` goes with the address rules for their kinds, and else with the rest. */
+export function partOfCatalog(failClosed: boolean): Catalog {
+  const belongs = (one: Rule | Mutation): boolean => (one.failClosed ?? false) === failClosed;
+  const closed = rules.flatMap((rule) => (rule.failClosed ? rule.subjects : []));
+  const ownPart = (rule: Rule): Rule | [] => {
+    if (rule.id !== SIZE_LIMIT) return belongs(rule) ? rule : [];
+    return { ...rule, subjects: rule.subjects.filter((one) => closed.includes(one) === failClosed) };
+  };
+  return new Catalog(rules.flatMap(ownPart), mutations.filter(belongs));
 }
 
 /** The resources of an object's group and kind, whatever their scope. None for Knative's Service, say. */
@@ -47,8 +76,8 @@ export function resourcesOf(object: KubeObject, policy: Settings): Resource[] {
 }
 
 /** The rules that the policy leaves on in some namespace. `size-limit` only follows the others. */
-export function activeRules(policy: Settings): Rule[] {
-  return rules.filter(({ id }) => id !== SIZE_LIMIT && isOnAnywhere(policy, id));
+export function activeRules(policy: Settings, catalog = wholeCatalog): Rule[] {
+  return catalog.rules.filter(({ id }) => id !== SIZE_LIMIT && isOnAnywhere(policy, id));
 }
 
 /** What a rule or a mutation needs listed: its inputs, and the objects that it audits. */
@@ -58,12 +87,12 @@ export function listedFor(one: Rule | Mutation): Resource[] {
 }
 
 /** What the server watches, and `audit` lists, under this policy. */
-export function watchedResources(policy: Settings): Resource[] {
-  const activeMutations = mutations.filter(({ id }) => policy.mutations[id] !== false);
-  return unique([...activeRules(policy), ...activeMutations].flatMap(listedFor));
+export function watchedResources(policy: Settings, catalog = wholeCatalog): Resource[] {
+  const activeMutations = catalog.mutations.filter(({ id }) => policy.mutations[id] !== false);
+  return unique([...activeRules(policy, catalog), ...activeMutations].flatMap(listedFor));
 }
 
 /** The address rules' own inputs. Without them the server is not ready, and an audit fails. */
-export function essentialResources(policy: Settings): Resource[] {
-  return unique(activeRules(policy).flatMap(({ failClosed, inputs }) => (failClosed ? inputs.required : [])));
+export function essentialResources(policy: Settings, catalog = wholeCatalog): Resource[] {
+  return unique(activeRules(policy, catalog).flatMap(({ failClosed, inputs }) => (failClosed ? inputs.required : [])));
 }

@@ -3,7 +3,7 @@ import type { Change } from '../model/context.js';
 import type { User } from '../policy/matching.js';
 import type { Settings } from '../policy/schema.js';
 import type { Resource } from '../resources/resource.js';
-import { resourcesOf, rulesOn } from './catalog.js';
+import { resourcesOf, wholeCatalog } from './catalog.js';
 
 /** One write, from an AdmissionReview or a file. The object's metadata holds its namespace. */
 export interface Request {
@@ -29,6 +29,10 @@ export function isControlPlane(user: User | undefined): boolean {
   return user !== undefined && CONTROL_PLANE_WRITERS.includes(user.username);
 }
 
+export function isKubernetesController({ username }: User): boolean {
+  return CONTROL_PLANE_WRITERS.includes(username) || username.startsWith('system:serviceaccount:kube-system:');
+}
+
 /** What the write means to one resource. Throws a SchemaError. */
 export function changeOf({ operation, object, oldObject, user }: Request, resource: Resource): Change {
   const previous = operation === 'UPDATE' && oldObject ? resource.read(oldObject) : undefined;
@@ -43,6 +47,6 @@ export function changesOf(
 ): Change[] {
   if (isControlPlane(request.user)) return [];
   return resourcesOf(request.object, policy)
-    .filter((resource) => rulesOn(resource).length > 0 && isJudged(resource))
+    .filter((resource) => wholeCatalog.rulesOn(resource).length > 0 && isJudged(resource))
     .map((resource) => changeOf(request, resource));
 }

@@ -6,7 +6,7 @@ import { isEnforcing, modeOf, rulesetFor } from '../policy/modes.js';
 import type { Mode } from '../policy/schema.js';
 import type { Rule, Violation } from '../rules/rule.js';
 import { SIZE_LIMIT } from '../rules/size-limit.js';
-import { rulesOn } from './catalog.js';
+import { type Catalog, wholeCatalog } from './catalog.js';
 import { type Failure, type Finding, findingOf, type Leniency, type Skipped } from './finding.js';
 import { ratchetAgainst } from './ratchet.js';
 import { shortfallOf } from './unknown-inputs.js';
@@ -20,8 +20,8 @@ export interface Validation {
 }
 
 export interface ValidateOptions {
-  /** In place of the registered ones. */
-  readonly rules?: readonly Rule[];
+  /** The rules to run. By default, all. */
+  readonly catalog?: Catalog;
   /** Whether a stored object comes before one that it conflicts with. By default only an audit asks, and goes by age. */
   readonly precedes?: (record: ObjectRecord, other: ObjectRecord) => boolean;
   /** No further write will follow, so what one could have mended is an error. */
@@ -34,7 +34,7 @@ export const emptyValidation = (): Validation => ({ findings: [], exempted: [], 
 export function validate(changes: readonly Change[], context: Context, options: ValidateOptions = {}): Validation {
   const result = emptyValidation();
   for (const change of changes) {
-    for (const rule of options.rules ?? rulesOn(change.resource)) {
+    for (const rule of (options.catalog ?? wholeCatalog).rulesOn(change.resource)) {
       if (!matches(rule, change)) continue;
       // An object that no rule can read must not get past the address rules.
       const isForced =
@@ -124,9 +124,9 @@ function blame(
 
 /** Whether an address rule is enforced on this change, so that it must not pass unjudged. */
 export function failsClosed(change: Change, context: Context): boolean {
-  return rulesOn(change.resource).some(
-    (rule) => rule.operations.includes(change.operation) && canRefuse(rule, change, context),
-  );
+  return wholeCatalog
+    .rulesOn(change.resource)
+    .some((rule) => rule.operations.includes(change.operation) && canRefuse(rule, change, context));
 }
 
 function canRefuse(rule: Rule, { record, user }: Change, { policy, now }: Context): boolean {

@@ -1,25 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Store } from '../cache/store.js';
 import type { Resource } from '../resources/resource.js';
 import type { ApiClient } from './client.js';
 import type { Discovery } from './discovery.js';
 import { hasStatus } from './error.js';
 import { collectionPath, type Listing, queryFor } from './paths.js';
 import { Reflector } from './reflector.js';
-import { StoreMirror } from './store-mirror.js';
+import { type MirrorOptions, StoreMirror } from './store-mirror.js';
 
 /** How often to look for a resource, or a scope's namespace, that the cluster doesn't have. */
 const ABSENT_POLL_MS = 10_000;
 const RETRY_MS = 2000;
 
-export interface InformerOptions {
+export interface InformerOptions extends MirrorOptions {
   readonly client: ApiClient;
   readonly discovery: Discovery;
-  readonly store: Store;
   /** Whether the cluster is known to have no such namespace. Nobody can be given a Role there. */
   readonly lacksNamespace: (name: string) => Promise<boolean>;
-  /** A failed list or watch, which will be tried again, or an object that could not be read and is left out. */
-  readonly onError: (error: unknown, resource: Resource) => void;
 }
 
 /** Keeps one listing of one resource in the store, in whichever version the cluster serves. It starts at once. */
@@ -35,7 +31,7 @@ export class Informer {
     private readonly listing: Listing,
     private readonly options: InformerOptions,
   ) {
-    this.#mirror = new StoreMirror(options.store, resource, listing, (error) => options.onError(error, resource));
+    this.#mirror = new StoreMirror(resource, listing, options);
     void this.#run();
   }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Store } from '../cache/store.js';
-import { essentialResources, resources, watchedResources } from '../engine/catalog.js';
+import { type Catalog, essentialResources, resources, watchedResources } from '../engine/catalog.js';
 import type { Settings } from '../policy/schema.js';
 import { namespaces } from '../resources/core/namespace.js';
 import { pods } from '../resources/core/pod.js';
@@ -24,9 +24,13 @@ export class Informers {
   #refreshedAt = -Infinity;
   #isRelistingPods = false;
 
-  constructor(client: ApiClient, onError: InformerOptions['onError']) {
+  constructor(
+    client: ApiClient,
+    private readonly catalog: Catalog,
+    hooks: Pick<InformerOptions, 'onError' | 'mayRead'>,
+  ) {
     const lacksNamespace = (name: string): Promise<boolean> => this.#lacksNamespace(name);
-    this.#options = { client, discovery: new Discovery(client), store: this.store, lacksNamespace, onError };
+    this.#options = { client, discovery: new Discovery(client), store: this.store, lacksNamespace, ...hooks };
   }
 
   /** The resources that are being watched. */
@@ -89,7 +93,7 @@ export class Informers {
   #reconcile(policy: Settings): void {
     this.#policy = policy;
     const wanted = new Map<string, Informer>();
-    for (const resource of watchedResources(policy)) {
+    for (const resource of watchedResources(policy, this.catalog)) {
       for (const listing of listingsOf(resource, policy)) {
         const key = `${resources.indexOf(resource)}/${listing.namespace}/${listing.name ?? ''}`;
         if (!wanted.has(key)) wanted.set(key, this.#running.get(key) ?? new Informer(resource, listing, this.#options));
@@ -97,7 +101,7 @@ export class Informers {
     }
     for (const [key, informer] of this.#running) if (!wanted.has(key)) void informer.drop();
     this.#running = wanted;
-    const essential = essentialResources(policy);
+    const essential = essentialResources(policy, this.catalog);
     this.#essential = [...wanted.values()].filter(({ resource }) => essential.includes(resource));
   }
 

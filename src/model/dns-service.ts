@@ -23,10 +23,19 @@ export function findResolver({ cache, policy }: Context<typeof services>): Servi
 }
 
 /** Whether an object of this namespace could concern the resolver, as far as can be told without a cache. */
-export function mayHostResolver({ namespace }: ObjectRef, { dnsService }: Policy): boolean {
+export function mayHostResolver({ namespace }: Pick<ObjectRef, 'namespace'>, { dnsService }: Policy): boolean {
   return dnsService.namespace === undefined
     ? namespace === 'kube-system' || namespace === 'openshift-dns'
     : namespace === dnsService.namespace;
+}
+
+/** Whether cluster DNS's own objects may be in this namespace. */
+export function holdsClusterDns(namespace: string, policy: Policy): boolean {
+  return (
+    namespace === 'kube-system' ||
+    namespace === policy.dnsService.namespace ||
+    policy.clusterDns.configMaps.some((scope) => scope.namespace === namespace)
+  );
 }
 
 /** The addresses that pods have in their resolv.conf. They stay there when the Service is deleted. */

@@ -1,6 +1,7 @@
 import type { Selection } from '../cache/overlay.js';
 import type { ObjectRecord, ObjectRef } from '../meta/object.js';
 import type { Change, Context, Operation } from '../model/context.js';
+import type { Policy } from '../policy/policy.js';
 import type { Ruleset } from '../policy/rulesets.js';
 import type { RecordOf, Resource } from '../resources/resource.js';
 
@@ -71,6 +72,8 @@ export interface Rule {
     /** The rule does without these. It must ask `cache.knows` before it concludes that an object is absent. */
     readonly optional?: readonly Resource[];
   };
+  /** False where no object of this resource and namespace can break it. The server then doesn't wait for the rule. */
+  appliesTo?(resource: Resource, namespace: string, policy: Policy): boolean;
   /** An address rule: a write that it can't judge is refused. */
   readonly failClosed?: true;
   /** Pure: no I/O, no clock, and no change to its arguments. */

@@ -1,29 +1,43 @@
 import type { Logger } from 'pino';
 import type { Cache } from '../cache/cache.js';
 import type { Store } from '../cache/store.js';
-import { activeRules } from '../engine/catalog.js';
+import { activeRules, type Catalog } from '../engine/catalog.js';
 import { APIReader } from '../kube/api-reader.js';
 import { type ApiClient, hasStatus } from '../kube/index.js';
 import { Informers } from '../kube/informers.js';
 import { PodLookup } from '../kube/pod-lookup.js';
 import { Reservations } from '../kube/reservations/index.js';
+import type { MirrorOptions } from '../kube/store-mirror.js';
 import { formatRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
 import { type AddressChange, newEntries } from '../model/addresses/published.js';
 import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
-import type { Metrics } from '../telemetry/metrics.js';
+import type { Metrics, PartStatus } from '../telemetry/metrics.js';
 import { messageOf } from '../text/error.js';
 import type { ClusterState } from '../webhook/admission.js';
+import { kindsIn } from './status.js';
 
 const SWEEP_MS = 60_000;
 /** Only the address rules' inputs gate readiness, but a new replica gives the others this long to load first. */
 const START_GRACE_MS = 5000;
 
+/** What one part of the catalog runs on. */
+export interface PartSetup {
+  readonly catalog: Catalog;
+  readonly api: ApiClient;
+  readonly ownNamespace: string;
+  readonly policy: () => Policy;
+  readonly metrics: Pick<Metrics, 'countError'>;
+  readonly log: Logger;
+  readonly mayRead?: MirrorOptions['mayRead'];
+}
+
 /** A running cluster, as the webhook and the audit see it. */
 export class LiveCluster implements ClusterState {
   readonly reader: APIReader;
-  readonly reservations: Reservations;
+  /** Only the address rules make any. */
+  readonly reservations: Reservations | undefined;
   readonly #informers: Informers;
   readonly #podLookup: PodLookup;
   readonly #timers: NodeJS.Timeout[];
@@ -32,17 +46,13 @@ export class LiveCluster implements ClusterState {
   #wasSwept = false;
   #skipped = '';
 
-  constructor(
-    api: ApiClient,
-    ownNamespace: string,
-    private readonly policy: () => Policy,
-    private readonly metrics: Metrics,
-    private readonly log: Logger,
-  ) {
-    this.#informers = new Informers(api, (error, resource) => this.#reportWatch(error, resource));
+  constructor(private readonly setup: PartSetup) {
+    const { catalog, api, ownNamespace, mayRead, log } = setup;
+    const onError = (error: unknown, resource: Resource): void => this.#reportWatch(error, resource);
+    this.#informers = new Informers(api, catalog, { onError, mayRead });
     this.reader = new APIReader(api);
     this.#podLookup = new PodLookup(api, this.reader);
-    this.reservations = new Reservations(api, ownNamespace);
+    this.reservations = catalog.rules.some((rule) => rule.failClosed) ? new Reservations(api, ownNamespace) : undefined;
     this.cache().onChange((resource, before, after) => {
       if (!after?.leftOut || before?.leftOut) return;
       log.warn(
@@ -50,17 +60,11 @@ export class LiveCluster implements ClusterState {
         'past a size limit; left out of the cache',
       );
     });
-    metrics.observeCache(
-      () => this.cache(),
-      () => this.#informers.watched,
-      () => this.#informers.ageSeconds(),
-    );
-    metrics.observeSkippedRules(() => this.#skippedRules());
     this.#timers = [setInterval(() => this.#reportState(), 250), setInterval(() => this.#sweep(), SWEEP_MS)];
   }
 
   cache(): Store {
-    this.#informers.refresh(this.policy());
+    this.#informers.refresh(this.setup.policy());
     return this.#informers.store;
   }
 
@@ -70,13 +74,27 @@ export class LiveCluster implements ClusterState {
 
   /** A replica that can look pods up is still of use, and the others may be listing again too. */
   whyNotReady(): string | undefined {
-    this.#informers.refresh(this.policy());
+    this.#informers.refresh(this.setup.policy());
     return this.#informers.isRelistingPods() ? undefined : this.staleness();
   }
 
   lookUpPods(change: AddressChange): Promise<Cache> | undefined {
     if (!this.#informers.isRelistingPods() || newEntries(change).length === 0) return undefined;
     return this.#podLookup.cacheFor(change, this.cache());
+  }
+
+  status(): Omit<PartStatus, 'findings'> {
+    return { kinds: kindsIn(this.cache(), this.#informers.watched), skippedRules: this.#skippedRules() };
+  }
+
+  ageSeconds(): number {
+    return this.#informers.ageSeconds();
+  }
+
+  /** Whether every kind has been listed, or refused. */
+  hasLoaded(): boolean {
+    this.cache();
+    return this.#informers.hasStarted();
   }
 
   stop(): void {
@@ -92,27 +110,29 @@ export class LiveCluster implements ClusterState {
   #skippedRules(): string[] {
     const cache = this.cache();
     const isUnreadable = (input: Resource): boolean => (cache.whyUnknown(input) ?? 'omitted') !== 'omitted';
-    return activeRules(this.policy()).flatMap(({ id, inputs }) => (inputs.required.some(isUnreadable) ? id : []));
+    return activeRules(this.setup.policy(), this.setup.catalog).flatMap(({ id, inputs }) =>
+      inputs.required.some(isUnreadable) ? id : [],
+    );
   }
 
   #reportWatch(error: unknown, { id: kind }: Resource): void {
     const fields = { kind, error: messageOf(error) };
-    if (hasStatus(error, 410)) return this.log.info(fields, 'listing again');
-    if (error instanceof SchemaError) return this.log.warn(fields, 'leaving a malformed object out of the cache');
-    this.metrics.countError('watch');
+    if (hasStatus(error, 410)) return this.setup.log.info(fields, 'listing again');
+    if (error instanceof SchemaError) return this.setup.log.warn(fields, 'leaving a malformed object out of the cache');
+    this.setup.metrics.countError('watch');
     // It lasts until someone grants the right, and is logged once, with the rules that it silences.
     const isKnown = hasStatus(error, 403) && this.#wasCurrent && this.#skipped.includes(`"${kind}":"forbidden"`);
-    this.log[isKnown ? 'debug' : 'warn'](fields, 'watch failed; trying again');
+    this.setup.log[isKnown ? 'debug' : 'warn'](fields, 'watch failed; trying again');
   }
 
   #reportState(): void {
     const unreadable = [...this.cache().unknown].filter(([, why]) => why !== 'omitted');
     const reason = this.staleness();
     if (reason && this.#wasCurrent) {
-      if (this.whyNotReady()) this.log.error({ reason }, 'cache is stale');
-      else this.log.warn({ reason }, 'listing the pods again takes long; looking up new addresses meanwhile');
+      if (this.whyNotReady()) this.setup.log.error({ reason }, 'cache is stale');
+      else this.setup.log.warn({ reason }, 'listing the pods again takes long; looking up new addresses meanwhile');
     }
-    if (!reason && !this.#wasCurrent) this.log.info('cache is current');
+    if (!reason && !this.#wasCurrent) this.setup.log.info('cache is current');
     this.#wasCurrent = !reason;
     if (reason) return;
     if (!this.#wasSwept) this.#sweep();
@@ -122,18 +142,18 @@ export class LiveCluster implements ClusterState {
     if (skipped === this.#skipped) return;
     this.#skipped = skipped;
     if (skipped)
-      this.log.warn(
+      this.setup.log.warn(
         { inputs, rules: this.#skippedRules() },
         'some inputs are unknown; the rules that need them are skipped',
       );
-    else this.log.info('every input is known again');
+    else this.setup.log.info('every input is known again');
   }
 
   #sweep(): void {
     this.#wasSwept = true;
-    this.reservations.sweep().catch((error: unknown) => {
-      this.metrics.countError('reservation');
-      this.log.warn({ error: messageOf(error) }, 'cannot delete expired reservations');
+    this.reservations?.sweep().catch((error: unknown) => {
+      this.setup.metrics.countError('reservation');
+      this.setup.log.warn({ error: messageOf(error) }, 'cannot delete expired reservations');
     });
   }
 }

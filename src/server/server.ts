@@ -3,15 +3,14 @@ import { readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { Logger } from 'pino';
 import type { Store } from '../cache/store.js';
-import { AuditController } from '../controller/audit-controller.js';
-import { watchedResources } from '../engine/catalog.js';
-import { type ApiClient, connect, type ConnectOptions } from '../kube/index.js';
+import { FairQueue } from '../fairness/fair-queue.js';
+import { clientFor, type ConnectOptions } from '../kube/index.js';
 import { DEFAULT_NAMESPACE, InstalledPolicy } from '../kube/installation.js';
+import { findTarget } from '../kube/kubeconfig.js';
 import type { Policy } from '../policy/policy.js';
-import { createLogger } from '../telemetry/logger.js';
+import { createLogger, standardOutput } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { messageOf } from '../text/error.js';
-import { Admission, type ClusterState } from '../webhook/admission.js';
 import { createApp } from '../webhook/app.js';
 import {
   type CertificateSource,
@@ -19,14 +18,15 @@ import {
   loopbackCertificate,
   managedCertificate,
 } from '../webhook/certificates/index.js';
+import { Dispatcher } from '../webhook/dispatcher.js';
 import { listen, Listener } from '../webhook/listener.js';
 import { Recorder } from '../webhook/recorder.js';
 import { observeEmergencySwitch } from './emergency-switch.js';
 import { keepHeapSmall } from './heap.js';
 import { InstalledPolicySource } from './installed-policy-source.js';
 import { LastGoodPolicy } from './last-good-policy.js';
-import { LiveCluster } from './live-cluster.js';
 import { createOpsApp } from './ops.js';
+import { type Home, liveParts, snapshotParts } from './parts.js';
 import { PolicySource } from './policy-source.js';
 
 export interface ServerOptions extends ConnectOptions {
@@ -45,12 +45,6 @@ export interface ServerOptions extends ConnectOptions {
   readonly clientCa?: string;
   readonly caOut?: string;
   readonly logLevel: string;
-}
-
-/** The cluster that the server runs for, and where it keeps its own objects. */
-interface Home {
-  readonly api: ApiClient;
-  readonly namespace: string;
 }
 
 export interface RunningServer {
@@ -76,7 +70,8 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   const { loadSnapshot, ruleset } = options;
   // A snapshot's certificate is for loopback, and nobody should be surprised by an open port on a laptop.
   const host = options.host ?? (loadSnapshot ? '127.0.0.1' : undefined);
-  const log = createLogger(options.logLevel);
+  const output = standardOutput();
+  const log = createLogger(options.logLevel, output);
   const metrics = new Metrics();
   metrics.observeProcess();
 
@@ -92,30 +87,18 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
 
   const currentPolicy = pinned(() => policy.current, ruleset);
 
-  let state: ClusterState;
-  let whyNotReady = (): string | undefined => undefined;
-  if (typeof source === 'function') {
-    const snapshot = await source(currentPolicy());
-    state = { cache: () => snapshot, staleness: () => undefined };
-    metrics.observeCache(
-      () => snapshot,
-      () => watchedResources(currentPolicy()),
-      () => 0,
-    );
-  } else {
-    const { api, namespace } = source;
-    const live = new LiveCluster(api, namespace, currentPolicy, metrics, log);
-    onStop(() => live.stop());
-    const controller = new AuditController(api, live, currentPolicy, metrics, log);
-    onStop(() => controller.stop());
-    onStop(observeEmergencySwitch(api, metrics.registry, log));
-    state = live;
-    whyNotReady = () => live.whyNotReady();
-  }
+  const queue = new FairQueue();
+  const common = { queue, policy: currentPolicy, metrics, log, output };
+  const parts =
+    typeof source === 'function'
+      ? snapshotParts(await source(currentPolicy()), options.namespace, common)
+      : liveParts(source, common);
+  onStop(() => parts.stop());
+  if (home) onStop(observeEmergencySwitch(home.api, metrics.registry, log));
 
   // Probes are answered from here on, since the certificate may have to wait for the API server.
   let phase: string | undefined = 'waiting for a certificate';
-  const ops = createServer(createOpsApp(metrics.registry, () => phase ?? whyNotReady()));
+  const ops = createServer(createOpsApp(metrics.registry, () => phase ?? parts.whyNotReady()));
   onStop(() => ops.close().closeAllConnections());
   const opsPort = await listen(ops, options.opsPort, host);
 
@@ -127,8 +110,8 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     () => certificate.expiresAt().getTime() / 1000,
   );
 
-  const admission = new Admission(state, currentPolicy, home?.namespace ?? options.namespace);
-  const listener = new Listener(createApp(admission, new Recorder(metrics, log)), certificate, clientCa);
+  const dispatcher = new Dispatcher(parts.all, queue, currentPolicy, home?.namespace ?? options.namespace);
+  const listener = new Listener(createApp(dispatcher, new Recorder(metrics, log)), certificate, clientCa);
   const port = await listen(listener.server, options.port, host);
   phase = undefined;
   log.info({ port, opsPort }, 'listening');
@@ -193,6 +176,7 @@ async function readClientCa(file: string): Promise<string> {
 }
 
 async function connectHome(options: ServerOptions): Promise<Home> {
-  const api = await connect(options);
-  return { api, namespace: options.namespace ?? api.namespace ?? DEFAULT_NAMESPACE };
+  const target = findTarget(options);
+  const api = await clientFor(target);
+  return { target, api, namespace: options.namespace ?? api.namespace ?? DEFAULT_NAMESPACE };
 }

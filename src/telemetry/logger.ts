@@ -4,8 +4,10 @@ import { escapeLines } from '../text/escape.js';
 // A write to standard output costs more than a verdict does, so lines share one. An exit writes what is left.
 const BUFFER = { minLength: 12 * 1024, periodicFlush: 100 };
 
-/** One JSON object a line, on standard output unless given a stream. */
-export function createLogger(level: string, stream: DestinationStream = destination(BUFFER)): Logger {
+export const standardOutput = (): DestinationStream => destination(BUFFER);
+
+/** One JSON object a line. */
+export function createLogger(level: string, stream: DestinationStream): Logger {
   return pino(
     {
       level,

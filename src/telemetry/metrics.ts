@@ -1,7 +1,4 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import type { Store } from '../cache/store.js';
-import { groupBy } from '../collections/group-by.js';
-import type { Resource } from '../resources/resource.js';
 import { rules } from '../rules/index.js';
 
 export const WEBHOOKS = ['validate', 'mutate'] as const;
@@ -14,6 +11,20 @@ export type Result = (typeof RESULTS)[number];
 const noReviews = (): Record<Result, number> => ({ allowed: 0, denied: 0, refused: 0, unjudged: 0 });
 
 const ERROR_SOURCES = ['engine', 'fresh-read', 'reservation', 'watch', 'monitor'] as const;
+
+export type ErrorSource = (typeof ERROR_SOURCES)[number];
+
+/** How one process's part of the catalog stands. It is plain data, so that the worker can send it. */
+export interface PartStatus {
+  readonly kinds: readonly {
+    readonly kind: string;
+    readonly objects: number;
+    readonly leftOut: number;
+    readonly unknown: readonly string[];
+  }[];
+  readonly skippedRules: readonly string[];
+  readonly findings: readonly { readonly rule: string; readonly severity: string; readonly count: number }[];
+}
 
 /** Every label's values come from a fixed set: none is taken from a request. */
 export class Metrics {
@@ -32,6 +43,12 @@ export class Metrics {
     'Patches of the quarantine that lost to another write, and were tried again.',
     [],
   );
+  readonly excessReviews = this.#counter(
+    'excess_reviews_total',
+    "Writes refused with a 429, because their namespace's backlog would have made them late.",
+    [],
+  );
+  readonly workerRestarts = this.#counter('worker_restarts_total', 'Times that the worker died or hung.', []);
   readonly duration = new Histogram({
     name: 'dnsguard_review_duration_seconds',
     help: "Time from a review's arrival to its answer.",
@@ -57,7 +74,7 @@ export class Metrics {
     });
   }
 
-  countError(source: (typeof ERROR_SOURCES)[number]): void {
+  countError(source: ErrorSource): void {
     this.#errors.inc({ source });
   }
 
@@ -80,50 +97,31 @@ export class Metrics {
       this.registry.removeSingleMetric(`nodejs_active_${name}_total`);
   }
 
-  observeCache(cache: () => Store, watched: () => readonly Resource[], ageSeconds: () => number): void {
-    this.gauge(
-      'view_age_seconds',
-      "The time since the address rules' cache was last confirmed to be current.",
-      ageSeconds,
-    );
-    const byKind = (name: string, help: string, count: (store: Store, resource: Resource) => number): void =>
+  /** Where several parts hold a kind, the first one's count is given. */
+  observeParts(read: () => readonly PartStatus[]): void {
+    const kinds = () => read().flatMap((part) => part.kinds);
+    const byKind = (name: string, help: string, field: 'objects' | 'leftOut'): void =>
       this.#labelledGauge(name, help, ['kind'], (gauge) => {
-        // Where several resources read one kind, the widest has all its objects.
-        for (const [kind, ofKind] of groupBy(watched(), ({ id }) => id))
-          gauge.set({ kind }, Math.max(...ofKind.map((resource) => count(cache(), resource))));
+        for (const one of kinds().reverse()) gauge.set({ kind: one.kind }, one[field]);
       });
-    byKind('view_objects', 'Objects in the cache.', (store, resource) => store.count(resource));
-    byKind('cache_left_out_objects', 'Objects past a size limit, whose contents no rule sees.', (store, resource) =>
-      store.countLeftOut(resource),
-    );
+    byKind('view_objects', 'Objects in the cache.', 'objects');
+    byKind('cache_left_out_objects', 'Objects past a size limit, whose contents no rule sees.', 'leftOut');
     this.#labelledGauge('input_unknown', '1 while a kind is forbidden or stale.', ['kind', 'reason'], (gauge) => {
-      for (const [kind, ofKind] of groupBy(watched(), ({ id }) => id)) {
-        for (const reason of ['forbidden', 'stale'])
-          gauge.set({ kind, reason }, Number(ofKind.some((resource) => cache().whyUnknown(resource) === reason)));
-      }
+      const all = kinds();
+      for (const { kind } of all) for (const reason of ['forbidden', 'stale']) gauge.set({ kind, reason }, 0);
+      for (const { kind, unknown } of all) for (const reason of unknown) gauge.set({ kind, reason }, 1);
     });
-  }
-
-  observeSkippedRules(read: () => readonly string[]): void {
-    this.#labelledGauge(
-      'rule_skipped',
-      '1 while an input that the rule needs is forbidden or stale.',
-      ['rule'],
-      (gauge) => {
-        const skipped = read();
-        for (const { id } of rules) gauge.set({ rule: id }, Number(skipped.includes(id)));
-      },
-    );
-  }
-
-  observeAudit(read: () => Iterable<{ rule: string; severity: string }>): void {
+    this.#labelledGauge('rule_skipped', '1 while the rule is skipped for lack of a kind.', ['rule'], (gauge) => {
+      const skipped = read().flatMap(({ skippedRules }) => skippedRules);
+      for (const { id } of rules) gauge.set({ rule: id }, Number(skipped.includes(id)));
+    });
     this.#labelledGauge(
       'audit_findings',
       'Findings on the objects that the cluster holds now.',
       ['rule', 'severity'],
       (gauge) => {
         for (const { id } of rules) for (const severity of ['error', 'warning']) gauge.set({ rule: id, severity }, 0);
-        for (const labels of read()) gauge.inc(labels);
+        for (const { count, ...labels } of read().flatMap(({ findings }) => findings)) gauge.inc(labels, count);
       },
     );
   }

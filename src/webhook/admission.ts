@@ -1,6 +1,7 @@
 import jsonPatch from 'fast-json-patch';
 import type { Cache } from '../cache/cache.js';
 import { withReplaced } from '../cache/overlay.js';
+import type { Catalog } from '../engine/catalog.js';
 import { isDenial } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
 import { changesOf, type Request } from '../engine/request.js';
@@ -10,7 +11,6 @@ import type { Reservations } from '../kube/reservations/index.js';
 import { SchemaError } from '../meta/schema.js';
 import { type AddressChange, isAddressChange, newEntries } from '../model/addresses/published.js';
 import type { Context } from '../model/context.js';
-import { mutations } from '../mutations/index.js';
 import type { Policy } from '../policy/policy.js';
 import { ptrRules } from '../rules/ptr/index.js';
 import { confirm, type Judged, needsConfirming, withBenefitOfDoubt } from './confirm.js';
@@ -28,7 +28,7 @@ export interface ClusterState {
   /** While the pods are being listed again, a cache with those that bear on the change read from the API server. */
   lookUpPods?(change: AddressChange): Promise<Cache> | undefined;
   readonly reader?: Pick<APIReader, 'read'>;
-  readonly reservations?: Pick<Reservations, 'check' | 'reserve'>;
+  readonly reservations?: Pick<Reservations, 'check' | 'reserve'> | undefined;
 }
 
 export interface Call {
@@ -37,32 +37,40 @@ export interface Call {
   readonly dryRun: boolean;
   /** How long the API server will wait for the answer, if it said. */
   readonly timeoutMs?: number | undefined;
+  /** For work that follows a wait: it runs when it is the namespace's turn again. */
+  readonly inTurn: <T>(work: () => T) => Promise<T>;
+}
+
+/** However it is registered, dnsguard's own trouble must never block the repair of the cluster, or of itself. */
+export function isClosed(namespace: string, failClosed: boolean, ownNamespace: string | undefined): boolean {
+  return failClosed && namespace !== 'kube-system' && namespace !== ownNamespace;
 }
 
 /** Wraps the pure engine in what a live cluster needs: its cache lags, its writes race, and calls to it fail. */
 export class Admission {
   constructor(
+    readonly catalog: Catalog,
     private readonly state: ClusterState,
     private readonly policy: () => Policy,
     private readonly ownNamespace: string | undefined,
   ) {}
 
   async mutate(request: Request, call: Call): Promise<Outcome> {
-    const closed = this.#isClosed(request, call);
+    const closed = isClosed(namespaceOf(request), call.failClosed, this.ownNamespace);
     const deadline = new Deadline(call.timeoutMs);
     const context = this.#context();
-    const outcome = mutateOn(request, context, closed);
+    const outcome = mutateOn(request, context, this.catalog, closed);
 
     // The Services that a certificate must cover are often applied a moment before it.
     const inputs = new Set(
-      mutations.flatMap(({ id, inputs }) => (outcome.applied.includes(id) ? inputs.required : [])),
+      this.catalog.mutations.flatMap(({ id, inputs }) => (outcome.applied.includes(id) ? inputs.required : [])),
     );
     const { reader } = this.state;
     if (!reader || inputs.size === 0) return outcome;
     try {
       const selections = [...inputs].map((resource) => ({ resource, namespace: namespaceOf(request) }));
       const cache = withReplaced(context.cache, await deadline.race(reader.read(selections)));
-      return mutateOn(request, { ...context, cache }, closed);
+      return await call.inTurn(() => mutateOn(request, { ...context, cache }, this.catalog, closed));
     } catch (error) {
       // An old cache still gives a better patch than none.
       return { ...outcome, errors: [...outcome.errors, unread(error)] };
@@ -72,7 +80,7 @@ export class Admission {
   async validate(request: Request, call: Call): Promise<Outcome> {
     if (this.#isOwnWrite(request)) return CLEAN;
     const { reader, reservations } = this.state;
-    const closed = this.#isClosed(request, call);
+    const closed = isClosed(namespaceOf(request), call.failClosed, this.ownNamespace);
     const deadline = new Deadline(call.timeoutMs);
     const errors: EvaluationError[] = [];
     try {
@@ -83,12 +91,16 @@ export class Admission {
       const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
       const lookUp = change && this.state.lookUpPods?.(change);
       const cache = lookUp && (await deadline.race(lookUp).catch((error: unknown) => void errors.push(unread(error))));
-      const first = cache ? { ...cached, cache } : cached;
-      let judged: Judged = { context: first, validation: validate(changes, first) };
+      const judge = (context: Context): Judged => ({
+        context,
+        validation: validate(changes, context, { catalog: this.catalog }),
+      });
+      const judgeInTurn = (context: Context): Promise<Judged> => call.inTurn(() => judge(context));
+      let judged = lookUp ? await judgeInTurn(cache ? { ...cached, cache } : cached) : judge(cached);
 
       // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
       if (reader && judged.validation.findings.some(needsConfirming))
-        judged = await confirm(changes, judged, reader, deadline);
+        judged = await confirm(judged, judgeInTurn, reader, deadline);
       const { context, validation, unconfirmed } = judged;
       let { findings, exempted } = validation;
       if (unconfirmed) errors.push(unread(unconfirmed.error));
@@ -124,21 +136,15 @@ export class Admission {
     return { cache: this.state.cache(), policy: this.policy(), now: Date.now() };
   }
 
-  // However it is registered, dnsguard's own trouble must never block the repair of the cluster, or of itself.
-  #isClosed(request: Request, { failClosed }: Call): boolean {
-    const namespace = namespaceOf(request);
-    return failClosed && namespace !== 'kube-system' && namespace !== this.ownNamespace;
-  }
-
   // Quarantine only withdraws addresses. What else is wrong with the object must not hold that up.
   #isOwnWrite({ user, operation }: Request): boolean {
     return operation === 'UPDATE' && user?.username === `system:serviceaccount:${this.ownNamespace ?? ''}:dnsguard`;
   }
 }
 
-function mutateOn(request: Request, context: Context, closed: boolean): Outcome {
+function mutateOn(request: Request, context: Context, { mutations }: Catalog, closed: boolean): Outcome {
   try {
-    const { object, applied, warnings, failures } = mutate(request, context);
+    const { object, applied, warnings, failures } = mutate(request, context, mutations);
     if (applied.length + warnings.length + failures.length === 0) return CLEAN;
     const patch = jsonPatch.compare(request.object, object);
     return { ...CLEAN, patch, applied, warnings, errors: failures.map((failure) => bug(failure, closed)) };

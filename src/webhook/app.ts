@@ -1,28 +1,47 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
-import type { Admission } from './admission.js';
-import { nextBatch } from './batch.js';
-import { jsonBody } from './body.js';
+import express from 'express';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
-import { CLEAN } from './outcome.js';
+import { Body } from './body.js';
+import type { Dispatcher } from './dispatcher.js';
 import { withProbeAnswer } from './probe.js';
 import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';
-import { BadRequest, parseReview, requestOf } from './review.js';
+import { BadRequest } from './review.js';
 
 interface Route {
+  readonly path: string;
   readonly webhook: Webhook;
   readonly failClosed: boolean;
 }
 
-const ROUTES = new Map(
-  WEBHOOKS.flatMap((webhook): [string, Route][] => [
-    [`/${webhook}`, { webhook, failClosed: true }],
-    [`/${webhook}/fail-open`, { webhook, failClosed: false }],
-  ]),
-);
+const ROUTES = WEBHOOKS.flatMap((webhook): Route[] => [
+  { path: `/${webhook}`, webhook, failClosed: true },
+  { path: `/${webhook}/fail-open`, webhook, failClosed: false },
+]);
 
-/** The admission routes, which are the hot path. An express application would cost more than the verdict does. */
-export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorder): RequestListener {
+/** The admission routes. They are a bare router, since a whole express application costs more than a verdict does. */
+export function createApp(dispatcher: Dispatcher, recorder: Recorder): RequestListener {
+  async function answer({ webhook, failClosed }: Route, request: IncomingMessage, response: ServerResponse) {
+    const arrivedAt = performance.now();
+    const ending = new AbortController();
+    response.once('close', () => response.writableEnded || ending.abort());
+    try {
+      const body = new Body(request, response);
+      const arrival = { webhook, failClosed, body, arrivedAt, timeoutMs: timeoutOf(request), ending };
+      const { head, outcome, dryRun } = await dispatcher.review(arrival);
+      const review = { ...head, dryRun };
+      send(response, 200, 'application/json', renderResponse(head.uid, withProbeAnswer(outcome, review, webhook)));
+      recorder.review(webhook, review, outcome, arrivedAt);
+    } catch (error) {
+      if (response.destroyed) return;
+      ending.abort();
+      throw error;
+    } finally {
+      // A review that is answered unread must leave its connection fit for the next.
+      request.resume();
+    }
+  }
+
   function fail(response: ServerResponse, error: unknown): void {
     if (error instanceof BadRequest) return sendText(response, error.status, error.message);
     // The API server then applies the webhook's failure policy.
@@ -30,37 +49,27 @@ export function createApp(admission: Pick<Admission, Webhook>, recorder: Recorde
     if (!response.headersSent) sendText(response, 500, 'internal error; the log has the details');
   }
 
-  const readBody = jsonBody();
-  async function answer(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const arrivedAt = performance.now();
-    const { webhook, failClosed } = routeOf(incoming, response);
-    await nextBatch(arrivedAt);
-    // The caller has left, and nothing would free what its body takes of the budget.
-    if (response.destroyed) return;
-    const review = parseReview(await readBody(incoming, response));
-    const request = requestOf(review);
-    const call = { failClosed, dryRun: review.dryRun === true, timeoutMs: timeLeft(incoming, arrivedAt) };
-    const outcome = request ? await admission[webhook](request, call) : CLEAN;
-    send(response, 200, 'application/json', renderResponse(review.uid, withProbeAnswer(outcome, review, webhook)));
-    recorder.review(webhook, review, outcome, arrivedAt);
+  const router = express.Router();
+  for (const route of ROUTES) {
+    router
+      .route(route.path)
+      .post((request, response) => answer(route, request, response))
+      .all((_request, response) =>
+        sendText(response.setHeader('Allow', 'POST'), 405, 'send an AdmissionReview by POST'),
+      );
   }
-  return (incoming, response) => void answer(incoming, response).catch((error: unknown) => fail(response, error));
+  const paths = ROUTES.map(({ path }) => path).join(', ');
+  return (request, response) => {
+    router(request as express.Request, response as express.Response, (error?: unknown) =>
+      fail(response, error ?? new BadRequest(404, `the routes are POST ${paths}`)),
+    );
+  };
 }
 
-function routeOf({ url = '', method }: IncomingMessage, response: ServerResponse): Route {
-  const route = ROUTES.get(url.replace(/\/?(\?.*)?$/, '').toLowerCase());
-  if (!route) throw new BadRequest(404, `the routes are POST ${[...ROUTES.keys()].join(', ')}`);
-  if (method === 'POST') return route;
-  response.setHeader('Allow', 'POST');
-  throw new BadRequest(405, 'send an AdmissionReview by POST');
-}
-
-/** The API server sends its timeout in whole seconds, as `?timeout=10s`. Reading a large body has used some of it. */
-function timeLeft({ url = '' }: IncomingMessage, arrivedAt: number): number | undefined {
+/** The API server sends its timeout in whole seconds, as `?timeout=10s`. */
+function timeoutOf({ url = '' }: IncomingMessage): number | undefined {
   const seconds = /[?&]timeout=(\d+)s(?:&|$)/.exec(url)?.[1];
-  return seconds === undefined
-    ? undefined
-    : Math.max(Math.round(Number(seconds) * 1000 - (performance.now() - arrivedAt)), 0);
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
 }
 
 function sendText(response: ServerResponse, status: number, message: string): void {

@@ -1,9 +1,9 @@
 import type { Cache } from '../cache/cache.js';
 import { type Replacement, type Selection, withReplaced } from '../cache/overlay.js';
 import { type Finding, isDenial } from '../engine/finding.js';
-import { validate, type Validation } from '../engine/validate.js';
+import type { Validation } from '../engine/validate.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
-import type { Change, Context } from '../model/context.js';
+import type { Context } from '../model/context.js';
 import type { Deadline } from './deadline.js';
 
 /** A verdict, and the state that it was reached on. */
@@ -23,8 +23,8 @@ export const needsConfirming = ({ restsOn }: Finding): boolean => restsOn !== un
 
 /** Reads again what the findings rest on, in case the cache lags, and judges the write on that. */
 export async function confirm(
-  changes: readonly Change[],
   first: Judged,
+  judge: (context: Context) => Promise<Judged>,
   reader: Pick<APIReader, 'read'>,
   deadline: Deadline,
 ): Promise<Judged> {
@@ -45,10 +45,7 @@ export async function confirm(
     try {
       const { cache } = judged.context;
       const news = (await deadline.race(reader.read(selections))).filter((one) => !isAsCached(one, cache));
-      if (news.length > 0) {
-        const context = { ...judged.context, cache: withReplaced(cache, news) };
-        judged = { context, validation: validate(changes, context) };
-      }
+      if (news.length > 0) judged = await judge({ ...judged.context, cache: withReplaced(cache, news) });
     } catch (error) {
       return { ...judged, unconfirmed: { error } };
     }

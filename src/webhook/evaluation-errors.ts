@@ -34,6 +34,30 @@ export function unreserved(error: unknown, refuses: boolean): EvaluationError {
   return { cause, message, refuses, error };
 }
 
+export function late(refuses: boolean): EvaluationError {
+  const message = refuses
+    ? 'This write could not be judged in time. Try again shortly.'
+    : 'This write could not be checked in time.';
+  return { cause: 'late', message, refuses };
+}
+
+export function excess(namespace: string): EvaluationError {
+  const whose = namespace === '' ? 'Cluster-scoped objects have' : `Namespace ${namespace} has`;
+  const message = `${whose} more writes waiting than can be judged in time. Send fewer at once, and try again.`;
+  return { cause: 'too-many-reviews', message, refuses: true };
+}
+
+export const WORKER_DOWN: EvaluationError = {
+  cause: 'worker-down',
+  message: "This write was not fully checked: dnsguard's worker is being replaced.",
+  refuses: false,
+};
+
+export function leftOut(kind: string): EvaluationError {
+  const message = `This write was not fully checked: dnsguard's worker failed on this namespace's objects, and leaves out its ${kind} objects for now.`;
+  return { cause: 'left-out', message, refuses: false };
+}
+
 export function bug({ id, error, failClosed }: Failure, closed: boolean): EvaluationError {
   const message = `${id} failed on this object. That is a bug in dnsguard, and its log has the details.`;
   return { cause: 'internal-error', message, refuses: closed && failClosed, error };

@@ -5,7 +5,16 @@ import type { Result } from '../telemetry/metrics.js';
 /** What dnsguard was unable to do for a write. */
 export interface EvaluationError {
   readonly cause:
-    'stale-view' | 'fresh-read' | 'reservation' | 'reservation-limit' | 'internal-error' | 'invalid-object';
+    | 'stale-view'
+    | 'fresh-read'
+    | 'reservation'
+    | 'reservation-limit'
+    | 'internal-error'
+    | 'invalid-object'
+    | 'late'
+    | 'too-many-reviews'
+    | 'worker-down'
+    | 'left-out';
   /** For the writer, in whole sentences. */
   readonly message: string;
   /** Whether the write is refused for it. Otherwise it gets a warning. */
@@ -16,7 +25,7 @@ export interface EvaluationError {
 
 /** All that came of one review. */
 export interface Outcome {
-  readonly findings: readonly Finding[];
+  readonly findings: readonly Pick<Finding, 'rule' | 'action' | 'message' | 'other'>[];
   readonly exempted: readonly { readonly rule: string; readonly reason: string }[];
   /** The rules that an input which is forbidden or stale kept from judging. */
   readonly skipped: readonly Skipped[];
@@ -37,6 +46,23 @@ export const CLEAN: Outcome = {
   applied: [],
   warnings: [],
 };
+
+/** What several parts make of one review. No two parts mutate one kind, so their patches can't conflict. */
+export function merged(outcomes: readonly Outcome[]): Outcome {
+  const [first = CLEAN, ...others] = outcomes.filter((one) => one !== CLEAN);
+  return others.reduce(
+    (a, b) => ({
+      findings: [...a.findings, ...b.findings],
+      exempted: [...a.exempted, ...b.exempted],
+      skipped: [...a.skipped, ...b.skipped],
+      errors: [...a.errors, ...b.errors],
+      patch: [...a.patch, ...b.patch],
+      applied: [...a.applied, ...b.applied],
+      warnings: [...a.warnings, ...b.warnings],
+    }),
+    first,
+  );
+}
 
 export function resultOf({ findings, errors }: Outcome): Result {
   if (findings.some((finding) => finding.action === 'deny')) return 'denied';

@@ -2,7 +2,7 @@
 // `dnsguard doctor` can tell them apart, its dry runs get a warning in every mode.
 import type { Webhook } from '../telemetry/metrics.js';
 import type { Outcome } from './outcome.js';
-import type { ReviewRequest } from './review.js';
+import type { Head } from './review.js';
 
 export const PROBE_NAME = 'dnsguard-doctor';
 
@@ -10,7 +10,7 @@ export function probeAnswer(webhook: Webhook): string {
   return `dnsguard: this dry run reached /${webhook}`;
 }
 
-export function withProbeAnswer(outcome: Outcome, { name, dryRun }: ReviewRequest, webhook: Webhook): Outcome {
+export function withProbeAnswer(outcome: Outcome, { name, dryRun }: Head, webhook: Webhook): Outcome {
   return name === PROBE_NAME && dryRun
     ? { ...outcome, warnings: [...outcome.warnings, probeAnswer(webhook)] }
     : outcome;

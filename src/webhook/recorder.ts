@@ -3,7 +3,7 @@ import { groupBy } from '../collections/group-by.js';
 import { formatRef } from '../meta/object.js';
 import type { Metrics, Webhook } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome, resultOf } from './outcome.js';
-import type { ReviewRequest } from './review.js';
+import type { Head } from './review.js';
 
 const MAX_LOGGED_FINDINGS = 20;
 const MAX_LOGGED_TEXT = 1024;
@@ -17,7 +17,7 @@ export class Recorder {
     private readonly log: Logger,
   ) {}
 
-  review(webhook: Webhook, request: ReviewRequest, outcome: Outcome, arrivedAt: number): void {
+  review(webhook: Webhook, request: Head, outcome: Outcome, arrivedAt: number): void {
     const { metrics, log } = this;
     const milliseconds = performance.now() - arrivedAt;
     const result = resultOf(outcome);
@@ -33,6 +33,7 @@ export class Recorder {
     }
     for (const { rule } of exempted) metrics.exemptions.inc({ rule });
     for (const { cause, message, error } of errors) {
+      if (cause === 'too-many-reviews') metrics.excessReviews.inc();
       if (cause !== 'internal-error' && cause !== 'fresh-read' && cause !== 'reservation') continue;
       metrics.countError(cause === 'internal-error' ? 'engine' : cause);
       log.error({ uid, cause, detail: message, err: error }, 'review failed');
@@ -47,7 +48,7 @@ export class Recorder {
       namespace: request.namespace,
       name: clip(request.name),
       user: clip(request.userInfo?.username),
-      dryRun: request.dryRun === true,
+      dryRun: request.dryRun,
       durationMs: Math.round(milliseconds * 100) / 100,
       findingCount: findings.length,
       findings: findings.slice(0, MAX_LOGGED_FINDINGS).map(({ rule, action, message, other }) => ({

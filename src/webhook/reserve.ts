@@ -1,3 +1,4 @@
+import { Catalog } from '../engine/catalog.js';
 import { validate, type Validation } from '../engine/validate.js';
 import type { Reservations } from '../kube/reservations/index.js';
 import { isSilencing } from '../model/addresses/ownership.js';
@@ -55,5 +56,5 @@ export async function reserve(
       fix: `List it without a hostname or, if that write failed or its object is gone, try again in ${conflict.secondsLeft} s.`,
     };
   });
-  return validate([change], context, { rules: [{ ...ptrTakeover, check: () => violations }] });
+  return validate([change], context, { catalog: new Catalog([{ ...ptrTakeover, check: () => violations }]) });
 }

@@ -1,4 +1,3 @@
-import type { Finding } from '../engine/finding.js';
 import { escapeText } from '../text/escape.js';
 import { CLEAN, type EvaluationError, type Outcome, resultOf } from './outcome.js';
 import { ENVELOPE } from './review.js';
@@ -8,6 +7,11 @@ const MAX_MESSAGE = 4096;
 // Past 4,096 characters from all sources, the API server cuts every warning to 256. The rest is left for its own.
 const MAX_WARNINGS = 3584;
 const ROOM_FOR_COUNT = 40;
+
+/** More messages than this of one rule and action never fit. */
+const MAX_MESSAGES = 64;
+
+type Finding = Outcome['findings'][number];
 
 const CLEAN_START = `${JSON.stringify(ENVELOPE).slice(0, -1)},"response":{"allowed":true,"uid":`;
 
@@ -37,11 +41,27 @@ export function renderResponse(uid: string, outcome: Outcome): string {
   return JSON.stringify({ ...ENVELOPE, response });
 }
 
+/** Without the text that no response has room for. The findings all stay, to be counted. */
+export function abridged(outcome: Outcome): Outcome {
+  const counts = new Map<string, number>();
+  const findings = outcome.findings.map(({ rule, action, message, other }) => {
+    const count = (counts.get(rule + action) ?? 0) + 1;
+    counts.set(rule + action, count);
+    return count > MAX_MESSAGES
+      ? { rule, action, message: '' }
+      : { rule, action, message: message.slice(0, MAX_LINE + 1), other };
+  });
+  return { ...outcome, findings };
+}
+
 // A 503 tells a controller that the same write may succeed later.
-function statusOf(outcome: Outcome, message: string): { code: number; reason: string; message: string } {
+function statusOf(outcome: Outcome, message: string): object {
   if (resultOf(outcome) === 'denied') return { code: 403, reason: 'Forbidden', message };
   if (outcome.errors.some(({ cause }) => cause === 'invalid-object'))
     return { code: 400, reason: 'BadRequest', message };
+  // Kubernetes' clients wait that long, and try again by themselves.
+  if (outcome.errors.some(({ cause }) => cause === 'too-many-reviews'))
+    return { code: 429, reason: 'TooManyRequests', message, details: { retryAfterSeconds: 1 } };
   return { code: 503, reason: 'ServiceUnavailable', message };
 }
 

@@ -3,6 +3,8 @@ import { isDnsLabel } from '../dns/names.js';
 import { resourcesOfKind } from '../engine/catalog.js';
 import type { Request } from '../engine/request.js';
 import { isMapping } from '../meta/schema.js';
+import type { User } from '../policy/matching.js';
+import { messageOf } from '../text/error.js';
 
 /** A request that the server will not judge, with the HTTP status that says why. */
 export class BadRequest extends Error {
@@ -38,10 +40,40 @@ export type ReviewRequest = S.Output<typeof requestSchema>;
 
 const readReview = S.parseAsResult(S.schema({ ...ENVELOPE, request: requestSchema }));
 
-export function parseReview(review: unknown): ReviewRequest {
-  const { value, error } = readReview(review);
+/** Who writes what. It is enough to route, queue and answer a review. */
+export type Head = Omit<ReviewRequest, 'object' | 'oldObject'>;
+
+const decoder = new TextDecoder();
+
+export function parseReview(body: Uint8Array): ReviewRequest {
+  const { value, error } = readReview(parseJson(decoder.decode(body)));
   if (value) return value.request;
   throw notAReview(problemOf(error));
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw notAReview(`it is not JSON: ${messageOf(error)}`);
+  }
+}
+
+export function headOf(body: Uint8Array): Head {
+  const review = parseReview(body);
+  review.object = review.oldObject = undefined;
+  return review;
+}
+
+/** The API server writes the objects last, so its reviews show their head in their first bytes. Others may not. */
+export function peekHead(start: Buffer): Head | undefined {
+  const end = start.indexOf(',"object":');
+  try {
+    const head = end > 0 ? readReview(JSON.parse(`${start.toString('utf8', 0, end)}}}`)).value?.request : undefined;
+    return head?.userInfo && head;
+  } catch {
+    return undefined;
+  }
 }
 
 /** Sury's own message would quote the value, however long. */
@@ -56,15 +88,14 @@ function problemOf(error: S.Error): string {
 
 /** The write that a review asks about, or undefined where there is none that dnsguard judges. */
 export function requestOf(review: ReviewRequest): Request | undefined {
-  const { operation, userInfo } = review;
+  const { operation } = review;
   if (operation === 'CONNECT' || review.subResource) return undefined;
   const field = operation === 'DELETE' ? 'oldObject' : 'object';
   const object = review[field];
   if (!object) throw notAReview(`a ${operation} needs request.${field}`);
 
-  const { group, version } = review.kind;
   object.kind ??= review.kind.kind;
-  object.apiVersion ??= group ? `${group}/${version}` : version;
+  object.apiVersion ??= apiVersionIn(review);
   const resource = resourcesOfKind(object).find(({ checkOnly }) => !checkOnly);
   if (!resource) return undefined;
 
@@ -76,8 +107,15 @@ export function requestOf(review: ReviewRequest): Request | undefined {
       throw notAReview('request.namespace must be the name of a namespace');
     }
   }
-  const user = { username: userInfo?.username ?? '', groups: userInfo?.groups ?? [] };
-  return { operation, object, oldObject: review.oldObject ?? undefined, user };
+  return { operation, object, oldObject: review.oldObject ?? undefined, user: userIn(review) };
+}
+
+export function apiVersionIn({ kind: { group, version } }: Head): string {
+  return group ? `${group}/${version}` : version;
+}
+
+export function userIn({ userInfo }: Head): User {
+  return { username: userInfo?.username ?? '', groups: userInfo?.groups ?? [] };
 }
 
 function notAReview(problem: string): BadRequest {

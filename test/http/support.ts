@@ -3,25 +3,42 @@ import { createServer } from 'node:http';
 import { pino } from 'pino';
 import supertest from 'supertest';
 import { onTestFinished } from 'vitest';
+import { partOfCatalog } from '../../src/engine/catalog.js';
+import { FairQueue } from '../../src/fairness/fair-queue.js';
 import { Admission } from '../../src/webhook/admission.js';
 import { createApp } from '../../src/webhook/app.js';
+import { Dispatcher } from '../../src/webhook/dispatcher.js';
+import { LocalPart } from '../../src/webhook/part.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 import { Recorder } from '../../src/webhook/recorder.js';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { caseCluster, world } from '../support/engine.js';
 
-/** The real routes over the cases' cluster. `state` adds what a live cluster would: staleness, reads, reservations. */
+/**
+ * The real routes over the cases' cluster, with both parts of the catalog in this process. `state` adds what a live cluster
+ * would: staleness, reads, reservations.
+ */
 export async function webhook({ policy = {}, state = {}, objects = caseCluster() } = {}) {
   const { cache, context, put } = world(objects, policy);
   const logs = [];
   const metrics = new Metrics();
   const recorder = new Recorder(metrics, pino({}, { write: (line) => logs.push(JSON.parse(line)) }));
-  const admission = new Admission(
-    { cache: () => cache, staleness: () => undefined, ...state },
-    () => context.policy,
-    'dnsguard-system',
+  const queue = new FairQueue();
+  const parts = [true, false].map((failClosed) => {
+    const cluster = {
+      cache: () => cache,
+      staleness: () => undefined,
+      ...state,
+      ...(!failClosed && { reservations: undefined }),
+    };
+    return new LocalPart(
+      new Admission(partOfCatalog(failClosed), cluster, () => context.policy, 'dnsguard-system'),
+      queue,
+    );
+  });
+  const server = createServer(
+    createApp(new Dispatcher(parts, queue, () => context.policy, 'dnsguard-system'), recorder),
   );
-  const server = createServer(createApp(admission, recorder));
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   const http = supertest(server);
@@ -30,6 +47,8 @@ export async function webhook({ policy = {}, state = {}, objects = caseCluster()
     cache,
     put,
     logs,
+    parts,
+    queue,
     metrics: () => metrics.registry.metrics(),
     /** Resolves to the review's `response`. */
     review: async (path, object, request = {}) =>

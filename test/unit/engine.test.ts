@@ -1,7 +1,7 @@
 // What the engine does for every rule, shown on rules that are made up for the purpose.
 import { spawnSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { watchedResources } from '../../src/engine/catalog.js';
+import { Catalog, watchedResources } from '../../src/engine/catalog.js';
 import { changesOf } from '../../src/engine/request.js';
 import { validate } from '../../src/engine/validate.js';
 import { memoize } from '../../src/model/memoize.js';
@@ -36,7 +36,7 @@ function judge(rule, { policy = {}, unknown = [], object = service('tenant/x'), 
   const { cache, context } = world([], policy);
   for (const [resource, why] of unknown) cache.unknown.set(resource, why);
   const changes = changesOf({ operation: oldObject ? 'UPDATE' : 'CREATE', object, oldObject }, context.policy);
-  return validate(changes, context, { rules: [rule] });
+  return validate(changes, context, { catalog: new Catalog([rule]) });
 }
 const actionOf = ({ findings }) => findings[0]?.action ?? 'none';
 
@@ -98,7 +98,7 @@ describe('an unknown input', () => {
     const { cache, context } = world([]);
     cache.unknown.set(nodes, 'omitted');
     const changes = changesOf({ operation: 'CREATE', object: service('a/x') }, context.policy);
-    expect(outcomes(validate(changes, context, { rules: [rule, rule] }).findings)).toEqual([
+    expect(outcomes(validate(changes, context, { catalog: new Catalog([rule, rule]) }).findings)).toEqual([
       'warn made-up',
       'warn made-up',
     ]);

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { WorkQueue } from '../../src/controller/work-queue.js';
+import { wholeCatalog } from '../../src/engine/catalog.js';
 import { keyOf } from '../../src/meta/object.js';
 import { world } from '../support/engine.js';
 import { endpoints, pod, service, slice } from '../support/objects.js';
@@ -28,7 +29,7 @@ test('whatever changes, the queue has every object whose findings changed', () =
       const cluster = world(objects);
       const lines = () =>
         cluster.audit().map((finding) => `${keyOf(finding)} ${finding.rule} ${finding.field} ${finding.severity}`);
-      const queue = new WorkQueue(cluster.cache);
+      const queue = new WorkQueue(cluster.cache, wholeCatalog);
       const before = lines();
       cluster.put(changed);
       const after = lines();
@@ -41,7 +42,7 @@ test('whatever changes, the queue has every object whose findings changed', () =
 
 test("one more unnamed listing of a shared address doesn't bring up all the others", () => {
   const cluster = world(Array.from({ length: 100 }, (_, index) => endpoints(`n${index}/x`, ['10.0.0.1'])));
-  const queue = new WorkQueue(cluster.cache);
+  const queue = new WorkQueue(cluster.cache, wholeCatalog);
   cluster.put(endpoints('new/x', ['10.0.0.1']));
   expect(queue.take().map(keyOfItem)).toEqual(['Endpoints/new/x']);
 });

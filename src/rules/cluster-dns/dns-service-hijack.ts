@@ -39,6 +39,7 @@ export const dnsServiceHijack = defineRule({
   subjects: [endpoints, endpointSlices, services],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [services, pods], optional: [dnsDeployments, dnsDaemonSets] },
+  appliesTo: (resource, namespace, policy) => resource === services || mayHostResolver({ namespace }, policy),
   check(change, context) {
     if (change.kind !== 'Service') return foreignEndpoints(change, context);
     const isOwn = [change.record, change.previous].some((service) => service && isResolver(service, context.policy));

@@ -6,7 +6,7 @@ import { cached } from './cache.js';
 import { installFromConda } from './conda.js';
 import { unpackDebian } from './debian.js';
 
-export const PREVIOUS_RELEASE = 'c5e1153';
+export const PREVIOUS_RELEASE = '62a065b';
 
 const NODE = 'nodejs=24.16.0';
 const CONTAINERFILE = join(projectRoot, 'test/node/build/Containerfile');

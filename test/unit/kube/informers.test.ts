@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { wholeCatalog } from '../../../src/engine/catalog.js';
 import { Informer } from '../../../src/kube/informer.js';
 import { Informers } from '../../../src/kube/informers.js';
 import { buildPolicy } from '../../../src/policy/policy.js';
@@ -7,7 +8,7 @@ import { stubApi } from '../../support/stub-api.js';
 
 // The gap lasts a few milliseconds, so no real API server hits it at will.
 test('pods are looked up for as long as the store marks them stale, even if their relist has just ended', async () => {
-  const informers = new Informers((await stubApi(() => {})).client, () => {});
+  const informers = new Informers((await stubApi(() => {})).client, wholeCatalog, { onError() {} });
   onTestFinished(() => [informers.stop(), vi.restoreAllMocks()]);
   let [now, isRelisting] = [100_000, true];
   vi.spyOn(performance, 'now').mockImplementation(() => now);

@@ -1,0 +1,109 @@
+import type { Logger } from 'pino';
+import type { Cache } from '../cache/cache.js';
+import { type Selection, withReplaced } from '../cache/overlay.js';
+import type { Finding } from '../engine/finding.js';
+import { type APIReader, distinct } from '../kube/api-reader.js';
+import type { ApiClient } from '../kube/index.js';
+import { formatRef, type ObjectRecord } from '../meta/object.js';
+import type { Policy } from '../policy/policy.js';
+import type { Resource } from '../resources/resource.js';
+import type { Metrics } from '../telemetry/metrics.js';
+import { deservesEvent, identityOf, postEvent, reasonFor } from './events.js';
+import { callsForQuarantine, quarantine } from './quarantine.js';
+
+const MAX_EVENTS_AT_ONCE = 5;
+/** One object can list pods of every namespace. Those beyond this many wait for its next turn. */
+const MAX_READS_AT_ONCE = 8;
+
+export interface ReconcilerSetup {
+  readonly api: ApiClient;
+  readonly cluster: { cache(): Cache; readonly reader: APIReader };
+  readonly policy: () => Policy;
+  readonly log: Logger;
+  /** Only the process with the address rules has any findings to quarantine. */
+  readonly quarantineMetrics?: Pick<Metrics, 'quarantined' | 'quarantineConflicts'> | undefined;
+}
+
+/** A stored object whose findings have lasted. */
+export interface Subject {
+  readonly resource: Resource;
+  readonly record: ObjectRecord;
+  /** Whether a finding has yet to be reported. */
+  readonly isNew: (finding: Finding) => boolean;
+  /** Judges a version of the object, in its namespace's turn. */
+  readonly audit: (record: ObjectRecord, cache: Cache) => Promise<readonly Finding[]>;
+}
+
+/** Acts on the audit's findings, with Events and quarantine, once the API server has borne them out. */
+export class Reconciler {
+  constructor(private readonly setup: ReconcilerSetup) {}
+
+  /** Gives the findings that hold. */
+  async reconcile(subject: Subject): Promise<readonly Finding[]> {
+    const { api, log } = this.setup;
+    const { resource, record } = subject;
+    const isNews = (finding: Finding): boolean => deservesEvent(finding) && subject.isNew(finding);
+    const findings = await this.#auditAfresh(subject, (one) => isNews(one) || this.#callsForQuarantine(one));
+    const events = findings
+      .filter(isNews)
+      .slice(0, MAX_EVENTS_AT_ONCE)
+      .map((finding) => {
+        log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message }, 'violation');
+        return postEvent(api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
+      });
+    // Neither waits for the other: a quota on Events must not hold off the quarantine.
+    await Promise.all([...events, this.#quarantine(subject, findings)]);
+    return findings;
+  }
+
+  async #quarantine(subject: Subject, findings: readonly Finding[]): Promise<void> {
+    const { api, log, quarantineMetrics } = this.setup;
+    const { resource, record } = subject;
+    const applies = (finding: Finding): boolean => this.#callsForQuarantine(finding);
+    if (!findings.some(applies)) return;
+    const object = formatRef(record);
+    const { withdrawn, conflicts } = await quarantine(api, resource, record, async (stored) =>
+      (await this.#auditAfresh({ ...subject, record: stored }, applies)).filter(applies),
+    );
+    if (conflicts > 0) {
+      quarantineMetrics?.quarantineConflicts.inc(conflicts);
+      log.warn({ object, conflicts }, 'the object kept changing while it was being quarantined');
+    }
+    const [first] = withdrawn;
+    if (!first) return;
+    quarantineMetrics?.quarantined.inc(withdrawn.length);
+    log.warn({ object, addresses: withdrawn.slice(0, 20).map(({ address }) => address) }, 'quarantined');
+    const message = `dnsguard: turned not-ready: ${first.description}`;
+    await postEvent(api, resource, record, 'Quarantined', identityOf(first), message);
+  }
+
+  #callsForQuarantine(finding: Finding): boolean {
+    return callsForQuarantine(finding, { policy: this.setup.policy() });
+  }
+
+  /**
+   * Judges against what the API server holds now for both parties, since one watch may lag behind another. Only findings
+   * that lead to an action are worth those reads, and of these it gives only the ones whose reads it made.
+   */
+  async #auditAfresh(
+    { record, audit }: Subject,
+    isActedOn: (finding: Finding) => boolean,
+  ): Promise<readonly Finding[]> {
+    const { cluster } = this.setup;
+    const findings = await audit(record, cluster.cache());
+    // Whole namespaces, since thousands of findings may rest on one pod each.
+    const readsFor = ({ restsOn = [] }: Finding): Selection[] =>
+      restsOn.flatMap(({ resource, namespace, name }) =>
+        [...(name === undefined ? [] : [record.namespace]), namespace].map((one) => ({ resource, namespace: one })),
+      );
+    const [first, ...others] = findings.filter((finding) => isActedOn(finding) && readsFor(finding).length > 0);
+    if (!first) return findings;
+    const selections = distinct([
+      ...readsFor(first),
+      ...distinct(others.flatMap(readsFor)).slice(0, MAX_READS_AT_ONCE),
+    ]);
+    const cache = withReplaced(cluster.cache(), await cluster.reader.read(selections));
+    const isBorneOut = (finding: Finding): boolean => distinct(readsFor(finding), selections).length === 0;
+    return (await audit(record, cache)).filter((one) => !isActedOn(one) || isBorneOut(one));
+  }
+}

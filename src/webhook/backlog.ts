@@ -1,0 +1,108 @@
+import type { Debts } from '../fairness/debts.js';
+import type { Flow } from '../fairness/fair-queue.js';
+import { MAX_BODY_BYTES, START_BYTES } from './body.js';
+
+/** One namespace's share. An ordinary burst, such as a GitOps tool's 20 writes at a time, stays within it. */
+const MAX_REVIEWS = 32;
+const MAX_BYTES = 4 * 1024 * 1024;
+/** For the large bodies of all namespaces together. */
+const LARGE_BODIES_BUDGET = 4 * MAX_BODY_BYTES;
+
+export interface Entry {
+  readonly flow: Flow;
+  readonly bytes: number;
+}
+
+class Load {
+  reviews = 0;
+  bytes = 0;
+
+  add({ bytes }: Entry, sign: 1 | -1): void {
+    this.reviews += sign;
+    this.bytes += sign * bytes;
+  }
+}
+
+const isPastShare = (reviews: number, bytes: number): boolean =>
+  reviews > MAX_REVIEWS || (reviews > 1 && bytes > MAX_BYTES);
+
+/** The reviews that have no answer yet. It bounds the memory that they take, by letting only so many be read. */
+export class Backlog {
+  readonly #flows = new Map<string, { readonly all: Load; readonly started: Load }>();
+  readonly #waiting = new Map<Entry, () => void>();
+  #largeBytes = 0;
+
+  constructor(private readonly debts: Debts) {}
+
+  /** Resolves when the review may be read and judged. Undefined if it may be at once. */
+  add(entry: Entry): Promise<void> | undefined {
+    const { all, started } = this.#loadOf(entry);
+    const isNext = all.reviews === started.reviews && (this.#waiting.size === 0 || largeBytesOf(entry) === 0);
+    all.add(entry, 1);
+    if (isNext && this.#fitsShare(entry) && this.#fitsBudget(entry)) return void this.#count(entry, 1);
+    return new Promise((resolve) => {
+      this.#waiting.set(entry, resolve);
+      this.#startWaiting();
+    });
+  }
+
+  remove(entry: Entry): void {
+    if (!this.#waiting.delete(entry)) this.#count(entry, -1);
+    const { all } = this.#loadOf(entry);
+    all.add(entry, -1);
+    if (all.reviews === 0) this.#flows.delete(entry.flow.name);
+    if (this.#waiting.size > 0) this.#startWaiting();
+  }
+
+  /** Whether the review's namespace asks for more than its share, in reviews, in bytes or in CPU. */
+  isOverShare(entry: Entry): boolean {
+    const { reviews, bytes } = this.#loadOf(entry).all;
+    return isPastShare(reviews, bytes) || this.debts.isInDebt(entry.flow.name);
+  }
+
+  /** Each namespace's start in the order in which they came. Those within their share get the budget first. */
+  #startWaiting(): void {
+    const blocked = new Set<string>();
+    let isBudgetAwaited = false;
+    for (const overShare of [false, true]) {
+      for (const [entry, start] of this.#waiting) {
+        if (blocked.has(entry.flow.name) || this.isOverShare(entry) !== overShare) continue;
+        const fitsShare = this.#fitsShare(entry);
+        const lacksBudget: boolean = largeBytesOf(entry) > 0 && (isBudgetAwaited || !this.#fitsBudget(entry));
+        isBudgetAwaited ||= fitsShare && lacksBudget;
+        if (!fitsShare || lacksBudget) {
+          blocked.add(entry.flow.name);
+          continue;
+        }
+        this.#waiting.delete(entry);
+        this.#count(entry, 1);
+        start();
+      }
+    }
+  }
+
+  #fitsShare(entry: Entry): boolean {
+    const { reviews, bytes } = this.#loadOf(entry).started;
+    return !isPastShare(reviews + 1, bytes + entry.bytes);
+  }
+
+  #fitsBudget(entry: Entry): boolean {
+    return this.#largeBytes + largeBytesOf(entry) <= LARGE_BODIES_BUDGET;
+  }
+
+  #count(entry: Entry, sign: 1 | -1): void {
+    this.#loadOf(entry).started.add(entry, sign);
+    this.#largeBytes += sign * largeBytesOf(entry);
+  }
+
+  #loadOf({ flow }: Entry): { readonly all: Load; readonly started: Load } {
+    let load = this.#flows.get(flow.name);
+    if (!load) this.#flows.set(flow.name, (load = { all: new Load(), started: new Load() }));
+    return load;
+  }
+}
+
+/** Small bodies have been read already, and cluster DNS's own objects never wait for a tenant's. */
+function largeBytesOf({ flow, bytes }: Entry): number {
+  return bytes > START_BYTES && !flow.isUrgent ? bytes : 0;
+}

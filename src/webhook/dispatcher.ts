@@ -1,0 +1,160 @@
+import type { FairQueue, Flow } from '../fairness/fair-queue.js';
+import type { Policy } from '../policy/policy.js';
+import type { Webhook } from '../telemetry/metrics.js';
+import { isClosed } from './admission.js';
+import { Backlog, type Entry } from './backlog.js';
+import { type Body, START_BYTES } from './body.js';
+import { concerns, enforces, flowOf, isNeverExcess, namespaceIn } from './concerns.js';
+import { excess, late } from './evaluation-errors.js';
+import { CLEAN, merged, type Outcome, resultOf } from './outcome.js';
+import type { Part, Verdict } from './part.js';
+import { BadRequest, type Head, headOf, peekHead } from './review.js';
+
+/** The longest that the API server can be told to wait. */
+const MAX_TIMEOUT_MS = 30_000;
+/** The rest of the timeout is for the answer's way back. */
+const SHARE_OF_TIMEOUT = 0.85;
+const TICK_MS = 25;
+/** For large reviews whose head doesn't come first, as it does in the API server's. */
+const UNKNOWN_FLOW: Flow = { name: 'other reviews' };
+
+export interface Arrival {
+  readonly webhook: Webhook;
+  readonly failClosed: boolean;
+  readonly body: Body;
+  /** By `performance.now`. */
+  readonly arrivedAt: number;
+  /** How long the API server waits, if it said. */
+  readonly timeoutMs: number | undefined;
+  /** Aborts when the caller has gone, or has been answered before all parts were done. */
+  readonly ending: AbortController;
+}
+
+interface Pending extends Entry {
+  readonly arrival: Arrival;
+  head: Head | undefined;
+  readonly verdicts: Map<Part, Verdict>;
+  stopWaiting?: () => void;
+}
+
+/**
+ * Hands each review to the parts that it concerns, and answers it in time whatever they do. The API server would let a
+ * late review pass, so a namespace that makes its own reviews late has them refused.
+ */
+export class Dispatcher {
+  readonly #backlog: Backlog;
+  readonly #pending = new Set<Pending>();
+  #ticking: NodeJS.Timeout | undefined;
+
+  /** The first of the `parts` has what fails closed. The last is given what concerns none, to tell if it is a review. */
+  constructor(
+    private readonly parts: readonly Part[],
+    private readonly queue: FairQueue,
+    private readonly policy: () => Policy,
+    private readonly ownNamespace: string | undefined,
+  ) {
+    this.#backlog = new Backlog(queue.debts);
+  }
+
+  /** Rejects with a BadRequest, or with anything once the caller has gone. */
+  async review(arrival: Arrival): Promise<Verdict & { readonly head: Head }> {
+    const { body, ending } = arrival;
+    const start = await body.start();
+    const head = peekHead(start) ?? (body.bytes <= START_BYTES ? headOf(start) : undefined);
+    const flow = head ? flowOf(head, this.policy()) : UNKNOWN_FLOW;
+    const pending: Pending = { arrival, head, flow, bytes: body.bytes, verdicts: new Map() };
+    const turn = this.#backlog.add(pending);
+    this.#pending.add(pending);
+    this.#ticking ??= setInterval(() => this.#endLate(), TICK_MS).unref();
+    try {
+      await new Promise<void>((resolve, reject) => {
+        pending.stopWaiting = resolve;
+        this.#judge(pending, turn).then(resolve, reject);
+      });
+      ending.signal.throwIfAborted();
+      return this.#conclude(pending);
+    } finally {
+      this.#pending.delete(pending);
+      this.#backlog.remove(pending);
+    }
+  }
+
+  async #judge(pending: Pending, turn: Promise<void> | undefined): Promise<void> {
+    const { webhook, failClosed, arrivedAt, timeoutMs, ending } = pending.arrival;
+    const { signal } = ending;
+    if (turn) await turn;
+    const body = await pending.arrival.body.whole();
+    const head = (pending.head ??= await this.queue.run(pending.flow, () => headOf(body), { signal }));
+    signal.throwIfAborted();
+    const job = {
+      webhook,
+      kind: head.kind.kind,
+      namespace: namespaceIn(head),
+      flow: pending.flow,
+      body,
+      timeoutMs: timeoutMs && Math.max(timeoutMs - (performance.now() - arrivedAt), 0),
+    };
+    await Promise.all(
+      this.#partsFor(webhook, head).map(async (part) => {
+        const verdict = await part.judge({ ...job, failClosed: failClosed && part === this.parts[0] }, signal);
+        pending.verdicts.set(part, verdict);
+      }),
+    );
+  }
+
+  #partsFor(webhook: Webhook, head: Head): readonly Part[] {
+    const concerned = this.parts.filter(({ catalog }) => concerns(catalog, webhook, head, this.policy()));
+    return concerned.length > 0 ? concerned : this.parts.slice(-1);
+  }
+
+  #endLate(): void {
+    const now = performance.now();
+    // One long job may have hidden a review's arrival, and the next may run past its timeout.
+    const blindMs = 2 * this.queue.longestJobMs;
+    for (const pending of this.#pending) {
+      const { arrivedAt, timeoutMs = MAX_TIMEOUT_MS, ending } = pending.arrival;
+      const leftMs = arrivedAt + Math.min(timeoutMs, MAX_TIMEOUT_MS) * SHARE_OF_TIMEOUT - now;
+      const isLate = leftMs <= 0 || (leftMs <= blindMs && this.parts.some((part) => this.#isExcess(pending, part)));
+      if (isLate || ending.signal.aborted) pending.stopWaiting?.();
+    }
+    if (this.#pending.size > 0) return;
+    clearInterval(this.#ticking);
+    this.#ticking = undefined;
+  }
+
+  #conclude(pending: Pending): Verdict & { readonly head: Head } {
+    const { head, verdicts, arrival } = pending;
+    if (!head) throw new BadRequest(408, 'the body could not be read in time');
+    const parts = this.#partsFor(arrival.webhook, head);
+    const outcome = merged(parts.map((part) => this.#outcomeOf(part, pending, head)));
+    if (parts.some((part) => !verdicts.has(part))) arrival.ending.abort();
+    return { head, outcome, dryRun: [...verdicts.values()].find(({ dryRun }) => dryRun !== undefined)?.dryRun };
+  }
+
+  #outcomeOf(part: Part, pending: Pending, head: Head): Outcome {
+    const outcome = pending.verdicts.get(part)?.outcome;
+    if (outcome && !lacksConfirmation(outcome)) return outcome;
+    if (this.#isExcess(pending, part)) return { ...CLEAN, errors: [excess(namespaceIn(head))] };
+    if (outcome) return outcome;
+    const { webhook, failClosed } = pending.arrival;
+    const refuses =
+      part === this.parts[0] &&
+      isClosed(namespaceIn(head), failClosed, this.ownNamespace) &&
+      (webhook === 'mutate' || enforces(part.catalog, head, this.policy()));
+    return { ...CLEAN, errors: [late(refuses)] };
+  }
+
+  /** Whether the review is to be refused if this part has no time for it. */
+  #isExcess(pending: Pending, part: Part): boolean {
+    const { head, arrival, verdicts } = pending;
+    const outcome = verdicts.get(part)?.outcome;
+    if (!head || arrival.webhook !== 'validate' || (outcome && !lacksConfirmation(outcome))) return false;
+    return this.#backlog.isOverShare(pending) && !isNeverExcess(head) && enforces(part.catalog, head, this.policy());
+  }
+}
+
+/** A write that passes because the API server could not be asked in time. A flood can bring that about too. */
+function lacksConfirmation(outcome: Outcome): boolean {
+  const isCall = ({ cause }: Outcome['errors'][number]): boolean => cause === 'fresh-read' || cause === 'reservation';
+  return outcome.errors.some(isCall) && resultOf(outcome) === 'unjudged';
+}
