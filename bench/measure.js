@@ -7,16 +7,34 @@ export const quantile = (values, share) =>
   values.toSorted((a, b) => a - b)[Math.min(Math.floor(values.length * share), values.length - 1)];
 export const median = (values) => quantile(values, 0.5);
 
-/** The CPU time of all of a process's threads, in microseconds. */
+/** A process and its children: for dnsguard, the main process and the worker. */
+export const processesOf = (pid) => [
+  pid,
+  ...(readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? []),
+];
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** The CPU time of all the threads of a process and its children, in microseconds. */
 export function cpuTime(pid) {
-  const threads = readdirSync(`/proc/${pid}/task`);
-  return threads.reduce(
-    (sum, thread) => sum + parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, 'utf8')) / 1000,
-    0,
+  const threads = processesOf(pid).flatMap((one) =>
+    readdirSync(`/proc/${one}/task`).map((thread) => `/proc/${one}/task/${thread}/schedstat`),
   );
+  return sum(threads.map((file) => parseInt(readFileSync(file, 'utf8')) / 1000));
 }
 
-export const peakMebibytes = (pid) => /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
+const statusOf = (pid, field) =>
+  new RegExp(`${field}:\\s*(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1] / 1024;
+
+/** Over a process and its children. They map the same Node binary, which counts once, as it does in a container. */
+function mebibytes(pid, field) {
+  const [, ...children] = processesOf(pid);
+  return statusOf(pid, field) + sum(children.map((one) => statusOf(one, field) - statusOf(one, 'RssFile')));
+}
+
+/** The sum of each one's peak, as if they had come at the same time. */
+export const peakMebibytes = (pid) => mebibytes(pid, 'VmHWM');
+export const residentMebibytes = (pid) => mebibytes(pid, 'VmRSS');
 
 /** Resolves to how long the work took, in milliseconds. */
 export async function timed(work) {

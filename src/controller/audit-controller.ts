@@ -92,7 +92,7 @@ export class AuditController {
     const findings = record ? this.#audit(item.resource, record, context) : [];
     if (!record || findings.length === 0) return this.#flagged.clear(item);
 
-    const flagged = this.#flagged.flag(item, record.uid);
+    const flagged = this.#flagged.flag(item, `${record.uid} ${record.created}`);
     const news = findings.filter((finding) => !flagged.confirmed.has(stateOf(finding)));
     const isQuarantined = findings.some((finding) => callsForQuarantine(finding, context));
     flagged.action = isQuarantined ? 'quarantine' : news.some(deservesEvent) ? 'event' : 'none';

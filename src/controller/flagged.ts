@@ -9,7 +9,8 @@ export const ACTIONS = ['quarantine', 'event', 'none'] as const;
 
 /** An object with findings. Only their states are kept: one object can have thousands. */
 export interface Flagged extends Item {
-  readonly uid: string;
+  /** Tells it from a later object of the same name. */
+  readonly identity: string;
   /** Those that have lasted, that a fresh read bore out, and that have been reported. Set it through `confirm`. */
   confirmed: ReadonlySet<string>;
   /** When to act on its other findings, by `performance.now`. Undefined if it has none. */
@@ -28,12 +29,12 @@ export class FlaggedObjects {
   readonly #counts = new Map<string, number>();
 
   /** The object's entry. One that was deleted and made again starts afresh. */
-  flag(item: Item, uid: string): Flagged {
+  flag(item: Item, identity: string): Flagged {
     const known = this.#objects.get(keyOfItem(item));
-    if (known?.uid === uid) return known;
+    if (known?.identity === identity) return known;
     this.clear(item);
     const { resource, namespace, name } = item;
-    const flagged: Flagged = { resource, namespace, name, uid, confirmed: new Set(), dueAt: undefined, action: 'none' };
+    const flagged: Flagged = { resource, namespace, name, identity, confirmed: new Set(), dueAt: undefined, action: 'none' };
     this.#objects.set(keyOfItem(item), flagged);
     return flagged;
   }

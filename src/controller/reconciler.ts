@@ -41,13 +41,12 @@ export class Reconciler {
   /** Gives the findings that hold. */
   async reconcile(subject: Subject): Promise<readonly Finding[]> {
     const { api, log } = this.setup;
-    const { resource, record } = subject;
+    const { resource } = subject;
     const isNews = (finding: Finding): boolean => deservesEvent(finding) && subject.isNew(finding);
     const findings = await this.#auditAfresh(subject, (one) => isNews(one) || this.#callsForQuarantine(one));
-    const events = findings
-      .filter(isNews)
-      .slice(0, MAX_EVENTS_AT_ONCE)
-      .map((finding) => {
+    const news = findings.filter(isNews).slice(0, MAX_EVENTS_AT_ONCE);
+    const record = news.length > 0 ? await this.#withUid(subject) : subject.record;
+    const events = news.map((finding) => {
         log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message }, 'violation');
         return postEvent(api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
       });
@@ -75,6 +74,14 @@ export class Reconciler {
     log.warn({ object, addresses: withdrawn.slice(0, 20).map(({ address }) => address) }, 'quarantined');
     const message = `dnsguard: turned not-ready: ${first.description}`;
     await postEvent(api, resource, record, 'Quarantined', identityOf(first), message);
+  }
+
+  /** The cache keeps none for pods, and `kubectl describe` finds Events by it. */
+  async #withUid({ resource, record }: Subject): Promise<ObjectRecord> {
+    if (record.uid !== '') return record;
+    const { namespace, name } = record;
+    const [fresh] = await this.setup.cluster.reader.read([{ resource, namespace, name }]);
+    return fresh?.store.get(resource, namespace, name) ?? record;
   }
 
   #callsForQuarantine(finding: Finding): boolean {

@@ -33,7 +33,8 @@ export class StoreMirror implements Mirror {
     if (stored?.version === version && !stored.leftOut) return stored;
     if (mayRead?.(this.resource, namespace) === false) return undefined;
     try {
-      const record = store.read(this.resource, object);
+      const whole = store.read(this.resource, object);
+      const record = this.resource.compact?.(whole) ?? whole;
       record.version = version;
       if (stored) stored.version = version;
       // Most changes, such as a heartbeat, touch nothing that is kept.

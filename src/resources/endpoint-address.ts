@@ -51,6 +51,32 @@ export function addAddress(
   addresses.push({ address, hostname: hostname ? hostname : undefined, at });
 }
 
+interface Joined {
+  readonly list: 'addresses' | 'endpoints';
+  readonly joined: string;
+}
+
+const JOINED = {
+  get addresses(): EndpointAddress[] {
+    const { list, joined } = this as unknown as Joined;
+    return joined.split(' ').map((address, index) => ({ address, hostname: undefined, at: usualPosition(list, index) }));
+  },
+};
+
+function usualPosition(list: Joined['list'], index: number): Position {
+  const [outer, inner] = list === 'addresses' ? [0, index] : [index, 0];
+  return shared({ list, outer, inner, ready: true, canonical: true });
+}
+
+/** Nearly all that controllers write is ready addresses without hostnames. As one string, those take a sixth of the room. */
+export function joinAddresses<R extends WithAddresses>(record: R, list: Joined['list']): R {
+  const { addresses, ...others } = record;
+  const isUsual = addresses.every(({ hostname, at }, index) => !hostname && at === usualPosition(list, index));
+  if (addresses.length === 0 || !isUsual) return record;
+  const joined = addresses.map(({ address }) => address).join(' ');
+  return Object.assign(Object.create(JOINED) as R, others, { list, joined });
+}
+
 export function fieldOf({ at: { list, outer, inner } }: EndpointAddress): string {
   return FIELDS[list](outer, inner);
 }

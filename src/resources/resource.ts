@@ -43,6 +43,8 @@ interface Description<R extends ObjectRecord, I> {
   /** CEL that a CREATE or an UPDATE must meet to be sent to the webhook. With false, no write is sent. */
   readonly matchCondition?: string | false;
   readonly indexes?: I;
+  /** The record in less memory, for the server's caches. The result is only to be read, and not copied. */
+  compact?(record: R): R;
   /** Whether the cache keeps a tombstone of the record after its deletion. Say yes to few, and never to a tenant's. */
   keepsTombstone?(record: R): boolean;
 }

@@ -1,7 +1,7 @@
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, list, number, type Parsed, text } from '../../meta/schema.js';
 import { digestOf } from '../../text/digest.js';
-import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress } from '../endpoint-address.js';
+import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress, joinAddresses } from '../endpoint-address.js';
 import { defineResource, sumOf } from '../resource.js';
 
 export interface EndpointsRecord extends ObjectRecord<'Endpoints'> {
@@ -48,6 +48,7 @@ export const endpoints = defineResource({
         object.metadata?.annotations?.['control-plane.alpha.kubernetes.io/leader'] !== undefined,
       ...asMirrored(object.subsets ?? []),
     }),
+  compact: (record) => joinAddresses(record, 'addresses'),
   indexes: addressIndexes,
   limit: {
     ...ADDRESS_LIMIT,

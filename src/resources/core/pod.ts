@@ -61,7 +61,8 @@ export const pods = defineResource({
       namespace,
       name,
       uid,
-      created,
+      // As a small integer, it needs no box of its own.
+      created: Math.trunc(created),
       deleting,
       version,
       labels,
@@ -78,6 +79,8 @@ export const pods = defineResource({
       settings: hasController(metadata) ? undefined : sharedSettings(podSettingsOf(object)),
     };
   },
+  // Only an Event needs the uid, which is a sixth of the record. It is looked up then.
+  compact: (pod) => Object.assign(pod, { uid: '' }),
   indexes: {
     address: (pod) => (pod.finished || pod.hostNetwork ? [] : podIPsOf(pod)),
     hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? podIPsOf(pod) : []),

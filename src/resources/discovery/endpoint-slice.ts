@@ -2,7 +2,7 @@ import { interner } from '../../collections/intern.js';
 import { isDnsLabel } from '../../dns/names.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, flag, list, number, type Parsed, text } from '../../meta/schema.js';
-import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress } from '../endpoint-address.js';
+import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress, joinAddresses } from '../endpoint-address.js';
 import type { NamedPort } from '../pod-template.js';
 import { defineResource, sumOf } from '../resource.js';
 
@@ -60,6 +60,7 @@ export const endpointSlices = defineResource({
       ports: sharedPorts(ports),
     });
   },
+  compact: (record) => joinAddresses(record, 'endpoints'),
   indexes: { ...addressIndexes, service: ({ namespace, service }) => [`${namespace}/${service}`] },
   limit: {
     ...ADDRESS_LIMIT,
