@@ -19,7 +19,7 @@ export class CorefileError extends Error implements Diagnostic {
     readonly place: Place,
     message: string,
     readonly fix: string,
-    /** The line has a plugin or an option that a release newer than the model may have. */
+    /** The line has an option or a value that a release newer than the model may have. */
     readonly isUnknownWord = false,
   ) {
     super(message);
@@ -42,28 +42,31 @@ export function code(text: string): string {
   return `\`${text.length > MOST_QUOTED ? `${text.slice(0, MOST_QUOTED)}...` : text}\``;
 }
 
-/** The word that was probably meant: one that differs in case, in punctuation or by a slip of the hand. */
-export function nearest(word: string, words: Iterable<string>): string | undefined {
+/** The word that was probably meant: one that differs in case, in punctuation or by a few slips of the hand. */
+export function nearest(word: string, words: Iterable<string>, mostSlips = 3): string | undefined {
   const plain = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]/g, '');
   const written = plain(word.slice(0, 64));
   let best: { word: string; distance: number } | undefined;
   for (const candidate of words) {
     const distance = editDistance(written, plain(candidate));
-    if (distance <= Math.max(written.length, candidate.length) / 3 && distance < (best?.distance ?? 4))
+    if (distance <= Math.max(written.length, candidate.length) / 3 && distance < (best?.distance ?? mostSlips + 1))
       best = { word: candidate, distance };
   }
   return best?.word;
 }
 
+/** Two letters that have changed places count as one edit. */
 function editDistance(a: string, b: string): number {
+  let twoAbove: number[] = [];
   let above = Array.from({ length: b.length + 1 }, (_, j) => j);
   for (let i = 0; i < a.length; i++) {
     const row = [i + 1];
     for (let j = 0; j < b.length; j++) {
       const [left = 0, up = 0, diagonal = 0] = [row[j], above[j + 1], above[j]];
-      row.push(Math.min(left + 1, up + 1, diagonal + (a[i] === b[j] ? 0 : 1)));
+      const swapped = a[i] === b[j - 1] && a[i - 1] === b[j] ? twoAbove[j - 1] : undefined;
+      row.push(Math.min(left + 1, up + 1, diagonal + (a[i] === b[j] ? 0 : 1), (swapped ?? Infinity) + 1));
     }
-    above = row;
+    [twoAbove, above] = [above, row];
   }
   return above[b.length] ?? 0;
 }

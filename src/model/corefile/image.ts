@@ -8,6 +8,8 @@ export interface Build {
   readonly version: Version | undefined;
   /** What its tag suggests, which for a custom image proves nothing. */
   readonly tag: Version | undefined;
+  /** It is named and tagged as a release is, in whatever repository. It may still have more plugins. */
+  readonly isRelease: boolean;
 }
 
 // A mirror keeps the path and changes the registry. A bare `coredns` counts only on Kubernetes' own registries.
@@ -32,7 +34,8 @@ export function buildOf(image: string): Build {
   // The node-local cache has release numbers of its own.
   const tag = isNodeCache(image) ? undefined : parseVersion(numbers);
   const isStock = STOCK_REPOSITORY.test(repository) && STOCK_SUFFIX.test(suffix);
-  return { isStock, version: isStock ? tag : undefined, tag };
+  const isRelease = tag !== undefined && repository.endsWith('coredns') && STOCK_SUFFIX.test(suffix);
+  return { isStock, version: isStock ? tag : undefined, tag, isRelease };
 }
 
 export function isNodeCache(image: string): boolean {

@@ -82,7 +82,7 @@ function ofWorkload(workload: DnsWorkloadRecord, context: CorefileContext): Inst
   if (service && !selectsWorkload(service, workload))
     return { ...common, text, role: 'other', build: fromImage, service: undefined, port: undefined };
   const version = context.policy.clusterDns.version;
-  const build = version === undefined ? fromImage : { ...fromImage, version, tag: version };
+  const build = version === undefined ? fromImage : { ...fromImage, version, tag: version, isRelease: true };
   return { ...common, text, role: 'cluster', build, service, port: portOf(service, workload, context) };
 }
 
@@ -109,7 +109,7 @@ function withoutWorkload(configMap: DnsConfigMapRecord, context: CorefileContext
   const volumes = new Volumes(spec, configMapsIn(configMap.namespace, context), false);
   const common = { configMap, path: USUAL_PATH, text, workload: undefined, volumes, isAssumed: own === undefined };
   if (isCache(configMap, text)) {
-    const build = { isStock: false, version: undefined, tag: undefined };
+    const build = { isStock: false, version: undefined, tag: undefined, isRelease: false };
     return asCache({ ...common, build, defaultPort: DNS_PORT }, context);
   }
   const resolver = findResolver(context);
@@ -119,7 +119,7 @@ function withoutWorkload(configMap: DnsConfigMapRecord, context: CorefileContext
   return {
     ...common,
     role: 'cluster',
-    build: { isStock: true, version, tag: version },
+    build: { isStock: true, version, tag: version, isRelease: version !== undefined },
     service,
     port,
     defaultPort: port,

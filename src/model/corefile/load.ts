@@ -2,7 +2,7 @@
 import { groupBy } from '../../collections/group-by.js';
 import { lifetimeOf } from './catalog.js';
 import type { Container } from './container.js';
-import { CorefileError } from './diagnostic.js';
+import { CorefileError, LimitError } from './diagnostic.js';
 import type { ParsedCorefile, ServerBlock } from './parse.js';
 import type { Patterns } from './patterns.js';
 import type { Backend } from './plugins/backends.js';
@@ -23,7 +23,11 @@ export interface LoadOptions {
   readonly port?: number;
   /** Whether the build may have a plugin that is not CoreDNS's own. */
   readonly mayHavePlugin: (name: string) => boolean;
+  /** Whether it may be a release that the model does not know, with options and values of its own. */
+  readonly mayHaveOtherWords?: boolean;
 }
+
+const MOST_UNKNOWN_WORDS = 100;
 
 export interface Refusal {
   readonly error: CorefileError;
@@ -40,13 +44,14 @@ export function loadCorefile(parsed: ParsedCorefile, version: Version, options: 
     const { blocks, ...rest } = parsed;
     for (const block of blocks) for (const words of block.directives.values()) checkPluginName(words, step(), options);
     checkZoneCount(blocks);
-    const servers = blocks.flatMap((block) => loadServer(block, step, options));
+    const unknownWords: CorefileError[] = [];
+    const servers = blocks.flatMap((block) => loadServer(block, step, options, unknownWords));
     // No release allows these, so no later one is worth trying.
     step();
     checkOverlaps(servers);
     const unknownKeys = blocks.flatMap(({ keys }) => keys.filter(({ isUnknown }) => isUnknown));
     const served = servers.flatMap((server) => server.zones.map((zone) => ({ ...zone, server })));
-    return { ...rest, version, servers, byZone: groupBy(served, ({ zone }) => zone), unknownKeys };
+    return { ...rest, version, servers, byZone: groupBy(served, ({ zone }) => zone), unknownKeys, unknownWords };
   } catch (error) {
     if (!(error instanceof CorefileError)) throw error;
     return { error, nextChange: release.nextChange };
@@ -63,7 +68,12 @@ function checkPluginName(words: readonly [Token, ...Token[]], release: Release, 
   throw lifetime ? notInRelease(name, lifetime, release) : unknownPlugin(words);
 }
 
-function loadServer({ keys, directives: lines }: ServerBlock, step: () => Release, options: LoadOptions): Server[] {
+function loadServer(
+  { keys, directives: lines }: ServerBlock,
+  step: () => Release,
+  options: LoadOptions,
+  unknownWords: CorefileError[],
+): Server[] {
   const [place] = keys;
   if (!place) return [];
   const zones = keys.flatMap((key) => (key.isUnknown ? [] : servedZones(key, step(), options.port)));
@@ -80,11 +90,20 @@ function loadServer({ keys, directives: lines }: ServerBlock, step: () => Releas
       unknown.push(words[0]);
     } else if (plugin) {
       const setup: Setup = { ...options, release: step(), zones: names, root };
-      const [first, ...rest] = readDirectives(words, plugin.syntax(setup.release), setup.release);
-      const loaded = first && plugin.setUp?.([first, ...rest], setup);
-      plugins = { ...plugins, ...loaded };
-      backends.push(loaded?.backends ?? []);
-      directives.push(first ? [first, ...rest] : []);
+      try {
+        const [first, ...rest] = readDirectives(words, plugin.syntax(setup.release), setup.release);
+        const loaded = first && plugin.setUp?.([first, ...rest], setup);
+        plugins = { ...plugins, ...loaded };
+        backends.push(loaded?.backends ?? []);
+        directives.push(first ? [first, ...rest] : []);
+      } catch (error) {
+        // Going on without this plugin finds the faults of the others. A later release that is known gets its turn first.
+        const isUnknownWord = error instanceof CorefileError && error.isUnknownWord;
+        if (!isUnknownWord || !options.mayHaveOtherWords || setup.release.nextChange) throw error;
+        if (unknownWords.push(error) > MOST_UNKNOWN_WORDS)
+          throw new LimitError(`it has more than ${MOST_UNKNOWN_WORDS} unknown options`);
+        unknown.push(words[0]);
+      }
     }
   }
   const external = lines.get('k8s_external')?.[0];

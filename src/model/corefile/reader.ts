@@ -14,7 +14,7 @@ export interface Source {
   readonly container: Container;
 }
 
-export type BuildOptions = Pick<LoadOptions, 'port' | 'mayHavePlugin'>;
+export type BuildOptions = Pick<LoadOptions, 'port' | 'mayHavePlugin' | 'mayHaveOtherWords'>;
 
 /** A Corefile that is parsed once, and can then be read as any release would. Its methods throw LimitError. */
 export class CorefileReader {

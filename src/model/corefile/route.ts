@@ -109,9 +109,10 @@ function findServer(
   for (let start = 0; start >= 0; start = name.indexOf('.', start) + 1 || -1) {
     for (const { server, zone, scheme, port: served } of byZone.get(name.slice(start) || ROOT) ?? []) {
       if (scheme !== 'dns' || served !== port || reaches?.(server) === false) continue;
-      if (!server.plugins.view) return { server, zone, views };
+      const view = server.plugins.view ?? server.unknown.find(({ text }) => text === 'view');
+      if (!view) return { server, zone, views };
       first ??= { server, zone };
-      views.push(server.plugins.view);
+      views.push(view);
     }
   }
   return { ...first, views };

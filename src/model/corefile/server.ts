@@ -1,4 +1,4 @@
-import type { Place } from './diagnostic.js';
+import type { CorefileError, Place } from './diagnostic.js';
 import type { ParsedCorefile } from './parse.js';
 import type { Acl } from './plugins/acl.js';
 import type { Backend } from './plugins/backends.js';
@@ -46,7 +46,7 @@ export interface Server {
   readonly plugins: Plugins;
   /** The lines of the plugins whose arguments are read. */
   readonly directives: readonly Directive[];
-  /** Plugins that are not CoreDNS's own, or whose arguments depend on something unknown. */
+  /** Plugins that are not CoreDNS's own, or whose arguments are unknown or depend on something that is. */
   readonly unknown: readonly Token[];
 }
 
@@ -58,4 +58,6 @@ export interface Corefile extends Omit<ParsedCorefile, 'blocks'> {
   readonly byZone: ReadonlyMap<string, readonly (ServedZone & { readonly server: Server })[]>;
   /** Zones or ports that depend on an unknown variable. */
   readonly unknownKeys: readonly Token[];
+  /** The options and values that it starts with only if it has more than the releases that the model knows. */
+  readonly unknownWords: readonly CorefileError[];
 }

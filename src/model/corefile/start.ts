@@ -59,17 +59,16 @@ function withinLimits(read: () => Start): Start {
 
 function tryStarting(installation: Installation, policy: Policy): Start {
   const { text, path, volumes, build, defaultPort } = installation;
-  const isModelled = build.version !== undefined && build.version === clamp(build.version);
+  const isInRange = build.tag !== undefined && build.tag === clamp(build.tag);
+  const isModelled = isInRange && build.version !== undefined;
   const options: BuildOptions = {
     port: defaultPort,
     mayHavePlugin: (name) => !build.isStock || !isModelled || policy.clusterDns.extraPlugins.includes(name),
+    mayHaveOtherWords: !isInRange || !build.isRelease,
   };
   const reader = new CorefileReader({ text, path, container: volumes }, options);
   const likely = reader.readAs(clamp(build.tag ?? NEWEST));
   if (!(likely instanceof CorefileError)) return { corefile: likely };
-  // A release that the model has not seen may have the word.
-  if (build.version !== undefined && !isModelled && likely.isUnknownWord)
-    return { refusal: { error: likely, holds: 'maybe' } };
 
   const first = clamp(build.version ?? OLDEST);
   const other = reader.readFrom(first);

@@ -112,13 +112,24 @@ export function optionsOf({ options }: Directive, name: string): Line[] {
   return options.filter((option) => option.name.text === name);
 }
 
+/** Whether a later release could give it a meaning as an argument. */
+export function canBeKeyword(text: string): boolean {
+  return /^[a-z][\w-]*$/i.test(text);
+}
+
 function wrongValue(line: Line, arg: Token, value: Value, example: string, release: Release): CorefileError {
   if (arg.text === '}') return braceAsArgument(line, arg);
   const mended = [arg.text.replace(/[;,]$/, ''), value.mend?.(arg.text)].find(
     (text) => text !== undefined && value.accepts(text, release),
   );
   const fix = mended === undefined ? `Write it as in ${code(example)}.` : rewritten(line, arg, mended);
-  return new CorefileError(arg, `${code(line.name.text)} has ${code(arg.text)} where it needs ${value.what}`, fix);
+  const message = `${code(line.name.text)} has ${code(arg.text)} where it needs ${value.what}`;
+  return new CorefileError(
+    arg,
+    message,
+    fix,
+    canBeKeyword(arg.text) && mended?.toLowerCase() !== arg.text.toLowerCase(),
+  );
 }
 
 function surplus(line: Line, index: number): CorefileError {
@@ -126,7 +137,10 @@ function surplus(line: Line, index: number): CorefileError {
   const brace = args.find(({ text }) => text === '}');
   if (brace) return braceAsArgument(line, brace);
   const message = `${code(name.text)} does not take ${code(formatLine(args.slice(index)))}`;
-  return new CorefileError(name, message, `Write ${code(formatLine([name, ...args.slice(0, index)]))}.`);
+  const fix = `Write ${code(formatLine([name, ...args.slice(0, index)]))}.`;
+  // Releases have added both keywords and amounts to the end of a line, as with `serve_stale`.
+  const text = args[index]?.text ?? '';
+  return new CorefileError(name, message, fix, canBeKeyword(text) || /^\d+[a-z%]*$/.test(text));
 }
 
 function braceAsArgument({ name }: Line, brace: Token): CorefileError {

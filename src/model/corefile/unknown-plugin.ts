@@ -15,7 +15,7 @@ export class UnknownPluginError extends CorefileError {
   readonly plugin: string;
 
   constructor(name: Token, message: string, fix: string) {
-    super(name, message, fix, true);
+    super(name, message, fix);
     this.plugin = name.text;
   }
 }
@@ -23,6 +23,12 @@ export class UnknownPluginError extends CorefileError {
 /** Whether a build with more plugins could have one of this name. */
 export function canBePluginName(text: string): boolean {
   return /^[a-z][\w-]*$/i.test(text) && !isStockPlugin(text.toLowerCase());
+}
+
+/** The stock plugin that a name is likelier to be a misspelling of than the name of a plugin from elsewhere. */
+export function misspeltPlugin(name: string): string | undefined {
+  // Of the external plugins that coredns.io lists, only this one is so near.
+  return name === 'kubernetai' ? undefined : nearest(name, STOCK_PLUGINS, name.length > 7 ? 2 : 1);
 }
 
 export function unknownPlugin([name, ...rest]: readonly [Token, ...Token[]]): CorefileError {

@@ -91,7 +91,7 @@ function isOwnLine({ place }: Diagnosis, { volumes }: Installation, record: Subj
 }
 
 function violationOf(
-  { key, level, place, message, fix }: Diagnosis,
+  { key, level, place, message, fix, ruleset }: Diagnosis,
   installation: Installation,
   record: Subject,
 ): Violation {
@@ -100,6 +100,7 @@ function violationOf(
     severity: level === 'error' ? 'error' : 'warning',
     message,
     fix,
+    ruleset,
     ...(level === 'mendable' && {
       errorIfFinal: true,
       degree: 1,

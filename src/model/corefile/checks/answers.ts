@@ -192,11 +192,12 @@ function finalHandler(handler: Handler): Handler {
 // These hold the data of their own zones, and never ask anyone else.
 const AUTHORITATIVE = ['file', 'whoami', 'k8s_external'];
 
-function isLost({ handler, doubts }: Route): boolean {
+function isLost({ handler, server, doubts }: Route): boolean {
   const last = finalHandler(handler);
   if (doubts.some(({ about }) => about !== 'import' && about !== 'hosts file')) return false;
   if (last.kind === 'none' && last.by === 'server') return doubts.length === 0;
-  return last.kind === 'unknown' ? AUTHORITATIVE.includes(last.plugin) : last.kind !== 'forward';
+  if (last.kind !== 'unknown') return last.kind !== 'forward';
+  return AUTHORITATIVE.includes(last.plugin) && !server?.unknown.some(({ text }) => text === last.plugin);
 }
 
 function lostOutsideNames(trial: Trial): Diagnosis | undefined {

@@ -1,3 +1,4 @@
+import type { Ruleset } from '../../../policy/rulesets.js';
 import type { Diagnostic } from '../diagnostic.js';
 
 /** What a check finds in an installation. */
@@ -6,4 +7,6 @@ export interface Diagnosis extends Diagnostic {
   readonly key: string;
   /** `mendable` is an error that a write to the workload or to the DNS Service could mend. */
   readonly level: 'error' | 'mendable' | 'warning';
+  /** If it is newer than its rule. */
+  readonly ruleset?: Ruleset;
 }

@@ -1,21 +1,31 @@
 // CoreDNS refuses the file, can't listen, or finds a loop and exits.
 import { canonicalAddress } from '../../../dns/address.js';
+import { isStockPlugin } from '../catalog.js';
 import { code, type CorefileError } from '../diagnostic.js';
 import type { CorefileContext, Installation } from '../installation.js';
 import type { Corefile, Server } from '../server.js';
 import { type Start, startOf } from '../start.js';
-import { UnknownPluginError } from '../unknown-plugin.js';
+import { misspeltPlugin, UnknownPluginError } from '../unknown-plugin.js';
+import { NEWEST } from '../version.js';
 import { displayName, fqdn, ROOT } from '../zones.js';
 import type { Diagnosis } from './diagnosis.js';
 import { follow, hostsOf, isLoopback } from './listening.js';
 
 const LEVELS = { always: 'error', 'as is': 'mendable', maybe: 'warning' } as const;
+const DELAY = 'Running pods keep their last Corefile, so DNS fails only as they are replaced.';
 
 export function startDiagnoses(installation: Installation, context: CorefileContext): Diagnosis[] {
   const { corefile, refusal } = startOf(installation, context);
   return [
     ...(refusal ? [refused(refusal, installation)] : []),
-    ...(corefile ? [...foreignAddresses(corefile, installation), ...loops(corefile, installation)] : []),
+    ...(corefile?.unknownWords ?? []).map((error) => refused({ error, holds: 'maybe' }, installation)),
+    ...(corefile
+      ? [
+          ...misspeltPlugins(corefile, context),
+          ...foreignAddresses(corefile, installation),
+          ...loops(corefile, installation),
+        ]
+      : []),
   ];
 }
 
@@ -29,14 +39,44 @@ function refused({ error, holds }: NonNullable<Start['refusal']>, { build }: Ins
     key: error.message.replace(/line \d+/, ''),
     level: LEVELS[holds],
     place: error.place,
-    message: `${program} ${holds === 'maybe' ? 'may' : 'would'} not start: ${cause}. Running pods keep their last Corefile, so DNS fails only as they are replaced.`,
-    fix: `${error.fix}${pluginHint(error)}`,
+    message: `${program} ${holds === 'maybe' ? 'may' : 'would'} not start: ${cause}. ${DELAY}`,
+    fix: holds === 'maybe' && error.isUnknownWord ? `${UNLESS_NEWER} ${error.fix}` : fixOf(error),
   };
 }
 
-function pluginHint(error: CorefileError): string {
-  if (!(error instanceof UnknownPluginError)) return '';
-  return ` If your image has a plugin ${code(error.plugin)}, list it under \`clusterDns.extraPlugins\` in the policy.`;
+const UNLESS_NEWER = `dnsguard knows CoreDNS up to ${NEWEST}. Keep the line if your release's manual has it. If not:`;
+
+function fixOf(error: CorefileError): string {
+  return error instanceof UnknownPluginError ? `${error.fix} ${pluginHint(error.plugin)}` : error.fix;
+}
+
+function pluginHint(plugin: string): string {
+  return `If your image has a plugin ${code(plugin)}, list it under \`clusterDns.extraPlugins\` in the policy.`;
+}
+
+const MOST_PLUGINS = 100;
+
+/** A build that is not known may have any plugin, but hardly one whose name is a slip away from a stock one's. */
+function misspeltPlugins({ servers }: Corefile, { policy }: CorefileContext): Diagnosis[] {
+  const others = servers
+    .flatMap(({ unknown }) => unknown)
+    .filter(
+      ({ text, isUnknown }) => !isUnknown && !isStockPlugin(text) && !policy.clusterDns.extraPlugins.includes(text),
+    );
+  return others.slice(0, MOST_PLUGINS).flatMap((place) => {
+    const meant = misspeltPlugin(place.text);
+    if (meant === undefined) return [];
+    const cause = `${code(place.text)} is not a plugin of CoreDNS`;
+    const fix = `Write ${code(meant)} in its place. ${pluginHint(place.text)}`;
+    return {
+      key: cause,
+      level: 'warning',
+      ruleset: 3,
+      place,
+      message: `CoreDNS may not start: ${cause}. ${DELAY}`,
+      fix,
+    };
+  });
 }
 
 /** A Service's address is on no interface of a pod. */
@@ -73,7 +113,10 @@ function loopOf(server: Server, corefile: Corefile, installation: Installation):
   if (!loops || handler.kind !== 'forward' || entered !== server) return undefined;
 
   const zone = code(displayName(first.zone));
-  const isCertain = loops === 'all' && routes.every(({ doubts }) => doubts.every(({ about }) => about === 'import'));
+  const isCertain =
+    loops === 'all' &&
+    !server.unknown.some(({ text }) => text === 'bind') &&
+    routes.every(({ doubts }) => doubts.every(({ about }) => about === 'import'));
   const exits = server.plugins.loop !== undefined && routes[0].rewrites.length === 0;
   const outcome = exits
     ? `The \`loop\` plugin ${isCertain ? 'would' : 'may'} find that and end CoreDNS.`

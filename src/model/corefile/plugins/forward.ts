@@ -1,5 +1,13 @@
 import { code, CorefileError, lineOf, type Place } from '../diagnostic.js';
-import { type Directive, type Line, optionOf, optionsOf, type PluginSyntax, rewritten } from '../syntax.js';
+import {
+  canBeKeyword,
+  type Directive,
+  type Line,
+  optionOf,
+  optionsOf,
+  type PluginSyntax,
+  rewritten,
+} from '../syntax.js';
 import { formatLine, textsOf, type Token } from '../tokens.js';
 import * as value from '../values.js';
 import { duration, integer, oneOf, parseAddress, splitHostPort, word } from '../values.js';
@@ -133,7 +141,7 @@ function readUpstream(token: Token, line: Line, setup: Setup): Upstream {
   const address = parseAddress(/^\[.*\]$/.test(bare) && release.since('1.14.2') ? bare.slice(1, -1) : bare, release);
   const isSupported = ['dns', 'tls'].includes(scheme) || (scheme === 'https' && release.since('1.14.5'));
   if (!isSupported && release.since('1.7.0')) {
-    throw new CorefileError(token, `\`forward\` does not speak ${scheme}`, rewritten(line, token, bare));
+    throw new CorefileError(token, `\`forward\` does not speak ${scheme}`, rewritten(line, token, bare), true);
   }
   if (address !== undefined) {
     return { text, isFile: false, ...(scheme === 'dns' && { server: { address, port: Number(port) } }) };
@@ -193,6 +201,11 @@ function checkHealthCheck({ args }: Line, release: Release): void {
     const domain = flag.text === 'domain' && release.since('1.9.2') ? words.next().value : undefined;
     if (domain && (isDomainName(domain.text) || !release.since('1.9.4'))) continue;
     const fix = 'Write it as in `health_check 5s no_rec`, on a line of its own.';
-    throw new CorefileError(flag, `\`health_check\` does not take ${code(flag.text)} here`, fix);
+    throw new CorefileError(
+      flag,
+      `\`health_check\` does not take ${code(flag.text)} here`,
+      fix,
+      canBeKeyword(flag.text),
+    );
   }
 }

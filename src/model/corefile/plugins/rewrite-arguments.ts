@@ -1,7 +1,7 @@
 // What CoreDNS demands of the parts of a rewrite rule that don't decide where a query goes.
 import { code, CorefileError } from '../diagnostic.js';
 import type { Pattern } from '../patterns.js';
-import { checkLine, type Line, notInRelease } from '../syntax.js';
+import { canBeKeyword, checkLine, type Line, notInRelease } from '../syntax.js';
 import { formatLine, type Token } from '../tokens.js';
 import { inAnyCase, integer, oneOf, rcode, type Value, word } from '../values.js';
 import type { Release, Version } from '../version.js';
@@ -53,12 +53,13 @@ export function checkGroups(pattern: Pattern | undefined, source: Token, replace
 export function checkAnswerRules(words: readonly Token[], matchKind: string, setup: Setup): boolean {
   const [first] = words;
   if (!first) return false;
-  const refuse = (message: string): never => {
+  const refuse = (message: string, isUnknownWord = false): never => {
     const fix = 'End the rule with `answer auto` (since CoreDNS 1.8.4), or with `answer name PATTERN REPLACEMENT`.';
-    throw new CorefileError(first, message, fix);
+    throw new CorefileError(first, message, fix, isUnknownWord);
   };
   const isFlexible = setup.release.since('1.8.4');
-  if (first.text !== 'answer') refuse(`${code(formatLine(words))} is left over after the rule`);
+  if (first.text !== 'answer')
+    refuse(`${code(formatLine(words))} is left over after the rule`, canBeKeyword(first.text));
   if (!isFlexible && matchKind !== 'regex') refuse('before CoreDNS 1.8.4 only a `regex` rule can have an `answer`');
 
   const kinds = new Set<string>();
@@ -68,7 +69,7 @@ export function checkAnswerRules(words: readonly Token[], matchKind: string, set
     kinds.add(kind);
     if (kind === 'auto' && isFlexible) continue;
     if (kind !== 'name' && !(kind === 'value' && setup.release.since('1.8.2')))
-      refuse(`\`answer\` does not take ${code(kind)}`);
+      refuse(`\`answer\` does not take ${code(kind)}`, canBeKeyword(kind));
     const [source, replacement] = [rest.next().value, rest.next().value];
     if (!source || !replacement) return refuse(`\`answer ${kind}\` needs a pattern and a replacement`);
     checkGroups(compile(source, setup), source, replacement);

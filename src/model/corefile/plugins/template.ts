@@ -71,8 +71,8 @@ const KNOWN_WORDS = new Set([
 
 /** Finds the usual reasons for which Go refuses a template. It is no full parser, and passes what it doesn't know. */
 function checkRecord(record: Token, release: Release): void {
-  const refuse = (why: string, fix: string): never => {
-    throw new CorefileError(record, `${code(record.text)} is not a Go template: ${why}`, fix);
+  const refuse = (why: string, fix: string, isUnknownWord = false): never => {
+    throw new CorefileError(record, `${code(record.text)} is not a Go template: ${why}`, fix, isUnknownWord);
   };
   let depth = 0;
   for (const opened of record.text.split('{{').slice(1)) {
@@ -92,7 +92,11 @@ function checkRecord(record: Token, release: Release): void {
       (text) => /^[a-z]\w*$/i.test(text) && !KNOWN_WORDS.has(text) && !(text === 'parseInt' && release.since('1.10.0')),
     );
     if (unknown !== undefined)
-      refuse(`there is no function ${code(unknown)}`, 'Start a field with a dot, as in `{{ .Name }}`.');
+      refuse(
+        `there is no function ${code(unknown)}`,
+        'Start a field with a dot, as in `{{ .Name }}`.',
+        /^[a-z]/.test(unknown),
+      );
     if (words.length === 0) refuse('it has an empty `{{ }}`', 'Name a field, as in `{{ .Name }}`.');
     depth += BLOCKS.includes(words[0] ?? '') ? 1 : words[0] === 'end' ? -1 : 0;
   }
