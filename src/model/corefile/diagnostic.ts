@@ -26,6 +26,18 @@ export class CorefileError extends Error implements Diagnostic {
   }
 }
 
+/** CoreDNS would not start for lack of a file. */
+export class MissingFileError extends CorefileError {
+  constructor(
+    place: Place,
+    message: string,
+    fix: string,
+    readonly path: string,
+  ) {
+    super(place, message, fix);
+  }
+}
+
 /** The file is past one of the model's limits, which says nothing about whether CoreDNS would take it. */
 export class LimitError extends Error {}
 

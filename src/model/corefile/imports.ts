@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Container } from './container.js';
-import { code, CorefileError } from './diagnostic.js';
+import { code, CorefileError, MissingFileError } from './diagnostic.js';
 import type { Token } from './tokens.js';
 
 export interface ImportedFile {
@@ -33,9 +33,11 @@ export function importedFiles(pattern: Token, container: Container): ImportedFil
   return paths.map((match) => {
     const entry = container.read(match);
     if (entry === 'missing') {
-      return refuse(
+      throw new MissingFileError(
+        pattern,
         `${pattern.text.includes('/') ? '' : `no snippet ${code(pattern.text)} stands above this line, and `}the DNS pods have no file ${code(match)}`,
         `Add it, or write ${code(`import ${pattern.text}*`)}, which may match nothing.`,
+        match,
       );
     }
     if (entry === 'directory') {

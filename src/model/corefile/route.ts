@@ -199,7 +199,7 @@ const hosts: Step = ({ plugins: { hosts: plugin } }, walk) => {
     const answers = isPtr ? found : found.filter((address) => walk.type === (isIPv6(address) ? 'AAAA' : 'A'));
     return { kind: 'hosts', place, answers };
   }
-  if (plugin.file === 'unknown') walk.doubts.push({ place, about: 'hosts file' });
+  if (plugin.hasUnknownFile) walk.doubts.push({ place, about: 'hosts file' });
   // A PTR that it lacks goes on whether or not it falls through.
   return isPtr || fallsThrough(plugin, walk) ? undefined : { kind: 'none', by: 'hosts', place };
 };

@@ -179,7 +179,7 @@ function repeated(name: Token, first: Directive): CorefileError {
   return new CorefileError(
     name,
     `${code(name.text)} can be used only once in a server block, and ${lineOf(first.name, name)} has it too`,
-    'Merge the two, or give one a server block for its own zone.',
+    'Merge the two, or move one to a server block for another zone.',
   );
 }
 

@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { DnsConfigMapRecord } from '../../resources/core/dns-config-map.js';
 import type { DnsContainer, Mount } from '../../resources/dns-workload.js';
 import type { Container, FileEntry } from './container.js';
+import { code } from './diagnostic.js';
 
 /** The key that a file comes from. */
 export interface Origin {
@@ -87,6 +88,27 @@ export class Volumes implements Container {
     if (around ? !around.isComplete : !this.isStock || SYSTEM_FILES.test(path) || path === '/etc') return undefined;
     const names = [...(this.#directories.get(path) ?? [])];
     return around?.mount.path === path && !around.mount.subPath ? [DATA_LINK, ...names] : names;
+  }
+
+  /** How the pods can get a file that they lack, if a ConfigMap that they mount already has a key of its name. */
+  howToMount(file: string): string | undefined {
+    const path = this.#absolute(file);
+    const key = posix.basename(path);
+    const around = this.#around(path);
+    const hasKey = ({ data }: DnsConfigMapRecord): boolean => data.has(key);
+    const { name } = around?.configMaps.find(hasKey) ?? this.configMaps.find(hasKey) ?? {};
+    if (name === undefined) return undefined;
+
+    const has = `ConfigMap ${name} has the key ${code(key)}`;
+    for (const { files } of this.#contents) {
+      for (const [other, origin] of files)
+        if (origin.key === key && origin.configMap.name === name) return `${has}, at ${code(other)}. Write that path.`;
+    }
+    const { mount } = around ?? {};
+    if (mount?.subPath !== undefined || !mount?.configMaps.some((source) => source.name === name && source.items))
+      return `${has}, but no volume mounts it. Mount it at ${code(path)}.`;
+    const item = `{key: ${key}, path: ${posix.relative(mount.path, path)}}`;
+    return `${has}, but the volume leaves it out. Add ${code(item)} to the volume's \`items\` in the DNS workload.`;
   }
 
   #enter(path: string): void {

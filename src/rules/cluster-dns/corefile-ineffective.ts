@@ -22,7 +22,7 @@ export const corefileIneffective = defineRule({
   check: (change, context) =>
     corefileViolations(change, context, function* (installation, state) {
       const { corefile } = startOf(installation, state);
-      if (corefile) yield* ineffectiveLines(corefile);
+      if (corefile) yield* ineffectiveLines(corefile, installation.volumes);
       yield* bypassedLines(installation, state);
     }),
 });

@@ -18,11 +18,11 @@ export async function startClusterDns(folder, kubeconfig) {
 export const zoneOf = (records, serial = 1) =>
   `. 0 IN SOA ns.test. admin.test. ${serial} 1 1 1 1\n${records.join('\n')}\n`;
 
-/** Look-ups give sorted answers, and [] for a name without records. */
-export async function startCoreDns(folder, plugins) {
+/** Look-ups give sorted answers, and [] for a name without records. `blocks` makes further blocks for the port. */
+export async function startCoreDns(folder, plugins, blocks = () => '') {
   const port = await freePort();
   const corefile = join(folder, `Corefile-${port}`);
-  writeFileSync(corefile, `.:${port} {\nbind 127.0.0.1\nerrors\n${plugins}\n}\n`);
+  writeFileSync(corefile, `.:${port} {\nbind 127.0.0.1\nerrors\n${plugins}\n}\n${blocks(port)}`);
   const coredns = startProcess('coredns', ['-conf', corefile]);
   const resolver = new Resolver({ timeout: 5000, tries: 3 });
   resolver.setServers([`127.0.0.1:${port}`]);

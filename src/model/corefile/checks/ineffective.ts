@@ -2,24 +2,26 @@
 import { canonicalAddress } from '../../../dns/address.js';
 import { isStockPlugin } from '../catalog.js';
 import { code, lineOf, type Place } from '../diagnostic.js';
-import { forwards } from '../plugins/forward.js';
+import { type Forward, forwards } from '../plugins/forward.js';
 import { hostsAddress } from '../plugins/hosts.js';
 import type { Bind } from '../plugins/listeners.js';
+import type { MissingFile } from '../plugins/plugin.js';
 import type { Corefile, Server } from '../server.js';
 import { optionOf, rewritten } from '../syntax.js';
 import { formatLine } from '../tokens.js';
 import { parseDuration } from '../values.js';
 import { isBefore } from '../version.js';
-import { displayName, fqdn, isInZone, matchZone } from '../zones.js';
+import type { Volumes } from '../volumes.js';
+import { displayName, fqdn, isInZone, matchZone, ROOT } from '../zones.js';
 import type { Diagnosis } from './diagnosis.js';
 import { isExposed } from './listening.js';
 
-type Check = (server: Server, corefile: Corefile) => Iterable<Diagnosis>;
+type Check = (server: Server, corefile: Corefile, volumes: Volumes) => Iterable<Diagnosis>;
 
 // Enough to show what is wrong, and it bounds the checks that compare lines with each other.
 const MOST_LINES = 100;
 
-export function* ineffectiveLines(corefile: Corefile): Generator<Diagnosis> {
+export function* ineffectiveLines(corefile: Corefile, volumes: Volumes): Generator<Diagnosis> {
   for (const { place, name } of corefile.unset) {
     yield warning(
       place,
@@ -31,7 +33,7 @@ export function* ineffectiveLines(corefile: Corefile): Generator<Diagnosis> {
   yield* unevenBinds(corefile);
   for (const server of corefile.servers) {
     for (const check of [oddZones, cacheZones, hostsEntries, idleForwards, idleRewrites, missingFiles, autopath])
-      yield* check(server, corefile);
+      yield* check(server, corefile, volumes);
   }
 }
 
@@ -117,7 +119,8 @@ const hostsEntries: Check = function* ({ plugins: { hosts }, zones: served }) {
   }
 };
 
-const idleForwards: Check = function* ({ plugins, zones }) {
+const idleForwards: Check = function* (server, corefile) {
+  const { plugins, zones } = server;
   const all = plugins.forward?.slice(0, MOST_LINES) ?? [];
   for (const [index, forward] of all.entries()) {
     const { zone, place, directive } = forward;
@@ -148,10 +151,27 @@ const idleForwards: Check = function* ({ plugins, zones }) {
     ) {
       // An import that comes first, for the same zone, is how k3s lets the upstream be replaced.
       const message = `The \`forward\` on ${lineOf(shadowing.place, place)} takes all of ${code(displayName(zone))} first, so this one is never used.`;
-      yield warning(place, message, 'Put the narrower zone first, or give it a server block of its own.');
+      yield warning(place, message, unshadow(forward, shadowing, server, corefile));
     }
   }
 };
+
+/** A second block for a zone that already has one would stop CoreDNS, and one for the cluster's would take its names. */
+function unshadow({ zone, place }: Forward, earlier: Forward, server: Server, { byZone }: Corefile): string {
+  const line = lineOf(earlier.place, place);
+  const port = server.zones[0]?.port ?? 53;
+  const where = place.file.endsWith('.override') ? ', in a key that ends in `.server`' : '';
+  const served = byZone.get(zone)?.find((other) => other.port === port);
+  if (served && served.server !== server)
+    return `Remove it: the block on ${lineOf(served.key, place)} gets the queries for its zone.`;
+  if (zone === earlier.zone || served) {
+    const orElse = ` If it is only for some domains, move it to a new block that names them, such as \`corp.example:${port}\`${where}.`;
+    return `Put it in place of the \`forward\` on ${line}.${zone === ROOT ? orElse : ''}`;
+  }
+  const isClusters = server.plugins.kubernetes?.zones.slice(0, MOST_LINES).some((other) => overlap(zone, other));
+  const block = code(`${displayName(zone)}:${port}`);
+  return `Move it above ${line}${isClusters ? '' : `, or to a new block ${block}${where}`}.`;
+}
 
 function overlap(a: string, b: string): boolean {
   return isInZone(a, b) || isInZone(b, a);
@@ -181,24 +201,18 @@ const idleRewrites: Check = function* ({ plugins }, { version }) {
   }
 };
 
-const missingFiles: Check = function* ({ plugins: { backends = [], hosts } }) {
-  for (const { place, missingFile } of backends) {
-    if (missingFile === undefined) continue;
-    yield warning(
+const missingFiles: Check = function* ({ plugins: { backends = [], hosts } }, _, volumes) {
+  const lacking = (place: Place, { written, path }: MissingFile, outcome: string): Diagnosis =>
+    warning(
       place,
-      `The DNS pods have no file ${code(missingFile)}, so every query for its zone fails.`,
-      'Add it to the ConfigMap, and mount it.',
+      `The DNS pods have no file ${code(written.text)}, so ${outcome}.`,
+      volumes.howToMount(path) ?? 'Add it to the ConfigMap, and mount it.',
     );
-  }
-  const [path] = hosts?.directive.args ?? [];
+  for (const { place, missingFile } of backends)
+    if (missingFile) yield lacking(place, missingFile, 'every query for its zone fails');
   // With entries in the block, a file that isn't there is a common way to name zones.
-  if (path && hosts?.file === 'missing' && hosts.entries.length === 0) {
-    yield warning(
-      path,
-      `The DNS pods have no file ${code(path.text)}, so \`hosts\` has no entries.`,
-      'Add it to the ConfigMap, and mount it.',
-    );
-  }
+  if (hosts?.missingFile && hosts.entries.length === 0)
+    yield lacking(hosts.missingFile.written, hosts.missingFile, '`hosts` has no entries');
 };
 
 const autopath: Check = function* ({ plugins: { autopath: source, kubernetes } }) {

@@ -40,7 +40,7 @@ export function obstacle({ handler, rewrites, server }: Route): Diagnostic {
     return {
       place,
       message: `${code(handler.plugin)} takes them first`,
-      fix: 'Name the zones that it is for, or give it a server block of its own.',
+      fix: 'Name the zones that it is for, or move it to a server block for those zones.',
     };
   }
   if (handler.kind === 'kubernetes') {

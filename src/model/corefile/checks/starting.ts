@@ -1,12 +1,13 @@
 // CoreDNS refuses the file, can't listen, or finds a loop and exits.
 import { canonicalAddress } from '../../../dns/address.js';
 import { isStockPlugin } from '../catalog.js';
-import { code, type CorefileError } from '../diagnostic.js';
+import { code, type CorefileError, MissingFileError } from '../diagnostic.js';
 import type { CorefileContext, Installation } from '../installation.js';
 import type { Corefile, Server } from '../server.js';
 import { type Start, startOf } from '../start.js';
 import { misspeltPlugin, UnknownPluginError } from '../unknown-plugin.js';
 import { NEWEST } from '../version.js';
+import type { Volumes } from '../volumes.js';
 import { displayName, fqdn, ROOT } from '../zones.js';
 import type { Diagnosis } from './diagnosis.js';
 import { follow, hostsOf, isLoopback } from './listening.js';
@@ -29,7 +30,7 @@ export function startDiagnoses(installation: Installation, context: CorefileCont
   ];
 }
 
-function refused({ error, holds }: NonNullable<Start['refusal']>, { build }: Installation): Diagnosis {
+function refused({ error, holds }: NonNullable<Start['refusal']>, { build, volumes }: Installation): Diagnosis {
   const version = holds === 'maybe' ? build.tag : build.version;
   const program = version ? `CoreDNS ${version}` : holds === 'maybe' ? 'A recent CoreDNS' : 'CoreDNS';
   const { written } = error.place;
@@ -40,13 +41,14 @@ function refused({ error, holds }: NonNullable<Start['refusal']>, { build }: Ins
     level: LEVELS[holds],
     place: error.place,
     message: `${program} ${holds === 'maybe' ? 'may' : 'would'} not start: ${cause}. ${DELAY}`,
-    fix: holds === 'maybe' && error.isUnknownWord ? `${UNLESS_NEWER} ${error.fix}` : fixOf(error),
+    fix: holds === 'maybe' && error.isUnknownWord ? `${UNLESS_NEWER} ${error.fix}` : fixOf(error, volumes),
   };
 }
 
 const UNLESS_NEWER = `dnsguard knows CoreDNS up to ${NEWEST}. Keep the line if your release's manual has it. If not:`;
 
-function fixOf(error: CorefileError): string {
+function fixOf(error: CorefileError, volumes: Volumes): string {
+  if (error instanceof MissingFileError) return volumes.howToMount(error.path) ?? error.fix;
   return error instanceof UnknownPluginError ? `${error.fix} ${pluginHint(error.plugin)}` : error.fix;
 }
 

@@ -4,7 +4,17 @@ import { type Directive, optionOf } from '../syntax.js';
 import type { Token } from '../tokens.js';
 import { duration, integer, word } from '../values.js';
 import { ROOT } from '../zones.js';
-import { FALLTHROUGH, fallthroughOf, fileAt, type Plugin, requireFile, type Setup, zonesOrBlock } from './plugin.js';
+import {
+  FALLTHROUGH,
+  fallthroughOf,
+  fileAt,
+  type MissingFile,
+  pathOf,
+  type Plugin,
+  requireFile,
+  type Setup,
+  zonesOrBlock,
+} from './plugin.js';
 
 export interface Backend {
   readonly place: Place;
@@ -12,7 +22,7 @@ export interface Backend {
   readonly zones: readonly string[];
   readonly fallthrough: readonly string[];
   /** The zone file that it names, if the DNS pods don't have it. */
-  readonly missingFile?: string;
+  readonly missingFile?: MissingFile;
 }
 
 function backendOf(directive: Directive, zones: readonly Token[], setup: Setup): Backend {
@@ -44,7 +54,10 @@ export const file: Plugin = {
       if (typeof entry === 'object' && !/\sSOA\s|^\$INCLUDE/im.test(entry.text)) {
         throw new CorefileError(path, `the zone file ${code(path.text)} has no SOA record`, 'Start the file with one.');
       }
-      return { ...backendOf(directive, zones, setup), ...(entry === 'missing' && { missingFile: path.text }) };
+      return {
+        ...backendOf(directive, zones, setup),
+        missingFile: entry === 'missing' ? { written: path, path: pathOf(path, setup) } : undefined,
+      };
     });
     return { backends };
   },

@@ -4,7 +4,7 @@ import type { Directive, Line } from '../syntax.js';
 import { formatLine, textsOf } from '../tokens.js';
 import { duration, integer, word } from '../values.js';
 import { fqdn, matchZone } from '../zones.js';
-import { FALLTHROUGH, fallthroughOf, fileAt, type Plugin, zonesOrBlock } from './plugin.js';
+import { FALLTHROUGH, fallthroughOf, fileAt, type MissingFile, pathOf, type Plugin, zonesOrBlock } from './plugin.js';
 
 export interface Hosts {
   readonly place: Place;
@@ -14,8 +14,9 @@ export interface Hosts {
   addresses(): ReadonlyMap<string, readonly string[]>;
   readonly hasReverse: boolean;
   readonly hasWildcards: boolean;
-  /** Whether the file that it names is there. Without one it reads the pod's own /etc/hosts. */
-  readonly file: 'read' | 'missing' | 'unknown';
+  /** It names a file that can't be read. Without one it reads the pod's own /etc/hosts. */
+  readonly hasUnknownFile: boolean;
+  readonly missingFile: MissingFile | undefined;
   /** The lines of the block that are no options. */
   readonly entries: readonly Line[];
   readonly directive: Directive;
@@ -56,7 +57,11 @@ export const hosts: Plugin = {
         addresses: () => (addresses ??= addressesByName(lines())),
         hasReverse: !directive.options.some(({ name }) => name.text === 'no_reverse'),
         hasWildcards: setup.release.since('1.14.5'),
-        file: typeof file === 'object' ? 'read' : file === 'unknown' ? file : 'missing',
+        hasUnknownFile: file === 'unknown',
+        missingFile:
+          path && (file === 'missing' || file === 'directory')
+            ? { written: path, path: pathOf(path, setup) }
+            : undefined,
         entries,
         directive,
       },

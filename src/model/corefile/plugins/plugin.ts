@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Container, FileEntry } from '../container.js';
-import { code, CorefileError } from '../diagnostic.js';
+import { code, CorefileError, MissingFileError } from '../diagnostic.js';
 import type { Pattern, Patterns } from '../patterns.js';
 import type { Plugins } from '../server.js';
 import { type Directive, type LineSyntax, optionOf, type PluginSyntax } from '../syntax.js';
@@ -43,13 +43,25 @@ export function fallthroughOf(directive: Directive): string[] {
   return line.args.length === 0 ? [ROOT] : zonesOf(textsOf(line.args));
 }
 
-export function fileAt({ text }: Token, { container, root }: Setup): FileEntry {
-  return container.read(root === undefined || posix.isAbsolute(text) ? text : posix.join(root, text));
+/** A relative path starts from `root`, if the block has one. */
+export function pathOf({ text }: Token, { root }: Setup): string {
+  return root === undefined || posix.isAbsolute(text) ? text : posix.join(root, text);
+}
+
+export function fileAt(path: Token, setup: Setup): FileEntry {
+  return setup.container.read(pathOf(path, setup));
 }
 
 export function requireFile(path: Token, setup: Setup): void {
   if (fileAt(path, setup) !== 'missing') return;
-  throw new CorefileError(path, `the DNS pods have no file ${code(path.text)}`, 'Correct the path, or mount the file.');
+  const message = `the DNS pods have no file ${code(path.text)}`;
+  throw new MissingFileError(path, message, 'Correct the path, or mount the file.', pathOf(path, setup));
+}
+
+/** A file that a plugin does without. */
+export interface MissingFile {
+  readonly written: Token;
+  readonly path: string;
 }
 
 const LONGEST_PATTERN = 10_000;
