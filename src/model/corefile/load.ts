@@ -5,11 +5,10 @@ import type { Container } from './container.js';
 import { CorefileError, LimitError } from './diagnostic.js';
 import type { ParsedCorefile, ServerBlock } from './parse.js';
 import type { Patterns } from './patterns.js';
-import type { Backend } from './plugins/backends.js';
 import { PLUGINS } from './plugins/index.js';
 import type { Setup } from './plugins/plugin.js';
 import { checkOverlaps, checkZoneCount, servedZones } from './served-zones.js';
-import type { Corefile, Plugins, Server } from './server.js';
+import type { Corefile, Plugins, ServeInChain, Server } from './server.js';
 import { type Directive, notInRelease, readDirectives } from './syntax.js';
 import type { Token } from './tokens.js';
 import { canBePluginName, unknownPlugin } from './unknown-plugin.js';
@@ -81,8 +80,8 @@ function loadServer(
   const names = zones.length > 0 ? zones.map(({ zone }) => fqdn(zone)) : ['.'];
   const root = lines.get('root')?.at(-1)?.text;
   let plugins: Plugins = {};
+  const serve = new Map<string, ServeInChain>();
   const directives: Directive[][] = [];
-  const backends: (readonly Backend[])[] = [];
   const unknown: Token[] = [];
   for (const [name, words] of lines) {
     const plugin = PLUGINS.get(name);
@@ -94,7 +93,7 @@ function loadServer(
         const [first, ...rest] = readDirectives(words, plugin.syntax(setup.release), setup.release);
         const loaded = first && plugin.setUp?.([first, ...rest], setup);
         plugins = { ...plugins, ...loaded };
-        backends.push(loaded?.backends ?? []);
+        if (loaded?.serve) serve.set(name, loaded.serve);
         directives.push(first ? [first, ...rest] : []);
       } catch (error) {
         // Going on without this plugin finds the faults of the others. A later release that is known gets its turn first.
@@ -114,5 +113,5 @@ function loadServer(
       'Move it to the block that has it.',
     );
   }
-  return [{ place, zones, plugins: { ...plugins, backends: backends.flat() }, directives: directives.flat(), unknown }];
+  return [{ place, zones, plugins, serve, directives: directives.flat(), unknown }];
 }

@@ -1,25 +1,31 @@
 import type { CorefileError, Place } from './diagnostic.js';
 import type { ParsedCorefile } from './parse.js';
-import type { Acl } from './plugins/acl.js';
-import type { Backend } from './plugins/backends.js';
-import type { Forward } from './plugins/forward.js';
-import type { Hosts } from './plugins/hosts.js';
-import type { Kubernetes } from './plugins/kubernetes.js';
+import type { UnknownHandler } from './plugins/backends.js';
+import type { Forward, ForwardHandler } from './plugins/forward.js';
+import type { Hosts, HostsHandler } from './plugins/hosts.js';
+import type { Kubernetes, KubernetesHandler } from './plugins/kubernetes.js';
 import type { Bind, HttpListener } from './plugins/listeners.js';
+import type { MissingFile } from './plugins/plugin.js';
 import type { Rewrite } from './plugins/rewrite.js';
-import type { Template } from './plugins/template.js';
+import type { TemplateHandler } from './plugins/template.js';
+import type { NoHandler, Request } from './request.js';
 import type { Directive } from './syntax.js';
 import type { Token } from './tokens.js';
 import type { Version } from './version.js';
 
-/** The plugins of a server block that bear on where a query goes, or on the pods' probes. */
+/** The plugin that answers. Names and zones are in lower case, with the final dot. */
+export type Handler =
+  KubernetesHandler<Handler> | HostsHandler | TemplateHandler | ForwardHandler | UnknownHandler | NoHandler;
+
+/** One plugin's turn with a query. `next` asks the rest of the chain. */
+export type ServeInChain = (request: Request, next: () => Handler) => Handler | undefined;
+
+/** The settings of a server block's plugins that the checks read. */
 export interface Plugins {
-  readonly acl?: readonly Acl[];
   readonly rewrite?: readonly Rewrite[];
-  readonly template?: readonly Template[];
   readonly hosts?: Hosts;
   readonly kubernetes?: Kubernetes;
-  readonly backends?: readonly Backend[];
+  readonly missingZoneFiles?: readonly MissingFile[];
   readonly forward?: readonly Forward[];
   readonly loop?: Place;
   readonly view?: Place;
@@ -44,6 +50,8 @@ export interface Server {
   readonly place: Place;
   readonly zones: readonly ServedZone[];
   readonly plugins: Plugins;
+  /** By plugin. */
+  readonly serve: ReadonlyMap<string, ServeInChain>;
   /** The lines of the plugins whose arguments are read. */
   readonly directives: readonly Directive[];
   /** Plugins that are not CoreDNS's own, or whose arguments are unknown or depend on something that is. */

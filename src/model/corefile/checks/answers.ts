@@ -51,7 +51,7 @@ function trialOf(installation: Installation, context: CorefileContext): Trial | 
   const port = installation.port ?? likelyPort(corefile);
   const { onPods, onNodes, areAll } = clientsOf(
     context,
-    corefile.servers.some(({ plugins }) => plugins.acl),
+    corefile.servers.some(({ serve }) => serve.has('acl')),
   );
   const ask = (name: string, type: string, clients = onPods): Route => {
     const { routes } = follow(corefile, installation, { name, type, port, clients, reaches: isExposed });

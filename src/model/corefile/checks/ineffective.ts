@@ -201,18 +201,16 @@ const idleRewrites: Check = function* ({ plugins }, { version }) {
   }
 };
 
-const missingFiles: Check = function* ({ plugins: { backends = [], hosts } }, _, volumes) {
-  const lacking = (place: Place, { written, path }: MissingFile, outcome: string): Diagnosis =>
+const missingFiles: Check = function* ({ plugins: { missingZoneFiles = [], hosts } }, _, volumes) {
+  const lacking = ({ written, path }: MissingFile, outcome: string): Diagnosis =>
     warning(
-      place,
+      written,
       `The DNS pods have no file ${code(written.text)}, so ${outcome}.`,
       volumes.howToMount(path) ?? 'Add it to the ConfigMap, and mount it.',
     );
-  for (const { place, missingFile } of backends)
-    if (missingFile) yield lacking(place, missingFile, 'every query for its zone fails');
+  for (const file of missingZoneFiles) yield lacking(file, 'every query for its zone fails');
   // With entries in the block, a file that isn't there is a common way to name zones.
-  if (hosts?.missingFile && hosts.entries.length === 0)
-    yield lacking(hosts.missingFile.written, hosts.missingFile, '`hosts` has no entries');
+  if (hosts?.missingFile && hosts.entries.length === 0) yield lacking(hosts.missingFile, '`hosts` has no entries');
 };
 
 const autopath: Check = function* ({ plugins: { autopath: source, kubernetes } }) {

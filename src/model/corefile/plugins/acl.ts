@@ -1,5 +1,6 @@
 import { parseRange, type Range, rangeContains } from '../../../dns/ranges.js';
 import { code, CorefileError, type Place } from '../diagnostic.js';
+import { type NoHandler, noHandler, type Request, type Serve } from '../request.js';
 import { checkLine, type Line, notInRelease } from '../syntax.js';
 import { textsOf } from '../tokens.js';
 import { recordType, type Value, word } from '../values.js';
@@ -7,7 +8,7 @@ import type { Lifetime, Release } from '../version.js';
 import { matchZone } from '../zones.js';
 import { type Plugin, zonesOrBlock } from './plugin.js';
 
-export interface AclPolicy {
+interface AclPolicy {
   readonly place: Place;
   /** allow, block, filter or drop. */
   readonly action: string;
@@ -16,7 +17,7 @@ export interface AclPolicy {
   readonly clients: readonly Range[] | undefined;
 }
 
-export interface Acl {
+interface Acl {
   readonly zones: readonly string[];
   readonly policies: readonly AclPolicy[];
 }
@@ -31,7 +32,7 @@ const EXAMPLE = 'allow type A AAAA net 10.0.0.0/8';
 
 const client: Value = { what: 'an address or a range', accepts: (text) => parseRange(text) !== undefined };
 
-export const acl: Plugin = {
+export const acl: Plugin<{ serve: Serve<NoHandler> }> = {
   syntax: () => ({
     example: 'acl',
     repeats: 'read',
@@ -39,12 +40,13 @@ export const acl: Plugin = {
     options: {},
     otherLines: { example: EXAMPLE, more: word },
   }),
-  setUp: (directives, setup) => ({
-    acl: directives.map(({ args, options }) => ({
+  setUp(directives, setup) {
+    const rules = directives.map(({ args, options }) => ({
       zones: zonesOrBlock(args, setup),
       policies: options.map((line) => readPolicy(line, setup.release)),
-    })),
-  }),
+    }));
+    return { serve: (request) => serve(rules, request) };
+  },
 };
 
 function readPolicy({ name, args }: Line, release: Release): AclPolicy {
@@ -74,13 +76,19 @@ function readPolicy({ name, args }: Line, release: Release): AclPolicy {
   return { place: name, action, types: listed(sections.type), clients: isEveryone ? undefined : clients };
 }
 
+function serve(rules: readonly Acl[], request: Request): NoHandler | undefined {
+  const verdict = applyAcl(rules, request);
+  const place = rules.find(({ policies }) => policies.length > 0)?.policies[0]?.place;
+  if (verdict === 'depends' && place) request.doubts.push({ place, about: 'acl' });
+  if (typeof verdict !== 'object') return undefined;
+  const fix = "Above it, allow the pods' range, as in `allow net 10.244.0.0/16`.";
+  return noHandler('acl', verdict.place, 'this line of `acl` turns the queries away', fix);
+}
+
 const MOST_COMPARISONS = 200_000;
 
 /** The line that turns the query away from every one of the clients, `allowed`, or `depends` if they fare differently. */
-export function applyAcl(
-  rules: readonly Acl[],
-  { name, type, clients }: { name: string; type: string; clients: readonly string[] },
-): AclPolicy | 'allowed' | 'depends' {
+function applyAcl(rules: readonly Acl[], { name, type, clients }: Request): AclPolicy | 'allowed' | 'depends' {
   const policies = rules
     .filter(({ zones }) => matchZone(name, zones) !== undefined)
     .flatMap((rule) => rule.policies.filter(({ types }) => types?.includes(type) ?? true));

@@ -1,9 +1,10 @@
 // Plugins that answer from data that dnsguard does not read. What matters here is which names they take.
 import { code, CorefileError, type Place } from '../diagnostic.js';
+import { fallsThrough, type Serve } from '../request.js';
 import { type Directive, optionOf } from '../syntax.js';
 import type { Token } from '../tokens.js';
 import { duration, integer, word } from '../values.js';
-import { ROOT } from '../zones.js';
+import { matchZone } from '../zones.js';
 import {
   FALLTHROUGH,
   fallthroughOf,
@@ -16,21 +17,32 @@ import {
   zonesOrBlock,
 } from './plugin.js';
 
-export interface Backend {
-  readonly place: Place;
-  readonly plugin: string;
-  readonly zones: readonly string[];
-  readonly fallthrough: readonly string[];
-  /** The zone file that it names, if the DNS pods don't have it. */
-  readonly missingFile?: MissingFile;
+/** A plugin whose data dnsguard does not read, such as `file`, or whose arguments it can't. */
+export type UnknownHandler = Readonly<{ kind: 'unknown'; place: Place; plugin: string }>;
+
+type ZonesIn = (args: readonly Token[]) => readonly Token[];
+type Backend = { readonly serve: Serve<UnknownHandler> };
+
+/** Takes the names in the zones that `zonesIn` picks from each use's arguments. */
+function backend(directives: readonly Directive[], zonesIn: ZonesIn, setup: Setup): Backend {
+  const uses = directives.map((use) => ({
+    place: use.name,
+    zones: zonesOrBlock(zonesIn(use.args), setup),
+    fallthrough: fallthroughOf(use),
+  }));
+  return {
+    serve(request) {
+      const found = uses.find(({ zones }) => matchZone(request.name, zones) !== undefined);
+      if (!found) return undefined;
+      const { place, fallthrough } = found;
+      if (!fallsThrough(fallthrough, request)) return { kind: 'unknown', plugin: place.text, place };
+      request.doubts.push({ place, about: 'plugin' });
+      return undefined;
+    },
+  };
 }
 
-function backendOf(directive: Directive, zones: readonly Token[], setup: Setup): Backend {
-  const { name } = directive;
-  return { place: name, plugin: name.text, zones: zonesOrBlock(zones, setup), fallthrough: fallthroughOf(directive) };
-}
-
-export const file: Plugin = {
+export const file: Plugin<Backend & { missingZoneFiles: MissingFile[] }> = {
   syntax: () => ({
     example: 'file /etc/coredns/corp.db corp.example',
     repeats: 'read',
@@ -46,24 +58,21 @@ export const file: Plugin = {
   }),
   setUp(directives, setup) {
     const reload = directives.flatMap((directive) => optionOf(directive, 'reload')?.args.slice(0, 1) ?? []).at(-1);
-    const backends = directives.map((directive) => {
-      const [path = directive.name, ...zones] = directive.args;
+    const missingZoneFiles = directives.flatMap((directive) => {
+      const [path = directive.name] = directive.args;
       const entry = fileAt(path, setup);
       // A missing file is waited for, unless it would never be looked for again.
       if (reload && /^0[a-z]*$/.test(reload.text)) requireFile(path, setup);
       if (typeof entry === 'object' && !/\sSOA\s|^\$INCLUDE/im.test(entry.text)) {
         throw new CorefileError(path, `the zone file ${code(path.text)} has no SOA record`, 'Start the file with one.');
       }
-      return {
-        ...backendOf(directive, zones, setup),
-        missingFile: entry === 'missing' ? { written: path, path: pathOf(path, setup) } : undefined,
-      };
+      return entry === 'missing' ? { written: path, path: pathOf(path, setup) } : [];
     });
-    return { backends };
+    return { ...backend(directives, (args) => args.slice(1), setup), missingZoneFiles };
   },
 };
 
-export const k8sExternal: Plugin = {
+export const k8sExternal: Plugin<Backend> = {
   syntax: () => ({
     example: 'k8s_external corp.example',
     repeats: 'read',
@@ -75,26 +84,24 @@ export const k8sExternal: Plugin = {
       fallthrough: { ...FALLTHROUGH, since: '1.11.0' },
     },
   }),
-  setUp: (directives, setup) => ({ backends: directives.slice(-1).map((last) => backendOf(last, last.args, setup)) }),
+  setUp: (directives, setup) => backend(directives.slice(-1), (args) => args, setup),
 };
 
-export const whoami: Plugin = {
+export const whoami: Plugin<Backend> = {
   syntax: () => ({ example: 'whoami', repeats: 'ignored' }),
-  setUp: ([{ name }]) => ({ backends: [{ place: name, plugin: name.text, zones: [ROOT], fallthrough: [] }] }),
+  setUp: ([{ name }]) => ({ serve: () => ({ kind: 'unknown', plugin: name.text, place: name }) }),
 };
 
 /** Takes any arguments and options, of which `zonesIn` picks the zones. */
-function withZones(zonesIn: (args: readonly Token[]) => readonly Token[]): Plugin {
+function withZones(zonesIn: ZonesIn): Plugin<Backend> {
   return {
     syntax: () => ({ example: '', repeats: 'read', more: word, options: {}, otherLines: { example: '', more: word } }),
-    setUp: (directives, setup) => ({
-      backends: directives.map((directive) => backendOf(directive, zonesIn(directive.args), setup)),
-    }),
+    setUp: (directives, setup) => backend(directives, zonesIn, setup),
   };
 }
 
 export const zoneBackend = withZones((args) => args);
 export const grpc = withZones((args) => args.slice(0, 1));
 /** The cloud plugins write each zone as ZONE:ID, or for Azure as GROUP:ZONE. */
-export const cloudBackend = (part: number): Plugin =>
+export const cloudBackend = (part: number): Plugin<Backend> =>
   withZones((args) => args.map((arg) => ({ ...arg, text: arg.text.split(':')[part] ?? '' })));

@@ -1,4 +1,5 @@
 import { code, CorefileError, lineOf, type Place } from '../diagnostic.js';
+import type { Serve } from '../request.js';
 import {
   canBeKeyword,
   type Directive,
@@ -32,6 +33,8 @@ export interface Forward {
   readonly hasNext: boolean;
   readonly directive: Directive;
 }
+
+export type ForwardHandler = Readonly<{ kind: 'forward'; place: Place; forward: Forward }>;
 
 const MOST_UPSTREAMS = 15;
 const count = integer(0, 2 ** 32 - 1);
@@ -80,7 +83,7 @@ const syntax = (release: Release): PluginSyntax => ({
   },
 });
 
-export const forward: Plugin = {
+export const forward: Plugin<{ forward: Forward[]; serve: Serve<ForwardHandler> }> = {
   syntax,
   setUp(directives, setup) {
     const [first, second] = directives;
@@ -91,7 +94,14 @@ export const forward: Plugin = {
         'Keep one, and give each other zone a server block of its own.',
       );
     }
-    return { forward: directives.map((directive) => readForward(directive, setup)) };
+    const all = directives.map((directive) => readForward(directive, setup));
+    return {
+      forward: all,
+      serve({ name }) {
+        const found = all.find((candidate) => forwards(candidate, name));
+        return found && { kind: 'forward', place: found.place, forward: found };
+      },
+    };
   },
 };
 

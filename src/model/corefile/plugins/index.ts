@@ -1,3 +1,4 @@
+import type { Plugins, ServeInChain } from '../server.js';
 import { acl } from './acl.js';
 import { cloudBackend, file, grpc, k8sExternal, whoami, zoneBackend } from './backends.js';
 import { cache } from './cache.js';
@@ -11,7 +12,7 @@ import { rewrite } from './rewrite.js';
 import { template } from './template.js';
 
 /** The plugins whose arguments are read. Those of the other stock plugins are taken to be right. */
-export const PLUGINS: ReadonlyMap<string, Plugin> = new Map(
+export const PLUGINS: ReadonlyMap<string, Plugin<Plugins & { serve?: ServeInChain }>> = new Map(
   Object.entries({
     ...listeners,
     ...others,

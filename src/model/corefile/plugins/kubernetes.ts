@@ -1,8 +1,9 @@
 import { code, CorefileError, type Place } from '../diagnostic.js';
+import { fallsThrough, type Request } from '../request.js';
 import { type Directive, optionOf, optionsOf, type PluginSyntax } from '../syntax.js';
 import { formatLine, textsOf } from '../tokens.js';
 import { duration, integer, oneOf, type Value, word } from '../values.js';
-import { zonesOf } from '../zones.js';
+import { matchZone, zonesOf } from '../zones.js';
 import { FALLTHROUGH, fallthroughOf, type Plugin, requireFile, type Setup, zonesOrBlock } from './plugin.js';
 
 export interface Kubernetes {
@@ -22,6 +23,17 @@ export interface Kubernetes {
   readonly ignoreEmptyService: boolean;
   readonly directive: Directive;
 }
+
+export interface KubernetesHandler<Next> {
+  readonly kind: 'kubernetes';
+  readonly place: Place;
+  readonly zone: string;
+  readonly options: Kubernetes;
+  /** Who gets the query if the cluster has no such name. Without `fallthrough`, the answer is NXDOMAIN. */
+  readonly next: Next | undefined;
+}
+
+type ServeOrNext = <Next>(request: Request, next: () => Next) => KubernetesHandler<Next> | undefined;
 
 const POD_MODES = ['disabled', 'insecure', 'verified'] as const;
 
@@ -59,26 +71,33 @@ const SYNTAX: PluginSyntax = {
   },
 };
 
-export const kubernetes: Plugin = {
+export const kubernetes: Plugin<{ kubernetes: Kubernetes; serve: ServeOrNext }> = {
   syntax: () => SYNTAX,
   setUp([directive], setup) {
     const has = (option: string): boolean => optionOf(directive, option) !== undefined;
     const zones = zonesOrBlock(directive.args, setup);
     checkZones(directive, zones);
     checkOptions(directive, setup);
+    const options: Kubernetes = {
+      place: directive.name,
+      zones,
+      fallthrough: fallthroughOf(directive),
+      pods: POD_MODES.find((mode) => mode === optionOf(directive, 'pods')?.args[0]?.text) ?? 'disabled',
+      namespaces: optionsOf(directive, 'namespaces').flatMap(({ args }) => textsOf(args)),
+      hasSelector: has('labels') || has('namespace_labels'),
+      hasOwnApiServer: has('kubeconfig') || has('endpoint'),
+      endpointPodNames: has('endpoint_pod_names'),
+      noEndpoints: has('noendpoints'),
+      ignoreEmptyService: optionsOf(directive, 'ignore').some(({ args }) => args.length > 0),
+      directive,
+    };
     return {
-      kubernetes: {
-        place: directive.name,
-        zones,
-        fallthrough: fallthroughOf(directive),
-        pods: POD_MODES.find((mode) => mode === optionOf(directive, 'pods')?.args[0]?.text) ?? 'disabled',
-        namespaces: optionsOf(directive, 'namespaces').flatMap(({ args }) => textsOf(args)),
-        hasSelector: has('labels') || has('namespace_labels'),
-        hasOwnApiServer: has('kubeconfig') || has('endpoint'),
-        endpointPodNames: has('endpoint_pod_names'),
-        noEndpoints: has('noendpoints'),
-        ignoreEmptyService: optionsOf(directive, 'ignore').some(({ args }) => args.length > 0),
-        directive,
+      kubernetes: options,
+      serve(request, rest) {
+        const zone = matchZone(request.name, zones);
+        if (zone === undefined) return undefined;
+        const next = fallsThrough(options.fallthrough, request) ? rest() : undefined;
+        return { kind: 'kubernetes', place: options.place, zone, options, next };
       },
     };
   },

@@ -47,7 +47,7 @@ function checkPort({ place, plugin, port }: HttpListener, usual: string): void {
   );
 }
 
-export const health: Plugin = {
+export const health: Plugin<{ health: HttpListener }> = {
   syntax: () => ({
     example: 'health :8080',
     repeats: 'read',
@@ -61,7 +61,7 @@ export const health: Plugin = {
   },
 };
 
-export const ready: Plugin = {
+export const ready: Plugin<{ ready: HttpListener }> = {
   syntax: (release) => ({
     example: 'ready',
     repeats: 'refused',
@@ -73,7 +73,7 @@ export const ready: Plugin = {
   setUp: (directives) => ({ ready: listenerOf(directives, ':8181') }),
 };
 
-export const prometheus: Plugin = {
+export const prometheus: Plugin<{ prometheus: HttpListener }> = {
   syntax: (release) => ({
     example: 'prometheus :9153',
     repeats: 'refused',
@@ -106,7 +106,7 @@ const host: Value = {
   accepts: (text, release) => address.accepts(text, release) || (INTERFACE.test(text) && release.since('1.8.4')),
 };
 
-export const bind: Plugin = {
+export const bind: Plugin<{ bind: Bind }> = {
   syntax: (release) => ({
     example: 'bind 0.0.0.0',
     repeats: 'read',

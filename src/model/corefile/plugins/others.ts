@@ -1,6 +1,7 @@
 // Plugins that pass every query on, so that all that matters is whether their lines load.
-import { code, CorefileError } from '../diagnostic.js';
+import { code, CorefileError, type Place } from '../diagnostic.js';
 import { checkLine, type LineSyntax, optionOf, optionsOf, type PluginSyntax } from '../syntax.js';
+import type { Token } from '../tokens.js';
 import * as value from '../values.js';
 import { duration, inAnyCase, integer, oneOf, word } from '../values.js';
 import { compile, type Plugin, requireFile } from './plugin.js';
@@ -51,7 +52,7 @@ const jitter: value.Value = {
 
 export const reload = plain({ example: 'reload 30s', repeats: 'ignored', optional: [duration(2), jitter] });
 
-export const loop: Plugin = {
+export const loop: Plugin<{ loop: Place }> = {
   syntax: () => ({ example: 'loop', repeats: 'refused' }),
   setUp: ([{ name }]) => ({ loop: name }),
 };
@@ -82,7 +83,7 @@ export const loadbalance: Plugin = {
   },
 };
 
-export const autopath: Plugin = {
+export const autopath: Plugin<{ autopath: Token | undefined }> = {
   syntax: () => ({ example: 'autopath @kubernetes', repeats: 'read', required: [word], more: word }),
   setUp(directives, setup) {
     const sources = directives.flatMap(({ args }) => args.slice(-1));
@@ -160,7 +161,7 @@ export const transfer: Plugin = {
   },
 };
 
-export const view: Plugin = {
+export const view: Plugin<{ view: Place }> = {
   syntax: () => ({
     example: 'view NAME {',
     repeats: 'refused',

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import type { Container, FileEntry } from '../container.js';
 import { code, CorefileError, MissingFileError } from '../diagnostic.js';
 import type { Pattern, Patterns } from '../patterns.js';
-import type { Plugins } from '../server.js';
 import { type Directive, type LineSyntax, optionOf, type PluginSyntax } from '../syntax.js';
 import { textsOf, type Token } from '../tokens.js';
 import { word } from '../values.js';
@@ -20,13 +19,13 @@ export interface Setup {
   readonly root: string | undefined;
 }
 
-export interface Plugin {
+export interface Plugin<Loaded extends object = object> {
   syntax(release: Release): PluginSyntax;
   /**
-   * Checks what the table can't say, and returns what the plugin will do with queries.
+   * Checks what the table can't say. Returns its settings and, if it answers, refuses or changes queries, its `serve`.
    * @throws CorefileError
    */
-  setUp?(directives: readonly [Directive, ...Directive[]], setup: Setup): Plugins;
+  setUp?(directives: readonly [Directive, ...Directive[]], setup: Setup): Loaded;
 }
 
 /** A plugin that names no zones has those of its server block. */

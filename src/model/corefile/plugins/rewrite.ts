@@ -1,9 +1,10 @@
 import { code, CorefileError, type Place } from '../diagnostic.js';
 import { groupsOf, type Pattern } from '../patterns.js';
+import { type NoHandler, noHandler, type Request, type Serve } from '../request.js';
 import { checkLine, type Directive, type Line, notInRelease } from '../syntax.js';
 import { formatLine, type Token } from '../tokens.js';
 import { inAnyCase, oneOf, recordClass, recordType, word } from '../values.js';
-import { fqdn } from '../zones.js';
+import { fqdn, isDomainName } from '../zones.js';
 import { compile, type Plugin, type Setup } from './plugin.js';
 import { checkAnswerRules, checkCname, checkEdns0, checkGroups, RCODE_RULE, TTL_RULE } from './rewrite-arguments.js';
 
@@ -32,7 +33,7 @@ export type Rewrite = {
 
 const matchKind = inAnyCase(oneOf(...MATCH_KINDS));
 
-export const rewrite: Plugin = {
+export const rewrite: Plugin<{ rewrite: Rewrite[]; serve: Serve<NoHandler> }> = {
   syntax: () => ({
     example: 'rewrite name FROM TO',
     repeats: 'read',
@@ -40,7 +41,10 @@ export const rewrite: Plugin = {
     options: {},
     otherLines: { example: '', more: word },
   }),
-  setUp: (directives, setup) => ({ rewrite: directives.flatMap((directive) => readRule(directive, setup)) }),
+  setUp(directives, setup) {
+    const rules = directives.flatMap((directive) => readRule(directive, setup));
+    return { rewrite: rules, serve: (request) => serve(rules, request) };
+  },
 };
 
 /** A rule is one list of words, whether it is on one line or spread over a block. */
@@ -136,6 +140,27 @@ function readMatch(args: readonly Token[], hasKind: boolean, setup: Setup): Name
   const source = args[hasKind ? 1 : 0];
   if (kind !== 'regex') return { kind, text: fqdn(source?.text ?? '') };
   return source ? { kind, text: source.text, pattern: compile(source, setup) } : { kind: 'exact', text: '' };
+}
+
+function serve(rules: readonly Rewrite[], request: Request): NoHandler | undefined {
+  for (const rule of rules) {
+    if (rule.field === 'name') {
+      const { place, restoresAnswer } = rule;
+      const to = replaceName(rule.match, request.name, rule.to);
+      if (to === undefined) continue;
+      if (!isDomainName(to))
+        return noHandler('rewrite', place, '`rewrite` makes invalid names of them', 'Correct its replacement.');
+      request.rewrites.push({ place, from: request.name, to, restoresAnswer });
+      request.name = to;
+    } else if (rule.field === 'type') {
+      if (rule.from !== request.type) continue;
+      request.type = rule.to;
+    } else if (rule.match && replaceName(rule.match, request.name, '') === undefined) {
+      continue;
+    }
+    if (rule.stops) break;
+  }
+  return undefined;
 }
 
 // Longer than any name, so that a chain of rules can't grow one without end.

@@ -1,24 +1,15 @@
 import { code, CorefileError, type Place } from '../diagnostic.js';
-import type { Pattern } from '../patterns.js';
+import { fallsThrough, type NoHandler, noHandler, type Serve } from '../request.js';
 import { type Directive, optionOf, optionsOf, type PluginSyntax } from '../syntax.js';
 import { textsOf, type Token } from '../tokens.js';
 import { integer, rcode, recordClass, recordType, word } from '../values.js';
 import type { Release } from '../version.js';
-import { compile, FALLTHROUGH, fallthroughOf, type Plugin, zonesOrBlock } from './plugin.js';
+import { matchZone } from '../zones.js';
+import { compile, FALLTHROUGH, fallthroughOf, type Plugin, type Setup, zonesOrBlock } from './plugin.js';
 
-export interface Template {
-  readonly place: Place;
-  readonly class: string;
-  readonly type: string;
-  readonly zones: readonly string[];
-  /** Without any, it matches every name of its zones. */
-  readonly patterns: readonly Pattern[];
-  readonly fallthrough: readonly string[];
-  readonly rcode: string;
-  /** Go templates of records, as written. */
-  readonly answers: readonly string[];
-  readonly directive: Directive;
-}
+/** The answers are Go templates of records, as written. */
+export type TemplateHandler =
+  Readonly<{ kind: 'template'; place: Place; rcode: string; answers: readonly string[] }> | NoHandler;
 
 const records = (section: string) =>
   ({ example: `${section} "{{ .Name }} 60 IN A 192.0.2.7"`, required: [word], more: word }) as const;
@@ -40,27 +31,39 @@ const SYNTAX: PluginSyntax = {
   },
 };
 
-export const template: Plugin = {
+export const template: Plugin<{ serve: Serve<TemplateHandler> }> = {
   syntax: () => SYNTAX,
-  setUp: (directives, setup) => ({
-    template: directives.map((directive) => {
-      const argsOf = (option: string): Token[] => optionsOf(directive, option).flatMap(({ args }) => args);
-      for (const record of ['answer', 'additional', 'authority'].flatMap(argsOf)) checkRecord(record, setup.release);
-      const [queryClass = '', type = ''] = textsOf(directive.args);
-      return {
-        place: directive.name,
-        class: queryClass,
-        type,
-        zones: zonesOrBlock(directive.args.slice(2), setup),
-        patterns: argsOf('match').map((source) => compile(source, setup)),
-        fallthrough: fallthroughOf(directive),
-        rcode: optionOf(directive, 'rcode')?.args[0]?.text ?? 'NOERROR',
-        answers: textsOf(argsOf('answer')),
-        directive,
-      };
-    }),
-  }),
+  setUp(directives, setup) {
+    const templates = directives.map((directive) => readTemplate(directive, setup));
+    // The first that answers ends the query.
+    return {
+      serve: (request) =>
+        templates.reduce<TemplateHandler | undefined>((found, serve) => found ?? serve(request), undefined),
+    };
+  },
 };
+
+function readTemplate(directive: Directive, setup: Setup): Serve<TemplateHandler> {
+  const argsOf = (option: string): Token[] => optionsOf(directive, option).flatMap(({ args }) => args);
+  for (const record of ['answer', 'additional', 'authority'].flatMap(argsOf)) checkRecord(record, setup.release);
+  const { name: place, args } = directive;
+  const [queryClass = '', type = ''] = textsOf(args);
+  const zones = zonesOrBlock(args.slice(2), setup);
+  const patterns = argsOf('match').map((source) => compile(source, setup));
+  const fallthrough = fallthroughOf(directive);
+  const rcode = optionOf(directive, 'rcode')?.args[0]?.text ?? 'NOERROR';
+  const answers = textsOf(argsOf('answer'));
+
+  return (request) => {
+    const isAsked = ['IN', 'ANY'].includes(queryClass) && [request.type, 'ANY'].includes(type);
+    if (!isAsked || matchZone(request.name, zones) === undefined) return undefined;
+    const matches = patterns.length === 0 || patterns.some((pattern) => pattern.matcher(request.name).find());
+    if (matches) return { kind: 'template', place, rcode, answers };
+    if (fallsThrough(fallthrough, request)) return undefined;
+    const message = '`template` ends every query in its zones that it does not match';
+    return noHandler('template', place, message, 'Add a line `fallthrough` to its block.');
+  };
+}
 
 const BLOCKS = ['if', 'range', 'with', 'block', 'define'];
 const KNOWN_WORDS = new Set([
