@@ -1,10 +1,9 @@
 // The values that external-dns refuses.
 import { isIPv4, isIPv6 } from 'node:net';
+import { parseDuration } from '../text/go-duration.js';
 import { quoted } from '../text/quoted.js';
 
 const MAX_TTL = 2 ** 31 - 1;
-const SECONDS_IN: Readonly<Record<string, number>> = { ns: 1e-9, us: 1e-6, µs: 1e-6, ms: 1e-3, s: 1, m: 60, h: 3600 };
-const DURATION_PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)/gy;
 
 export function whyTtlIgnored(ttl: string): string | undefined {
   const seconds = parseTtl(ttl);
@@ -15,16 +14,7 @@ export function whyTtlIgnored(ttl: string): string | undefined {
 
 /** Whole seconds, or one of Go's durations, such as `1h30m`. NaN for anything else. */
 function parseTtl(ttl: string): number {
-  const sign = ttl.startsWith('-') ? -1 : 1;
-  const unsigned = ttl.replace(/^[-+]/, '');
-  if (/^\d+$/.test(unsigned)) return sign * Number(unsigned);
-  let seconds = 0;
-  let length = 0;
-  for (const [part, amount, unit = ''] of unsigned.matchAll(DURATION_PART)) {
-    seconds += Number(amount) * (SECONDS_IN[unit] ?? NaN);
-    length += part.length;
-  }
-  return length > 0 && length === unsigned.length ? sign * Math.trunc(seconds) : NaN;
+  return /^[-+]?\d+$/.test(ttl) ? Number(ttl) : Math.trunc(parseDuration(ttl) ?? NaN);
 }
 
 interface TargetFormat {

@@ -1,5 +1,6 @@
 // Lines that load, and don't do what they say.
 import { canonicalAddress } from '../../../dns/address.js';
+import { parseDuration } from '../../../text/go-duration.js';
 import { isStockPlugin } from '../catalog.js';
 import { code, lineOf, type Place } from '../diagnostic.js';
 import { type Forward, forwards } from '../plugins/forward.js';
@@ -9,7 +10,6 @@ import type { MissingFile } from '../plugins/plugin.js';
 import type { Corefile, Server } from '../server.js';
 import { optionOf, rewritten } from '../syntax.js';
 import { formatLine } from '../tokens.js';
-import { parseDuration } from '../values.js';
 import { isBefore } from '../version.js';
 import type { Volumes } from '../volumes.js';
 import { displayName, fqdn, isInZone, matchZone, ROOT } from '../zones.js';

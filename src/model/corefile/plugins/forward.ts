@@ -1,3 +1,4 @@
+import { parseDuration } from '../../../text/go-duration.js';
 import { code, CorefileError, lineOf, type Place } from '../diagnostic.js';
 import type { Serve } from '../request.js';
 import {
@@ -197,7 +198,7 @@ function checkOptions(directive: Directive, setup: Setup): void {
     throw new CorefileError(success, "`failover` can't take NOERROR", 'Write it as in `failover SERVFAIL REFUSED`.');
   }
   const seconds = (option: string): number | undefined =>
-    value.parseDuration(optionOf(directive, option)?.args[0]?.text ?? '');
+    parseDuration(optionOf(directive, option)?.args[0]?.text ?? '');
   const [maxAge, age = 0, expire = 10] = [optionOf(directive, 'max_age'), seconds('max_age'), seconds('expire')];
   if (maxAge && age > 0 && age < expire) {
     throw new CorefileError(maxAge.name, '`max_age` is less than `expire`', `Write \`max_age ${expire}s\`, or more.`);

@@ -1,4 +1,5 @@
 // Plugins that pass every query on, so that all that matters is whether their lines load.
+import { parseDuration } from '../../../text/go-duration.js';
 import { code, CorefileError, type Place } from '../diagnostic.js';
 import { checkLine, type LineSyntax, optionOf, optionsOf, type PluginSyntax } from '../syntax.js';
 import type { Token } from '../tokens.js';
@@ -47,7 +48,7 @@ export const log = plain({
 const jitter: value.Value = {
   ...duration(1),
   accepts: (text, release) =>
-    duration(1).accepts(text, release) || (value.parseDuration(text) === 0 && release.since('1.14.2')),
+    duration(1).accepts(text, release) || (parseDuration(text) === 0 && release.since('1.14.2')),
 };
 
 export const reload = plain({ example: 'reload 30s', repeats: 'ignored', optional: [duration(2), jitter] });
