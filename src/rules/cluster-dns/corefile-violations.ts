@@ -101,7 +101,7 @@ function violationOf(
     message,
     fix,
     ruleset,
-    ...(level === 'mendable' && {
+    ...(level === 'errorIfFinal' && {
       errorIfFinal: true,
       degree: 1,
       fix: `${fix} ${record.kind === 'ConfigMap' ? AFTER_CONFIG_MAP : AFTER_OTHER}`,
@@ -160,7 +160,7 @@ function levelOf(
   const isStale = COREFILE_INPUTS.some((input) => cache.whyUnknown(input) === 'stale');
   if (isAssumed || isStale || (!workload && place.file !== path)) return 'warning';
   // After a write to the workload or the Service, one to the ConfigMap may follow.
-  return level === 'error' && record.kind !== 'ConfigMap' ? 'mendable' : level;
+  return level === 'error' && record.kind !== 'ConfigMap' ? 'errorIfFinal' : level;
 }
 
 function fieldOf({ kind }: Subject): string {

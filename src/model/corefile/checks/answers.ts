@@ -15,7 +15,7 @@ import { displayName, fqdn, isReverseZone, reverseName } from '../zones.js';
 import type { Diagnosis } from './diagnosis.js';
 import { follow, isExposed } from './listening.js';
 import { obstacle } from './obstacle.js';
-import { lostServiceNames, servedDomain, serviceProbe, type Trial } from './service-names.js';
+import { lostServiceNames, servedDomain, serviceProbe, type RunningDns } from './service-names.js';
 
 // A Corefile may well have a block for one of these, but hardly for all.
 const OUTSIDE_NAMES = ['www.example.com', 'www.example.net', 'www.example.org'];
@@ -24,28 +24,28 @@ const USUAL_POD_ADDRESS = '10.244.0.7';
 const MOST_CLIENTS = 1000;
 
 export function answerDiagnoses(installation: Installation, context: CorefileContext): Diagnosis[] {
-  const trial = installation.role === 'other' ? undefined : trialOf(installation, context);
-  if (!trial) return [];
-  if (installation.role === 'cache') return lostByCache(trial, context.policy.clusterDomain);
-  const domain = servedDomain(trial, context.policy.clusterDomain);
-  const lost = lostServiceNames(trial, domain);
+  const dns = installation.role === 'other' ? undefined : runningDns(installation, context);
+  if (!dns) return [];
+  if (installation.role === 'cache') return lostByCache(dns, context.policy.clusterDomain);
+  const domain = servedDomain(dns, context.policy.clusterDomain);
+  const lost = lostServiceNames(dns, domain);
   if (lost) return [lost];
-  const { handler } = trial.ask(serviceProbe(domain), 'A');
+  const { handler } = dns.ask(serviceProbe(domain), 'A');
   if (handler.kind !== 'kubernetes') return [];
   const { options } = handler;
-  const outside = lostOutsideNames(trial);
+  const outside = lostOutsideNames(dns);
   return [
-    unusualPort(trial, options),
+    unusualPort(dns, options),
     domain === fqdn(context.policy.clusterDomain)
       ? undefined
       : otherDomain(options, domain, context.policy.clusterDomain),
-    hiddenNamespaces(trial, options, domain, context),
-    lostPodReverseNames(trial, options, context),
-    outside ?? lostOutsideReverseNames(trial),
+    hiddenNamespaces(dns, options, domain, context),
+    lostPodReverseNames(dns, options, context),
+    outside ?? lostOutsideReverseNames(dns),
   ].filter((diagnosis) => diagnosis !== undefined);
 }
 
-function trialOf(installation: Installation, context: CorefileContext): Trial | undefined {
+function runningDns(installation: Installation, context: CorefileContext): RunningDns | undefined {
   const { corefile } = startOf(installation, context);
   if (!corefile) return undefined;
   const port = installation.port ?? likelyPort(corefile);
@@ -82,17 +82,17 @@ function warning(key: string, lead: string, { place, message, fix }: Diagnostic)
 }
 
 /** The cache answers nothing itself, so all that can go wrong is a plugin in the way of `forward`. */
-function lostByCache(trial: Trial, clusterDomain: string): Diagnosis[] {
-  const route = trial.ask(serviceProbe(clusterDomain), 'A');
+function lostByCache(dns: RunningDns, clusterDomain: string): Diagnosis[] {
+  const route = dns.ask(serviceProbe(clusterDomain), 'A');
   const { handler, server, doubts } = route;
   if (!server?.plugins.forward || handler.kind !== 'none' || handler.by === 'server' || doubts.length > 0) {
-    return [lostOutsideNames(trial) ?? []].flat();
+    return [lostOutsideNames(dns) ?? []].flat();
   }
   const lost = warning('service names', 'No Service name would resolve', obstacle(route));
   return [handler.by === 'acl' ? lost : { ...lost, level: 'error' }];
 }
 
-function unusualPort({ installation, port, corefile }: Trial, { place }: Kubernetes): Diagnosis | undefined {
+function unusualPort({ installation, port, corefile }: RunningDns, { place }: Kubernetes): Diagnosis | undefined {
   const { workload, configMap } = installation;
   if (installation.port !== undefined || port === 53 || workload || configMap.namespace === 'openshift-dns')
     return undefined;
@@ -112,7 +112,7 @@ function otherDomain({ place }: Kubernetes, domain: string, clusterDomain: strin
 }
 
 function hiddenNamespaces(
-  trial: Trial,
+  dns: RunningDns,
   options: Kubernetes,
   domain: string,
   { cache }: CorefileContext,
@@ -126,7 +126,7 @@ function hiddenNamespaces(
   // Another block may serve them.
   const hidden = [...others]
     .slice(0, MOST_CLIENTS)
-    .filter((namespace) => trial.corefile.byZone.get(`${namespace}.svc.${domain}`) === undefined);
+    .filter((namespace) => dns.corefile.byZone.get(`${namespace}.svc.${domain}`) === undefined);
   if (hidden.length === 0) return undefined;
   return warning('namespaces', `Services in ${listed(hidden)} would have no names`, {
     place: line.name,
@@ -139,7 +139,7 @@ function namespacesOf(records: Iterable<{ namespace: string }>): string[] {
   return [...new Set(Array.from(records, ({ namespace }) => namespace))];
 }
 
-function lostPodReverseNames(trial: Trial, options: Kubernetes, { cache }: CorefileContext): Diagnosis | undefined {
+function lostPodReverseNames(dns: RunningDns, options: Kubernetes, { cache }: CorefileContext): Diagnosis | undefined {
   const lost = (diagnostic: Diagnostic): Diagnosis =>
     warning('pod reverse names', "Pods' addresses would have no reverse names", diagnostic);
   const noEndpoints = optionOf(options.directive, 'noendpoints');
@@ -150,9 +150,9 @@ function lostPodReverseNames(trial: Trial, options: Kubernetes, { cache }: Coref
       fix: 'Remove the line.',
     });
   }
-  const { service } = trial.installation;
+  const { service } = dns.installation;
   const known = (service ? podsOf(service, cache) : []).find((pod) => !pod.hostNetwork && pod.podIP)?.podIP;
-  const route = trial.ask(reverseName(known ?? USUAL_POD_ADDRESS), 'PTR');
+  const route = dns.ask(reverseName(known ?? USUAL_POD_ADDRESS), 'PTR');
   const { handler, server, zone = '' } = route;
   if (
     handler.kind === 'kubernetes' ||
@@ -160,7 +160,7 @@ function lostPodReverseNames(trial: Trial, options: Kubernetes, { cache }: Coref
   )
     return undefined;
 
-  const allZones = trial.corefile.servers.flatMap(({ plugins }) => plugins.kubernetes?.zones ?? []);
+  const allZones = dns.corefile.servers.flatMap(({ plugins }) => plugins.kubernetes?.zones ?? []);
   // Without a pod's real address, only what holds for every address counts.
   if (
     known === undefined &&
@@ -200,8 +200,8 @@ function isLost({ handler, server, doubts }: Route): boolean {
   return AUTHORITATIVE.includes(last.plugin) && !server?.unknown.some(({ text }) => text === last.plugin);
 }
 
-function lostOutsideNames(trial: Trial): Diagnosis | undefined {
-  const routes = OUTSIDE_NAMES.map((name) => trial.ask(name, 'A'));
+function lostOutsideNames(dns: RunningDns): Diagnosis | undefined {
+  const routes = OUTSIDE_NAMES.map((name) => dns.ask(name, 'A'));
   const [route] = routes;
   if (!route || !routes.every(isLost)) return undefined;
   const handler = finalHandler(route.handler);
@@ -220,8 +220,8 @@ function lostOutsideNames(trial: Trial): Diagnosis | undefined {
   });
 }
 
-function lostOutsideReverseNames(trial: Trial): Diagnosis | undefined {
-  const handlers = OUTSIDE_ADDRESSES.map((address) => trial.ask(reverseName(address), 'PTR').handler);
+function lostOutsideReverseNames(dns: RunningDns): Diagnosis | undefined {
+  const handlers = OUTSIDE_ADDRESSES.map((address) => dns.ask(reverseName(address), 'PTR').handler);
   const [handler] = handlers;
   if (!handler || !handlers.every((one) => one.kind === 'kubernetes' && !one.next)) return undefined;
   return warning('outside reverse names', 'Addresses outside the cluster would have no reverse names', {

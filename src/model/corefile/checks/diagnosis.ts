@@ -5,8 +5,8 @@ import type { Diagnostic } from '../diagnostic.js';
 export interface Diagnosis extends Diagnostic {
   /** What makes it the same in two versions of a Corefile. */
   readonly key: string;
-  /** `mendable` is an error that a write to the workload or to the DNS Service could mend. */
-  readonly level: 'error' | 'mendable' | 'warning';
+  /** `errorIfFinal` is an error that a write to the workload or to the DNS Service could mend. */
+  readonly level: 'error' | 'errorIfFinal' | 'warning';
   /** If it is newer than its rule. */
   readonly ruleset?: Ruleset;
 }

@@ -39,7 +39,7 @@ function arrivalOf(
   return service?.clusterIPs.includes(address) && target.port === 53 ? { port, reaches: isExposed } : undefined;
 }
 
-export interface Journey {
+export interface Hops {
   /** One route for each time that the query arrives. */
   readonly routes: readonly [Route, ...Route[]];
   /** It comes back to a server block that it has passed, for `all` of the upstreams or for `some`. */
@@ -49,7 +49,7 @@ export interface Journey {
 const MOST_HOPS = 8;
 
 /** Follows a query through every `forward` to this same CoreDNS. */
-export function follow(corefile: Corefile, installation: Installation, query: Query): Journey {
+export function follow(corefile: Corefile, installation: Installation, query: Query): Hops {
   const routes: [Route, ...Route[]] = [routeQuery(corefile, query)];
   let isCertain = true;
   for (let [route] = routes; route.handler.kind === 'forward' && routes.length < MOST_HOPS;) {

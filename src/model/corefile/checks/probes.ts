@@ -49,7 +49,7 @@ function unanswered(
   return {
     key: `${probe.kind} ${probe.port}`,
     // An import that can't be read may have the plugin.
-    level: corefile.unread.length > 0 ? 'warning' : 'mendable',
+    level: corefile.unread.length > 0 ? 'warning' : 'errorIfFinal',
     place: listener?.place ??
       (servers.find(({ plugins }) => plugins.kubernetes) ?? servers[0])?.place ?? { file: path, line: 1 },
     message: `The ${probe.kind} asks for ${probe.path} on port ${probe.port}, but ${cause}, so ${outcome}.`,

@@ -10,8 +10,8 @@ import type { Diagnosis } from './diagnosis.js';
 import { isExposed } from './listening.js';
 import { obstacle } from './obstacle.js';
 
-/** What is asked of a Corefile, and from where. */
-export interface Trial {
+/** A CoreDNS that has started, as pods query it. */
+export interface RunningDns {
   readonly corefile: Corefile;
   readonly installation: Installation;
   readonly port: number;
@@ -28,10 +28,10 @@ export function serviceProbe(domain: string): string {
 }
 
 /** The cluster's domain, unless the kubernetes plugin has only another that looks deliberate. */
-export function servedDomain(trial: Trial, clusterDomain: string): string {
+export function servedDomain(dns: RunningDns, clusterDomain: string): string {
   const expected = fqdn(clusterDomain);
-  if (reachesKubernetes(trial.ask(serviceProbe(expected), 'A'))) return expected;
-  const zones = trial.corefile.servers
+  if (reachesKubernetes(dns.ask(serviceProbe(expected), 'A'))) return expected;
+  const zones = dns.corefile.servers
     .flatMap(({ plugins }) => plugins.kubernetes?.zones ?? [])
     .filter((zone) => !isReverseZone(zone));
   const isOther = (zone: string): boolean =>
@@ -45,9 +45,9 @@ function reachesKubernetes({ handler, name }: Route): boolean {
 
 type Cause = Omit<Diagnosis, 'key'>;
 
-export function lostServiceNames(trial: Trial, domain: string): Diagnosis | undefined {
-  const route = trial.ask(serviceProbe(domain), 'A');
-  const cause = reachesKubernetes(route) || isUndecided(route) ? undefined : causeOf(route, trial, domain);
+export function lostServiceNames(dns: RunningDns, domain: string): Diagnosis | undefined {
+  const route = dns.ask(serviceProbe(domain), 'A');
+  const cause = reachesKubernetes(route) || isUndecided(route) ? undefined : causeOf(route, dns, domain);
   return cause && { ...cause, key: 'service names', message: `No Service name would resolve: ${cause.message}.` };
 }
 
@@ -57,13 +57,13 @@ function isUndecided({ handler, server, doubts }: Route): boolean {
   return isUnread === true || doubts.some(({ about }) => about === 'view' || about === 'zone');
 }
 
-function causeOf(route: Route, trial: Trial, domain: string): Cause | undefined {
+function causeOf(route: Route, dns: RunningDns, domain: string): Cause | undefined {
   const { handler, server, doubts } = route;
-  const { servers } = trial.corefile;
+  const { servers } = dns.corefile;
   const kubernetes = server?.plugins.kubernetes;
   if (kubernetes?.zones.includes(domain)) {
     // This block is meant to answer, so an import or a plugin that can't be read changes nothing.
-    const dependsOnClient = handler.kind === 'none' && handler.by === 'acl' && !trial.refusesAllClients(route.name);
+    const dependsOnClient = handler.kind === 'none' && handler.by === 'acl' && !dns.refusesAllClients(route.name);
     return { ...obstacle(route), level: dependsOnClient ? 'warning' : 'error' };
   }
 
@@ -74,14 +74,14 @@ function causeOf(route: Route, trial: Trial, domain: string): Cause | undefined 
   if (kubernetes) return unlessUnread({ ...wrongZones(kubernetes.directive, domain), level: 'error' });
   const hasPlugin = servers.some(({ plugins }) => plugins.kubernetes);
   if (!hasPlugin && !isAllRead) return undefined;
-  if (!server) return unlessUnread(notListening(trial, domain));
+  if (!server) return unlessUnread(notListening(dns, domain));
   if (doubts.some(({ about }) => about === 'plugin')) return undefined;
 
   const zone = route.zone ?? ROOT;
   const add = `Add ${code(usualLine(domain))}`;
   const isHandedOn =
     handler.kind === 'forward' &&
-    handler.forward.upstreams.some(({ server }) => server && trial.isClusterIP(server.address));
+    handler.forward.upstreams.some(({ server }) => server && dns.isClusterIP(server.address));
   if (hasPlugin) {
     return {
       level: isHandedOn || (zone === ROOT && !isAllRead) ? 'warning' : 'error',
@@ -91,7 +91,7 @@ function causeOf(route: Route, trial: Trial, domain: string): Cause | undefined 
     };
   }
   // A block for the domain may hand it on by design, and a file that no pod is known to read may not be cluster DNS's.
-  const { workload, service } = trial.installation;
+  const { workload, service } = dns.installation;
   const mayBeMeant = isHandedOn || (zone !== ROOT && handler.kind !== 'none') || (!workload && !service);
   return {
     level: mayBeMeant ? 'warning' : 'error',
@@ -114,7 +114,7 @@ function wrongZones({ name, args }: Line, domain: string): Diagnostic {
   };
 }
 
-function notListening({ corefile, installation, port }: Trial, domain: string): Cause {
+function notListening({ corefile, installation, port }: RunningDns, domain: string): Cause {
   const server = corefile.servers.find(({ plugins }) => plugins.kubernetes) ?? corefile.servers[0];
   if (!server) {
     const place = { file: corefile.path, line: 1 };
@@ -140,7 +140,7 @@ function notListening({ corefile, installation, port }: Trial, domain: string): 
     const listens = served.scheme === 'dns' ? `listens on port ${served.port}` : `speaks only ${served.scheme}`;
     const message = `the block ${listens}, and queries arrive as plain DNS on port ${port}`;
     return {
-      level: 'mendable',
+      level: 'errorIfFinal',
       place: served.key,
       message,
       fix: `Write \`${displayName(served.zone)}:${port} {\`, or change the DNS Service's \`targetPort\`.`,

@@ -12,7 +12,7 @@ import { displayName, fqdn, ROOT } from '../zones.js';
 import type { Diagnosis } from './diagnosis.js';
 import { follow, hostsOf, isLoopback } from './listening.js';
 
-const LEVELS = { always: 'error', 'as is': 'mendable', maybe: 'warning' } as const;
+const LEVELS = { always: 'error', 'as is': 'errorIfFinal', maybe: 'warning' } as const;
 const DELAY = 'Running pods keep their last Corefile, so DNS fails only as they are replaced.';
 
 export function startDiagnoses(installation: Installation, context: CorefileContext): Diagnosis[] {
@@ -88,7 +88,7 @@ function foreignAddresses({ servers }: Corefile, { service, workload }: Installa
     const address = bind?.hosts.find((host) => service.clusterIPs.includes(canonicalAddress(host) ?? ''));
     if (!bind || address === undefined) return [];
     const message = `CoreDNS would not start: ${address} is the DNS Service's address, which its pods don't have.`;
-    return { key: `bind ${address}`, level: 'mendable', place: bind.place, message, fix: 'Remove the line.' };
+    return { key: `bind ${address}`, level: 'errorIfFinal', place: bind.place, message, fix: 'Remove the line.' };
   });
 }
 
