@@ -33,6 +33,7 @@ export class Volumes implements Container {
   /** The innermost mounts first. */
   readonly #contents: readonly Contents[];
   readonly #directories = new Map<string, Set<string>>();
+  #pathsByKey: ReadonlyMap<string, string> | undefined;
 
   constructor(
     private readonly spec: Pick<DnsContainer, 'mounts' | 'env' | 'hasEnvFrom' | 'workingDir'>,
@@ -100,10 +101,13 @@ export class Volumes implements Container {
     if (name === undefined) return undefined;
 
     const has = `ConfigMap ${name} has the key ${code(key)}`;
-    for (const { files } of this.#contents) {
-      for (const [other, origin] of files)
-        if (origin.key === key && origin.configMap.name === name) return `${has}, at ${code(other)}. Write that path.`;
-    }
+    this.#pathsByKey ??= new Map(
+      this.#contents.flatMap(({ files }) =>
+        [...files].map(([at, from]) => [`${from.configMap.name}/${from.key}`, at] as const),
+      ),
+    );
+    const other = this.#pathsByKey.get(`${name}/${key}`);
+    if (other !== undefined) return `${has}, at ${code(other)}. Write that path.`;
     const { mount } = around ?? {};
     if (mount?.subPath !== undefined || !mount?.configMaps.some((source) => source.name === name && source.items))
       return `${has}, but no volume mounts it. Mount it at ${code(path)}.`;
