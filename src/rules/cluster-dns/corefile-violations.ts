@@ -91,7 +91,7 @@ function isOwnLine({ place }: Diagnosis, { volumes }: Installation, record: Subj
 }
 
 function violationOf(
-  { key, level, place, message, fix }: Diagnosis,
+  { key, level, place, message, fix, ruleset }: Diagnosis,
   installation: Installation,
   record: Subject,
 ): Violation {
@@ -100,7 +100,8 @@ function violationOf(
     severity: level === 'error' ? 'error' : 'warning',
     message,
     fix,
-    ...(level === 'mendable' && {
+    ruleset,
+    ...(level === 'errorIfFinal' && {
       errorIfFinal: true,
       degree: 1,
       fix: `${fix} ${record.kind === 'ConfigMap' ? AFTER_CONFIG_MAP : AFTER_OTHER}`,
@@ -159,7 +160,7 @@ function levelOf(
   const isStale = COREFILE_INPUTS.some((input) => cache.whyUnknown(input) === 'stale');
   if (isAssumed || isStale || (!workload && place.file !== path)) return 'warning';
   // After a write to the workload or the Service, one to the ConfigMap may follow.
-  return level === 'error' && record.kind !== 'ConfigMap' ? 'mendable' : level;
+  return level === 'error' && record.kind !== 'ConfigMap' ? 'errorIfFinal' : level;
 }
 
 function fieldOf({ kind }: Subject): string {

@@ -1,5 +1,15 @@
+import { parseDuration } from '../../../text/go-duration.js';
 import { code, CorefileError, lineOf, type Place } from '../diagnostic.js';
-import { type Directive, type Line, optionOf, optionsOf, type PluginSyntax, rewritten } from '../syntax.js';
+import type { Serve } from '../request.js';
+import {
+  canBeKeyword,
+  type Directive,
+  type Line,
+  optionOf,
+  optionsOf,
+  type PluginSyntax,
+  rewritten,
+} from '../syntax.js';
 import { formatLine, textsOf, type Token } from '../tokens.js';
 import * as value from '../values.js';
 import { duration, integer, oneOf, parseAddress, splitHostPort, word } from '../values.js';
@@ -24,6 +34,8 @@ export interface Forward {
   readonly hasNext: boolean;
   readonly directive: Directive;
 }
+
+export type ForwardHandler = Readonly<{ kind: 'forward'; place: Place; forward: Forward }>;
 
 const MOST_UPSTREAMS = 15;
 const count = integer(0, 2 ** 32 - 1);
@@ -72,7 +84,7 @@ const syntax = (release: Release): PluginSyntax => ({
   },
 });
 
-export const forward: Plugin = {
+export const forward: Plugin<{ forward: Forward[]; serve: Serve<ForwardHandler> }> = {
   syntax,
   setUp(directives, setup) {
     const [first, second] = directives;
@@ -83,7 +95,14 @@ export const forward: Plugin = {
         'Keep one, and give each other zone a server block of its own.',
       );
     }
-    return { forward: directives.map((directive) => readForward(directive, setup)) };
+    const all = directives.map((directive) => readForward(directive, setup));
+    return {
+      forward: all,
+      serve({ name }) {
+        const found = all.find((candidate) => forwards(candidate, name));
+        return found && { kind: 'forward', place: found.place, forward: found };
+      },
+    };
   },
 };
 
@@ -133,7 +152,7 @@ function readUpstream(token: Token, line: Line, setup: Setup): Upstream {
   const address = parseAddress(/^\[.*\]$/.test(bare) && release.since('1.14.2') ? bare.slice(1, -1) : bare, release);
   const isSupported = ['dns', 'tls'].includes(scheme) || (scheme === 'https' && release.since('1.14.5'));
   if (!isSupported && release.since('1.7.0')) {
-    throw new CorefileError(token, `\`forward\` does not speak ${scheme}`, rewritten(line, token, bare));
+    throw new CorefileError(token, `\`forward\` does not speak ${scheme}`, rewritten(line, token, bare), true);
   }
   if (address !== undefined) {
     return { text, isFile: false, ...(scheme === 'dns' && { server: { address, port: Number(port) } }) };
@@ -179,7 +198,7 @@ function checkOptions(directive: Directive, setup: Setup): void {
     throw new CorefileError(success, "`failover` can't take NOERROR", 'Write it as in `failover SERVFAIL REFUSED`.');
   }
   const seconds = (option: string): number | undefined =>
-    value.parseDuration(optionOf(directive, option)?.args[0]?.text ?? '');
+    parseDuration(optionOf(directive, option)?.args[0]?.text ?? '');
   const [maxAge, age = 0, expire = 10] = [optionOf(directive, 'max_age'), seconds('max_age'), seconds('expire')];
   if (maxAge && age > 0 && age < expire) {
     throw new CorefileError(maxAge.name, '`max_age` is less than `expire`', `Write \`max_age ${expire}s\`, or more.`);
@@ -193,6 +212,11 @@ function checkHealthCheck({ args }: Line, release: Release): void {
     const domain = flag.text === 'domain' && release.since('1.9.2') ? words.next().value : undefined;
     if (domain && (isDomainName(domain.text) || !release.since('1.9.4'))) continue;
     const fix = 'Write it as in `health_check 5s no_rec`, on a line of its own.';
-    throw new CorefileError(flag, `\`health_check\` does not take ${code(flag.text)} here`, fix);
+    throw new CorefileError(
+      flag,
+      `\`health_check\` does not take ${code(flag.text)} here`,
+      fix,
+      canBeKeyword(flag.text),
+    );
   }
 }
