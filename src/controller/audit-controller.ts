@@ -15,7 +15,7 @@ import { messageOf } from '../text/error.js';
 import { auditFlow, AuditScheduler } from './audit-scheduler.js';
 import { deservesEvent } from './events.js';
 import { ACTIONS, type Flagged, FlaggedObjects, stateOf } from './flagged.js';
-import { callsForQuarantine } from './quarantine.js';
+import type { Quarantine } from './quarantine/index.js';
 import type { Reconciler } from './reconciler.js';
 import { type Item, WorkQueue } from './work-queue.js';
 
@@ -33,6 +33,7 @@ export interface AuditSetup {
   readonly catalog: Catalog;
   readonly cluster: { cache(): Store; staleness(): string | undefined };
   readonly reconciler: Reconciler;
+  readonly quarantine?: Quarantine | undefined;
   readonly queue: FairQueue;
   readonly policy: () => Policy;
   readonly metrics: Pick<Metrics, 'countError'>;
@@ -56,6 +57,10 @@ export class AuditController {
 
   findings(): PartStatus['findings'] {
     return this.#flagged.counts();
+  }
+
+  isQuarantineDue(): boolean {
+    return this.#flagged.some(({ action }) => action === 'quarantine');
   }
 
   stop(): void {
@@ -94,7 +99,7 @@ export class AuditController {
 
     const flagged = this.#flagged.flag(item, `${record.uid} ${record.created}`);
     const news = findings.filter((finding) => !flagged.confirmed.has(stateOf(finding)));
-    const isQuarantined = findings.some((finding) => callsForQuarantine(finding, context));
+    const isQuarantined = findings.filter((finding) => this.setup.quarantine?.covers(finding)).length > 0;
     flagged.action = isQuarantined ? 'quarantine' : news.some(deservesEvent) ? 'event' : 'none';
     const now = performance.now();
     const isSettled = flagged.action === 'none' && (news.length === 0 || (flagged.dueAt ?? Infinity) <= now);
@@ -161,6 +166,8 @@ export class AuditController {
   }
 
   #context(): Context {
-    return { cache: this.setup.cluster.cache(), policy: this.setup.policy(), now: Date.now() };
+    // Whoever may read the object may read its Events and annotations, so those name nothing of another namespace's.
+    const policy = { ...this.setup.policy(), hideOtherTenants: true };
+    return { cache: this.setup.cluster.cache(), policy, now: Date.now() };
   }
 }

@@ -34,7 +34,15 @@ export class FlaggedObjects {
     if (known?.identity === identity) return known;
     this.clear(item);
     const { resource, namespace, name } = item;
-    const flagged: Flagged = { resource, namespace, name, identity, confirmed: new Set(), dueAt: undefined, action: 'none' };
+    const flagged: Flagged = {
+      resource,
+      namespace,
+      name,
+      identity,
+      confirmed: new Set(),
+      dueAt: undefined,
+      action: 'none',
+    };
     this.#objects.set(keyOfItem(item), flagged);
     return flagged;
   }
@@ -51,6 +59,10 @@ export class FlaggedObjects {
     this.#count(flagged.confirmed, -1);
     flagged.confirmed = new Set(states);
     this.#count(flagged.confirmed, 1);
+  }
+
+  some(matches: (flagged: Flagged) => boolean): boolean {
+    return [...this.#objects.values()].some(matches);
   }
 
   /** Those that are due, by namespace. */

@@ -5,11 +5,9 @@ import type { Finding } from '../engine/finding.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
 import type { ApiClient } from '../kube/index.js';
 import { formatRef, type ObjectRecord } from '../meta/object.js';
-import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
-import type { Metrics } from '../telemetry/metrics.js';
 import { deservesEvent, identityOf, postEvent, reasonFor } from './events.js';
-import { callsForQuarantine, quarantine } from './quarantine.js';
+import type { Quarantine } from './quarantine/index.js';
 
 const MAX_EVENTS_AT_ONCE = 5;
 /** One object can list pods of every namespace. Those beyond this many wait for its next turn. */
@@ -18,10 +16,9 @@ const MAX_READS_AT_ONCE = 8;
 export interface ReconcilerSetup {
   readonly api: ApiClient;
   readonly cluster: { cache(): Cache; readonly reader: APIReader };
-  readonly policy: () => Policy;
   readonly log: Logger;
-  /** Only the process with the address rules has any findings to quarantine. */
-  readonly quarantineMetrics?: Pick<Metrics, 'quarantined' | 'quarantineConflicts'> | undefined;
+  /** Only the process with the address rules has one. */
+  readonly quarantine?: Quarantine | undefined;
 }
 
 /** A stored object whose findings have lasted. */
@@ -40,40 +37,23 @@ export class Reconciler {
 
   /** Gives the findings that hold. */
   async reconcile(subject: Subject): Promise<readonly Finding[]> {
-    const { api, log } = this.setup;
+    const { api, log, quarantine } = this.setup;
     const { resource } = subject;
     const isNews = (finding: Finding): boolean => deservesEvent(finding) && subject.isNew(finding);
-    const findings = await this.#auditAfresh(subject, (one) => isNews(one) || this.#callsForQuarantine(one));
+    const isCovered = (finding: Finding): boolean => quarantine?.covers(finding) ?? false;
+    const findings = await this.#auditAfresh(subject, (one) => isNews(one) || isCovered(one));
     const news = findings.filter(isNews).slice(0, MAX_EVENTS_AT_ONCE);
     const record = news.length > 0 ? await this.#withUid(subject) : subject.record;
     const events = news.map((finding) => {
-        log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message }, 'violation');
-        return postEvent(api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
-      });
+      const other = finding.other && formatRef(finding.other);
+      log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message, other }, 'violation');
+      return postEvent(api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
+    });
+    const judge = async (stored: ObjectRecord): Promise<Finding[]> =>
+      (await this.#auditAfresh({ ...subject, record: stored }, isCovered)).filter(isCovered);
     // Neither waits for the other: a quota on Events must not hold off the quarantine.
-    await Promise.all([...events, this.#quarantine(subject, findings)]);
+    await Promise.all([...events, findings.some(isCovered) && quarantine?.apply(record, judge)]);
     return findings;
-  }
-
-  async #quarantine(subject: Subject, findings: readonly Finding[]): Promise<void> {
-    const { api, log, quarantineMetrics } = this.setup;
-    const { resource, record } = subject;
-    const applies = (finding: Finding): boolean => this.#callsForQuarantine(finding);
-    if (!findings.some(applies)) return;
-    const object = formatRef(record);
-    const { withdrawn, conflicts } = await quarantine(api, resource, record, async (stored) =>
-      (await this.#auditAfresh({ ...subject, record: stored }, applies)).filter(applies),
-    );
-    if (conflicts > 0) {
-      quarantineMetrics?.quarantineConflicts.inc(conflicts);
-      log.warn({ object, conflicts }, 'the object kept changing while it was being quarantined');
-    }
-    const [first] = withdrawn;
-    if (!first) return;
-    quarantineMetrics?.quarantined.inc(withdrawn.length);
-    log.warn({ object, addresses: withdrawn.slice(0, 20).map(({ address }) => address) }, 'quarantined');
-    const message = `dnsguard: turned not-ready: ${first.description}`;
-    await postEvent(api, resource, record, 'Quarantined', identityOf(first), message);
   }
 
   /** The cache keeps none for pods, and `kubectl describe` finds Events by it. */
@@ -82,10 +62,6 @@ export class Reconciler {
     const { namespace, name } = record;
     const [fresh] = await this.setup.cluster.reader.read([{ resource, namespace, name }]);
     return fresh?.store.get(resource, namespace, name) ?? record;
-  }
-
-  #callsForQuarantine(finding: Finding): boolean {
-    return callsForQuarantine(finding, { policy: this.setup.policy() });
   }
 
   /**

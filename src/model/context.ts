@@ -1,5 +1,6 @@
 import type { Cache } from '../cache/cache.js';
 import { formatRef, type ObjectRecord, type ObjectRef } from '../meta/object.js';
+import { namespaceFor } from '../policy/exemptions.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
@@ -28,12 +29,21 @@ export interface Context<in Inputs extends Resource = Resource> {
   readonly policy: Policy;
   /** Milliseconds since the epoch. */
   readonly now: number;
+  /** Whether the writer may read an object. It bears on messages alone. Without it, the reader sees all that rules do. */
+  readonly mayRead?: ((object: ObjectRef) => boolean) | undefined;
   /** The addresses that public names resolved to, or null for NXDOMAIN. Only `audit --resolve` has any. */
   readonly answers?: ReadonlyMap<string, readonly string[] | null>;
 }
 
-/** Names the other party in a message to `reader`, unless the policy keeps tenants from learning of each other. */
-export function describeParty(other: ObjectRef, reader: ObjectRef, policy: Policy): string {
-  const hidden = policy.hideOtherTenants && other.namespace !== '' && other.namespace !== reader.namespace;
-  return hidden ? `another namespace's ${other.kind}` : formatRef(other);
+/** Whether a message to someone of namespace `reader` may name an object. A Namespace is its own namespace's. */
+export function mayName(other: ObjectRef, reader: string, { policy, mayRead }: Context<never>): boolean {
+  const namespace = namespaceFor(other);
+  if (namespace === '' || namespace === reader) return true;
+  return policy.hideOtherTenants === undefined ? (mayRead?.(other) ?? true) : !policy.hideOtherTenants;
 }
+
+export function describeParty(other: ObjectRef, reader: ObjectRef, context: Context<never>): string {
+  return mayName(other, reader.namespace, context) ? formatRef(other) : `another namespace's ${other.kind}`;
+}
+
+export const namespaceRef = (name: string): ObjectRef => ({ kind: 'Namespace', namespace: '', name });

@@ -12,13 +12,23 @@ export function findExemption(
 ): Exemption | undefined {
   return policy.exemptions.find(
     (exemption) =>
-      (exemption.rules?.includes(rule) ?? true) &&
-      (exemption.kinds?.includes(object.kind) ?? true) &&
-      matchesAny(exemption.namespaces, namespaceFor(object)) &&
-      matchesAny(exemption.names, object.name) &&
+      covers(exemption, rule, object, now) &&
       (!exemption.users || (user !== undefined && matchesAny(exemption.users, user.username))) &&
-      (!exemption.groups || (user?.groups ?? []).some((group) => matchesAny(exemption.groups, group))) &&
-      isInForce(exemption, now),
+      (!exemption.groups || (user?.groups ?? []).some((group) => matchesAny(exemption.groups, group))),
+  );
+}
+
+export function exemptsSomeWriter(policy: Settings, rule: string, object: ObjectRef, now: number): boolean {
+  return policy.exemptions.some((exemption) => covers(exemption, rule, object, now));
+}
+
+function covers(exemption: Exemption, rule: string, object: ObjectRef, now: number): boolean {
+  return (
+    (exemption.rules?.includes(rule) ?? true) &&
+    (exemption.kinds?.includes(object.kind) ?? true) &&
+    matchesAny(exemption.namespaces, namespaceFor(object)) &&
+    matchesAny(exemption.names, object.name) &&
+    isInForce(exemption, now)
   );
 }
 

@@ -87,7 +87,8 @@ export const requiring = (...keys: string[]): Json[] => keys.map((name) => ({ re
 export const text = matching('some text', '\\S');
 export const label = matching('a lower-case DNS label', `^${LABEL}$`);
 export const domain = matching('a lower-case domain name without a final dot', `^${LABEL}(\\.${LABEL})*$`);
-export const namespaces = some(matching('a namespace name, in which * matches anything', '^[-a-z0-9*]+$'));
+export const namespacePattern = matching('a namespace name, in which * matches anything', '^[-a-z0-9*]+$');
+export const namespaces = some(namespacePattern);
 export const cidr = satisfying('an IP address or a CIDR range', (one) => !!parseRange(one), { format: 'cidr' });
 export const address = satisfying('an IP address', (one) => !!canonicalAddress(one), { format: 'address' });
 

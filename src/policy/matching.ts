@@ -4,6 +4,9 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 export interface User {
   readonly username: string;
   readonly groups: readonly string[];
+  /** Only for asking the API server what the writer may read. Some authorizers go by these. */
+  readonly uid?: string | undefined;
+  readonly extra?: Readonly<Record<string, unknown>> | undefined;
 }
 
 /** In a pattern, `*` stands for any run of characters. A condition that the policy leaves out matches everything. */

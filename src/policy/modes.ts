@@ -17,11 +17,18 @@ export function isEnforcing(mode: Mode): boolean {
   return mode === 'enforce' || mode === 'strict';
 }
 
+/** The modes that the rule is in, in one namespace or another. */
+export function modesOf(policy: Settings, rule: string): Mode[] {
+  const general = policy.rules[rule];
+  const overridden = policy.overrides.flatMap(
+    (one) => one.rules?.[rule] ?? (general === 'off' ? [] : (one.mode ?? [])),
+  );
+  return [general ?? policy.mode, ...overridden];
+}
+
 /** Whether the rule looks at any namespace at all. */
 export function isOnAnywhere(policy: Settings, rule: string): boolean {
-  const general = policy.rules[rule];
-  const overridden = policy.overrides.map((one) => one.rules?.[rule] ?? (general === 'off' ? undefined : one.mode));
-  return [general ?? policy.mode, ...overridden].some((mode) => mode !== undefined && mode !== 'off');
+  return modesOf(policy, rule).some((mode) => mode !== 'off');
 }
 
 /**

@@ -33,6 +33,11 @@ export function indexPolicy(settings: Settings): Policy {
   };
 }
 
+/** Without the indexes: plain data, to compare or to send. */
+export function settingsOf(policy: Policy): Settings {
+  return { ...policy, index: undefined } as Settings;
+}
+
 function byRange<T extends { readonly cidrs?: readonly string[] }>(entries: readonly T[]): RangeIndex<T> {
   const index = new RangeIndex<T>();
   for (const entry of entries) for (const range of parseRanges(entry.cidrs ?? [])) index.add(range, entry);

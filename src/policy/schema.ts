@@ -84,10 +84,9 @@ function describePolicy(ids: KnownIds | undefined) {
       [],
     ),
     exemptions: key('Objects or writers whose findings are set aside.', list(exemption), []),
-    hideOtherTenants: key(
-      'Keeps the names of other namespaces and their objects out of what a writer is told.',
+    hideOtherTenants: optional(
       flag,
-      false,
+      'Whether to keep the names of other namespaces and their objects out of what a writer is told. Unset, the webhook names only those that the writer may read.',
     ),
     ...addressKeys,
     ...clusterDnsKeys,

@@ -59,7 +59,9 @@ interface Joined {
 const JOINED = {
   get addresses(): EndpointAddress[] {
     const { list, joined } = this as unknown as Joined;
-    return joined.split(' ').map((address, index) => ({ address, hostname: undefined, at: usualPosition(list, index) }));
+    return joined
+      .split(' ')
+      .map((address, index) => ({ address, hostname: undefined, at: usualPosition(list, index) }));
   },
 };
 

@@ -111,7 +111,11 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   );
 
   const dispatcher = new Dispatcher(parts.all, queue, currentPolicy, home?.namespace ?? options.namespace);
-  const listener = new Listener(createApp(dispatcher, new Recorder(metrics, log)), certificate, clientCa);
+  const listener = new Listener(
+    createApp(dispatcher, new Recorder(metrics, log), parts.callers),
+    certificate,
+    clientCa,
+  );
   const port = await listen(listener.server, options.port, host);
   phase = undefined;
   log.info({ port, opsPort }, 'listening');

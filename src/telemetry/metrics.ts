@@ -48,6 +48,11 @@ export class Metrics {
     "Writes refused with a 429, because their namespace's backlog would have made them late.",
     [],
   );
+  readonly refusedCallers = this.#counter(
+    'refused_callers_total',
+    'Calls from pods of namespaces that are not trusted.',
+    [],
+  );
   readonly workerRestarts = this.#counter('worker_restarts_total', 'Times that the worker died or hung.', []);
   readonly duration = new Histogram({
     name: 'dnsguard_review_duration_seconds',

@@ -6,16 +6,20 @@ import { isDenial } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
 import { changesOf, type Request } from '../engine/request.js';
 import { failsClosed, validate } from '../engine/validate.js';
+import type { AccessReviews } from '../kube/access-reviews.js';
 import type { APIReader } from '../kube/api-reader.js';
 import type { Reservations } from '../kube/reservations/index.js';
+import type { ObjectRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
+import type { AddressSource } from '../model/addresses/holders.js';
 import { type AddressChange, isAddressChange, newEntries } from '../model/addresses/published.js';
 import type { Context } from '../model/context.js';
 import type { Policy } from '../policy/policy.js';
 import { ptrRules } from '../rules/ptr/index.js';
 import { confirm, type Judged, needsConfirming, withBenefitOfDoubt } from './confirm.js';
 import { Deadline } from './deadline.js';
-import { bug, unjudged, unread, unreadable, unreserved } from './evaluation-errors.js';
+import { BEING_QUARANTINED, bug, unjudged, unread, unreadable, unreserved } from './evaluation-errors.js';
+import { Naming } from './naming.js';
 import { CLEAN, type EvaluationError, type Outcome } from './outcome.js';
 import { entriesToReserve, reserve } from './reserve.js';
 
@@ -46,17 +50,26 @@ export function isClosed(namespace: string, failClosed: boolean, ownNamespace: s
   return failClosed && namespace !== 'kube-system' && namespace !== ownNamespace;
 }
 
+export interface AdmissionSetup {
+  readonly catalog: Catalog;
+  readonly state: ClusterState;
+  readonly policy: () => Policy;
+  readonly ownNamespace: string | undefined;
+  /** Without it, as for a snapshot, only the policy hides names. */
+  readonly access?: Pick<AccessReviews, 'recall' | 'ask'>;
+  readonly quarantine?: { noteAdmitted(source: AddressSource): void; holds(object: ObjectRef): boolean } | undefined;
+}
+
 /** Wraps the pure engine in what a live cluster needs: its cache lags, its writes race, and calls to it fail. */
 export class Admission {
-  constructor(
-    readonly catalog: Catalog,
-    private readonly state: ClusterState,
-    private readonly policy: () => Policy,
-    private readonly ownNamespace: string | undefined,
-  ) {}
+  readonly catalog: Catalog;
+
+  constructor(private readonly setup: AdmissionSetup) {
+    this.catalog = setup.catalog;
+  }
 
   async mutate(request: Request, call: Call): Promise<Outcome> {
-    const closed = isClosed(namespaceOf(request), call.failClosed, this.ownNamespace);
+    const closed = isClosed(namespaceOf(request), call.failClosed, this.setup.ownNamespace);
     const deadline = new Deadline(call.timeoutMs);
     const context = this.#context();
     const outcome = mutateOn(request, context, this.catalog, closed);
@@ -65,7 +78,7 @@ export class Admission {
     const inputs = new Set(
       this.catalog.mutations.flatMap(({ id, inputs }) => (outcome.applied.includes(id) ? inputs.required : [])),
     );
-    const { reader } = this.state;
+    const { reader } = this.setup.state;
     if (!reader || inputs.size === 0) return outcome;
     try {
       const selections = [...inputs].map((resource) => ({ resource, namespace: namespaceOf(request) }));
@@ -79,17 +92,19 @@ export class Admission {
 
   async validate(request: Request, call: Call): Promise<Outcome> {
     if (this.#isOwnWrite(request)) return CLEAN;
-    const { reader, reservations } = this.state;
-    const closed = isClosed(namespaceOf(request), call.failClosed, this.ownNamespace);
+    const { state, access, quarantine } = this.setup;
+    const { reader, reservations } = state;
+    const closed = isClosed(namespaceOf(request), call.failClosed, this.setup.ownNamespace);
     const deadline = new Deadline(call.timeoutMs);
     const errors: EvaluationError[] = [];
     try {
       // 1. Judge the write on the cache.
-      const cached = this.#context();
+      const naming = access && request.user && new Naming(access, request.user);
+      const cached = this.#context(naming);
       const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
       const change = changes.find(isAddressChange);
       const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
-      const lookUp = change && this.state.lookUpPods?.(change);
+      const lookUp = change && state.lookUpPods?.(change);
       const cache = lookUp && (await deadline.race(lookUp).catch((error: unknown) => void errors.push(unread(error))));
       const judge = (context: Context): Judged => ({
         context,
@@ -101,6 +116,9 @@ export class Admission {
       // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
       if (reader && judged.validation.findings.some(needsConfirming))
         judged = await confirm(judged, judgeInTurn, reader, deadline);
+      // The verdict is settled. If the writer may read what it rests on, the same verdict is worded again with the names.
+      if (naming?.hasQuestions && (await naming.ask(deadline)))
+        judged = { ...judged, ...(await judgeInTurn({ ...judged.context })) };
       const { context, validation, unconfirmed } = judged;
       let { findings, exempted } = validation;
       if (unconfirmed) errors.push(unread(unconfirmed.error));
@@ -109,7 +127,7 @@ export class Admission {
       // 3. Say what could not be judged. Only new addresses are refused for that.
       const skipped = validation.skipped.filter(({ reason }) => reason !== 'omitted');
       const isBlind = skipped.some(({ id }) => ptrRules.some((rule) => rule.id === id));
-      errors.push(...unjudged(skipped, isBlind ? this.state.staleness() : undefined, isBlind && mustJudge()));
+      errors.push(...unjudged(skipped, isBlind ? state.staleness() : undefined, isBlind && mustJudge()));
       for (const failure of validation.failures) errors.push(bug(failure, mustJudge()));
 
       // 4. Reserve new names for unowned addresses, so that two namespaces can't both get one.
@@ -125,6 +143,14 @@ export class Admission {
         }
       }
 
+      // 5. Keep a writer from outrunning the quarantine, or from racing a pod for its address.
+      if (quarantine && change && change.kind !== 'Service') {
+        if (quarantine.holds(change.record) && findings.some(({ other }) => other?.kind === 'Pod'))
+          errors.push(BEING_QUARANTINED);
+        else if (!call.dryRun && errors.length === 0 && !findings.some(isDenial) && failsClosed(change, context))
+          quarantine.noteAdmitted(change.record);
+      }
+
       const isClean = findings.length + exempted.length + skipped.length + errors.length === 0;
       return isClean ? CLEAN : { ...CLEAN, findings, exempted, skipped, errors };
     } catch (error) {
@@ -132,13 +158,15 @@ export class Admission {
     }
   }
 
-  #context(): Context {
-    return { cache: this.state.cache(), policy: this.policy(), now: Date.now() };
+  #context(naming?: Naming): Context {
+    return { cache: this.setup.state.cache(), policy: this.setup.policy(), now: Date.now(), mayRead: naming?.mayRead };
   }
 
   // Quarantine only withdraws addresses. What else is wrong with the object must not hold that up.
   #isOwnWrite({ user, operation }: Request): boolean {
-    return operation === 'UPDATE' && user?.username === `system:serviceaccount:${this.ownNamespace ?? ''}:dnsguard`;
+    return (
+      operation === 'UPDATE' && user?.username === `system:serviceaccount:${this.setup.ownNamespace ?? ''}:dnsguard`
+    );
   }
 }
 

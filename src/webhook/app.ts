@@ -1,9 +1,11 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import express from 'express';
+import type { ObjectRef } from '../meta/object.js';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
 import { Body } from './body.js';
+import type { Callers } from './callers.js';
 import type { Dispatcher } from './dispatcher.js';
-import { withProbeAnswer } from './probe.js';
+import { UNTRUSTED_CALLER, withProbeAnswer } from './probe.js';
 import type { Recorder } from './recorder.js';
 import { renderResponse } from './response.js';
 import { BadRequest } from './review.js';
@@ -20,12 +22,15 @@ const ROUTES = WEBHOOKS.flatMap((webhook): Route[] => [
 ]);
 
 /** The admission routes. They are a bare router, since a whole express application costs more than a verdict does. */
-export function createApp(dispatcher: Dispatcher, recorder: Recorder): RequestListener {
+export function createApp(dispatcher: Dispatcher, recorder: Recorder, callers?: Callers): RequestListener {
   async function answer({ webhook, failClosed }: Route, request: IncomingMessage, response: ServerResponse) {
     const arrivedAt = performance.now();
     const ending = new AbortController();
     response.once('close', () => response.writableEnded || ending.abort());
     try {
+      const checking = callers?.check(request.socket);
+      const pod = checking && (await checking);
+      if (pod) return refuse(pod, response);
       const body = new Body(request, response);
       const arrival = { webhook, failClosed, body, arrivedAt, timeoutMs: timeoutOf(request), ending };
       const { head, outcome, dryRun } = await dispatcher.review(arrival);
@@ -40,6 +45,13 @@ export function createApp(dispatcher: Dispatcher, recorder: Recorder): RequestLi
       // A review that is answered unread must leave its connection fit for the next.
       request.resume();
     }
+  }
+
+  function refuse(pod: ObjectRef, response: ServerResponse): void {
+    recorder.refusedCaller(pod);
+    const fix = 'If an API server calls from there, add that namespace to trustedNamespaces in the policy.';
+    response.setHeader('Connection', 'close');
+    sendText(response, 403, `[${UNTRUSTED_CALLER}] This call comes from a pod of namespace ${pod.namespace}. ${fix}`);
   }
 
   function fail(response: ServerResponse, error: unknown): void {

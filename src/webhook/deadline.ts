@@ -18,10 +18,13 @@ export class Deadline {
     return (this.#signal ??= AbortSignal.timeout(this.#msLeft()));
   }
 
-  /** Stops waiting at the deadline. The work may be shared with others, and goes on. */
-  race<T>(work: Promise<T>): Promise<T> {
+  /** Stops waiting at the deadline, or sooner if told to. The work may be shared with others, and goes on. */
+  race<T>(work: Promise<T>, mostMs = Infinity): Promise<T> {
     return new Promise((resolve, reject) => {
-      const timer = setTimeout(() => reject(new Error(`no answer within ${this.#ms / 1000} s`)), this.#msLeft());
+      const timer = setTimeout(
+        () => reject(new Error(`no answer within ${this.#ms / 1000} s`)),
+        Math.min(this.#msLeft(), mostMs),
+      );
       void work.then(resolve, reject).finally(() => clearTimeout(timer));
     });
   }

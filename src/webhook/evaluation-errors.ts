@@ -47,6 +47,13 @@ export function excess(namespace: string): EvaluationError {
   return { cause: 'too-many-reviews', message, refuses: true };
 }
 
+export const BEING_QUARANTINED: EvaluationError = {
+  cause: 'quarantine',
+  message:
+    "An address of this object has passed to another namespace's pod, and is being turned not-ready. Remove it, or try again shortly.",
+  refuses: true,
+};
+
 export const WORKER_DOWN: EvaluationError = {
   cause: 'worker-down',
   message: "This write was not fully checked: dnsguard's worker is being replaced.",

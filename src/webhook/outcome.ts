@@ -11,6 +11,7 @@ export interface EvaluationError {
     | 'reservation-limit'
     | 'internal-error'
     | 'invalid-object'
+    | 'quarantine'
     | 'late'
     | 'too-many-reviews'
     | 'worker-down'

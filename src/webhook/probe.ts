@@ -6,6 +6,9 @@ import type { Head } from './review.js';
 
 export const PROBE_NAME = 'dnsguard-doctor';
 
+/** The cause in the answer to a caller that is refused. The API server passes it on. */
+export const UNTRUSTED_CALLER = 'untrusted-caller';
+
 export function probeAnswer(webhook: Webhook): string {
   return `dnsguard: this dry run reached /${webhook}`;
 }

@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { groupBy } from '../collections/group-by.js';
-import { formatRef } from '../meta/object.js';
+import { formatRef, type ObjectRef } from '../meta/object.js';
 import type { Metrics, Webhook } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome, resultOf } from './outcome.js';
 import type { Head } from './review.js';
@@ -12,6 +12,8 @@ const clip = (text: string | undefined) => text?.slice(0, MAX_LOGGED_TEXT);
 
 /** Puts each review into the metrics and the log. */
 export class Recorder {
+  #callerLoggedAt = -Infinity;
+
   constructor(
     private readonly metrics: Metrics,
     private readonly log: Logger,
@@ -63,6 +65,14 @@ export class Recorder {
       unjudged: errors.map(({ cause }) => cause),
     };
     log[outcome === CLEAN ? 'debug' : errors.length > 0 ? 'warn' : 'info'](entry, 'review');
+  }
+
+  /** A pod can call as often as it likes, so the log gets one line a second at most. */
+  refusedCaller(pod: ObjectRef): void {
+    this.metrics.refusedCallers.inc();
+    if (performance.now() - this.#callerLoggedAt < 1000) return;
+    this.#callerLoggedAt = performance.now();
+    this.log.warn({ caller: formatRef(pod) }, 'refused a review from a pod of a namespace that is not trusted');
   }
 
   /** For what is thrown outside the engine, where there may be no review to name. */

@@ -1,6 +1,10 @@
 import type { ApiClient } from '../kube/index.js';
 import { CONFIGURATION_TYPES, configurationPath, type ConfigurationType } from '../kube/installation.js';
 
+/** The chart has it under every policy. It is the validating webhook that can fail closed. */
+export const ADDRESS_WEBHOOK = 'addresses.dnsguard.io';
+export const NAME_LABEL = 'kubernetes.io/metadata.name';
+
 interface ClientConfig {
   readonly url?: string;
   readonly service?: { readonly name: string; readonly namespace: string };
@@ -32,6 +36,7 @@ export interface ManagedFields {
 export interface Configuration {
   readonly metadata: {
     readonly resourceVersion: string;
+    readonly creationTimestamp?: string;
     readonly annotations?: Readonly<Record<string, string>>;
     readonly managedFields?: readonly ManagedFields[];
   };
@@ -56,6 +61,13 @@ export interface Registration {
 /** Either configuration may be absent: deleting them is the emergency switch. */
 export function readConfiguration(api: ApiClient, type: ConfigurationType): Promise<Configuration | undefined> {
   return api.find(configurationPath(type));
+}
+
+export function skippedNamespaces({ namespaceSelector }: Webhook): string[] {
+  const expressions = namespaceSelector?.matchExpressions ?? [];
+  return expressions.flatMap(({ key, operator, values = [] }) =>
+    key === NAME_LABEL && operator === 'NotIn' ? values : [],
+  );
 }
 
 export async function readRegistrations(api: ApiClient, namespace: string): Promise<Registration[]> {

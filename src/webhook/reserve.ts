@@ -4,7 +4,7 @@ import type { Reservations } from '../kube/reservations/index.js';
 import { isSilencing } from '../model/addresses/ownership.js';
 import type { AddressChange } from '../model/addresses/published.js';
 import { contestableEntries } from '../model/addresses/verdicts.js';
-import type { Context } from '../model/context.js';
+import { type Context, mayName, namespaceRef } from '../model/context.js';
 import { modeOf } from '../policy/modes.js';
 import { type EndpointAddress, fieldOf } from '../resources/endpoint-address.js';
 import { ptrTakeover } from '../rules/ptr/ptr-takeover.js';
@@ -44,14 +44,15 @@ export async function reserve(
   const violations = entries.flatMap((entry): Violation | [] => {
     const conflict = byAddress.get(entry.address);
     if (!conflict) return [];
-    const rival = context.policy.hideOtherTenants ? 'another namespace' : `namespace ${conflict.namespace}`;
+    const other = namespaceRef(conflict.namespace);
+    const rival = mayName(other, namespace, context) ? `namespace ${other.name}` : 'another namespace';
     return {
       key: entry.address,
       severity: 'error',
       preExisting: false,
       field: fieldOf(entry),
       address: entry.address,
-      other: { kind: 'Namespace', namespace: '', name: conflict.namespace },
+      other,
       message: `${entry.address} has just been named by ${rival}; its reverse look-up would return both names.`,
       fix: `List it without a hostname or, if that write failed or its object is gone, try again in ${conflict.secondsLeft} s.`,
     };

@@ -29,7 +29,12 @@ const requestSchema = S.schema({
   namespace: S.optional(text(253)),
   name: S.optional(S.string),
   subResource: S.optional(text(63)),
-  userInfo: S.optional({ username: S.optional(S.string), groups: S.optional(S.array(S.string)) }),
+  userInfo: S.optional({
+    username: S.optional(S.string),
+    groups: S.optional(S.array(S.string)),
+    uid: S.optional(S.string),
+    extra: S.optional(S.record(S.unknown)),
+  }),
   object,
   oldObject: object,
   dryRun: S.optional(S.boolean),
@@ -115,7 +120,7 @@ export function apiVersionIn({ kind: { group, version } }: Head): string {
 }
 
 export function userIn({ userInfo }: Head): User {
-  return { username: userInfo?.username ?? '', groups: userInfo?.groups ?? [] };
+  return { ...userInfo, username: userInfo?.username ?? '', groups: userInfo?.groups ?? [] };
 }
 
 function notAReview(problem: string): BadRequest {

@@ -18,7 +18,7 @@ import { caseCluster, world } from '../support/engine.js';
  * The real routes over the cases' cluster, with both parts of the catalog in this process. `state` adds what a live cluster
  * would: staleness, reads, reservations.
  */
-export async function webhook({ policy = {}, state = {}, objects = caseCluster() } = {}) {
+export async function webhook({ policy = {}, state = {}, objects = caseCluster(), access = undefined } = {}) {
   const { cache, context, put } = world(objects, policy);
   const logs = [];
   const metrics = new Metrics();
@@ -31,10 +31,8 @@ export async function webhook({ policy = {}, state = {}, objects = caseCluster()
       ...state,
       ...(!failClosed && { reservations: undefined }),
     };
-    return new LocalPart(
-      new Admission(partOfCatalog(failClosed), cluster, () => context.policy, 'dnsguard-system'),
-      queue,
-    );
+    const setup = { catalog: partOfCatalog(failClosed), state: cluster, policy: () => context.policy, access };
+    return new LocalPart(new Admission({ ...setup, ownNamespace: 'dnsguard-system' }), queue);
   });
   const server = createServer(
     createApp(new Dispatcher(parts, queue, () => context.policy, 'dnsguard-system'), recorder),

@@ -44,6 +44,13 @@
 {{- if or (has "enforce" $modes) (has "strict" $modes) }}true{{ end }}
 {{- end }}
 
+{{/* "true" if quarantine can act in some namespace, and otherwise empty. */}}
+{{- define "dnsguard.quarantines" -}}
+{{- $modes := get (include "dnsguard.ruleModes" . | fromJson) "ptr-takeover" | default list }}
+{{- $quarantine := (include "dnsguard.policy" . | fromYaml).quarantine | default dict }}
+{{- if dig "enabled" (or (has "enforce" $modes) (has "strict" $modes)) $quarantine }}true{{ end }}
+{{- end }}
+
 {{/* As JSON: the ids of the rules and mutations that are on in some namespace. */}}
 {{- define "dnsguard.enabled" -}}
 {{- $ids := keys (include "dnsguard.ruleModes" . | fromJson) }}

@@ -14,3 +14,10 @@ kind: ConfigMap
 metadata:
   name: dnsguard-last-good-policy
   {{- include "dnsguard.metadata" . | nindent 2 }}
+---
+# The server notes here until when it has checked for reused addresses, to go on from there after a restart.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dnsguard-quarantine
+  {{- include "dnsguard.metadata" . | nindent 2 }}

@@ -18,13 +18,21 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # To name another namespace's object only to a writer who may read it.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  # To tell an aggregated API server from other pods that send reviews.
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list]
   # To notice the emergency switch and, without cert-manager, to fill in caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [dnsguard]
     verbs: {{ .Values.certManager.enabled | ternary "[get]" "[get, patch]" }}
-  {{- if include "dnsguard.policy" . | fromYaml | dig "quarantine" "enabled" false }}
-  # To quarantine addresses that have passed to another namespace's pod.
+  {{- if include "dnsguard.quarantines" . }}
+  # To quarantine addresses that have passed to another namespace's pod. A ValidatingAdmissionPolicy narrows it to that.
   - apiGroups: [""]
     resources: [endpoints]
     verbs: [get, patch]
@@ -60,7 +68,7 @@ rules:
     verbs: [get, list, create, update, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [dnsguard-last-good-policy]
+    resourceNames: [dnsguard-last-good-policy, dnsguard-quarantine]
     verbs: [get, patch]
   {{- if not .Values.certManager.enabled }}
   # With resourceNames, create permits only a server-side apply of that name.

@@ -14,9 +14,8 @@ import { services } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { messageOf } from '../../text/error.js';
 import { counted, listed } from '../../text/phrases.js';
-import type { Webhook } from '../../webhook/registration.js';
+import { skippedNamespaces, type Webhook } from '../../webhook/registration.js';
 import { loadCluster } from '../live-state.js';
-import { skippedNamespaces } from './configurations.js';
 import { type Diagnosis, diagnosesOf } from './diagnosis.js';
 
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];

@@ -1,14 +1,16 @@
 import { CONFIGURATION_TYPES, type ConfigurationType, INSTALL_NAME } from '../../kube/installation.js';
-import type { Configuration, ManagedFields, Webhook } from '../../webhook/registration.js';
+import {
+  ADDRESS_WEBHOOK,
+  type Configuration,
+  type ManagedFields,
+  NAME_LABEL,
+  type Webhook,
+} from '../../webhook/registration.js';
 import { type Diagnosis, diagnosesOf } from './diagnosis.js';
 
 /** Either may be absent. */
 export type Configurations = Readonly<Record<ConfigurationType, Configuration | undefined>>;
 
-/** The chart has it under every policy. It is the validating webhook that can fail closed. */
-export const ADDRESS_WEBHOOK = 'addresses.dnsguard.io';
-
-const NAME_LABEL = 'kubernetes.io/metadata.name';
 /** What decides which writes reach a webhook, and what becomes of them when it is down. */
 const ROUTING_FIELDS = ['namespaceSelector', 'objectSelector', 'matchConditions', 'rules', 'failurePolicy'];
 const RESTORE = 'Delete the configuration, and run helm upgrade to make it again.';
@@ -66,11 +68,4 @@ function foreignLabelsIn({ name, namespaceSelector }: Webhook): string[] {
   return labels
     .filter((label) => label !== NAME_LABEL)
     .map((label) => `${name} picks namespaces by the label ${label}`);
-}
-
-export function skippedNamespaces({ namespaceSelector }: Webhook): string[] {
-  const expressions = namespaceSelector?.matchExpressions ?? [];
-  return expressions.flatMap(({ key, operator, values = [] }) =>
-    key === NAME_LABEL && operator === 'NotIn' ? values : [],
-  );
 }

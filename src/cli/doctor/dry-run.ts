@@ -4,7 +4,7 @@ import { collectionPath } from '../../kube/paths.js';
 import { services } from '../../resources/core/service.js';
 import { endpointSlices, SERVICE_NAME_LABEL } from '../../resources/discovery/endpoint-slice.js';
 import { apiVersionOf, type Resource } from '../../resources/resource.js';
-import { PROBE_NAME, probeAnswer } from '../../webhook/probe.js';
+import { PROBE_NAME, probeAnswer, UNTRUSTED_CALLER } from '../../webhook/probe.js';
 import type { Configurations } from './configurations.js';
 import { type Diagnosis, diagnosesOf } from './diagnosis.js';
 
@@ -67,14 +67,18 @@ function diagnose({ kind }: Resource, expected: readonly ConfigurationType[], { 
   const what = `A dry run of ${kind === 'Service' ? 'a' : 'an'} ${kind}`;
   const silent = expected.filter((type) => !warnings.some((text) => text.includes(probeAnswer(ROUTES[type]))));
   const stale = [refusal ?? '', ...warnings].map((text) => /\[stale-view] (.*)/.exec(text)?.[1]).find(Boolean);
+  const worker = warnings.map((text) => /\[(?:worker-down|left-out)] (.*)/.exec(text)?.[1]).find(Boolean);
+  const caller = new RegExp(`\\[${UNTRUSTED_CALLER}] (.*?\\.) (.*)`).exec(refusal ?? '');
 
+  if (caller) return problem(`${what} failed, because dnsguard refuses the API server: ${caller[1] ?? ''}`, caller[2]);
+  if (worker) return problem(`${what} reached dnsguard, which said: ${worker}`, 'Its log says why the worker failed.');
   if (stale) return problem(`${what} reached dnsguard, which said: ${stale}`, 'Its log says which watch fails.');
   // A denial under the policy is an answer too.
   if (silent.length === 0) return ok(what);
   if (refusal === undefined) {
     return problem(
       `${what} passed with no answer from the ${silent.join(' or the ')} webhook, so such writes pass unjudged.`,
-      `${UNREACHABLE} A server that is older than this command can't answer it.`,
+      `${UNREACHABLE} If dnsguard_refused_callers_total grows, see trustedNamespaces in the policy. A server that is older than this command can't answer it.`,
     );
   }
   if (/failed calling webhook "[^"]*\.dnsguard\.io"/.test(refusal))

@@ -2,16 +2,10 @@ import type { ApiClient } from '../../kube/index.js';
 import { findInstallNamespace, InstalledPolicy } from '../../kube/installation.js';
 import type { Policy } from '../../policy/policy.js';
 import { messageOf } from '../../text/error.js';
-import { readConfiguration } from '../../webhook/registration.js';
+import { ADDRESS_WEBHOOK, readConfiguration } from '../../webhook/registration.js';
 import { advise } from './advice.js';
 import { checkCertificate } from './certificate.js';
-import {
-  ADDRESS_WEBHOOK,
-  checkConfigurations,
-  checkSelectors,
-  type Configurations,
-  webhooksOf,
-} from './configurations.js';
+import { checkConfigurations, checkSelectors, type Configurations, webhooksOf } from './configurations.js';
 import { attempt, cannotCheck, type Diagnosis, diagnosesOf } from './diagnosis.js';
 import { checkDryRun } from './dry-run.js';
 import { checkRights } from './rights.js';

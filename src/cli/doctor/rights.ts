@@ -4,10 +4,12 @@ import { Discovery } from '../../kube/discovery.js';
 import type { ApiClient } from '../../kube/index.js';
 import { CONFIGURATION_TYPES, INSTALL_NAME } from '../../kube/installation.js';
 import { listingsOf, objectPath } from '../../kube/paths.js';
+import { isEnforcing, modesOf } from '../../policy/modes.js';
 import type { Policy } from '../../policy/policy.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { ptrTakeover } from '../../rules/ptr/ptr-takeover.js';
 import { SECRET_NAME } from '../../webhook/certificates/secret.js';
 import { type Diagnosis, diagnosesOf } from './diagnosis.js';
 
@@ -59,8 +61,12 @@ async function rightsToWatch(client: ApiClient, policy: Policy): Promise<Right[]
   return rights;
 }
 
+function mayQuarantine(policy: Policy): boolean {
+  return policy.quarantine.enabled ?? modesOf(policy, ptrTakeover.id).some(isEnforcing);
+}
+
 function ownRights({ namespace, policy, issuesCertificate }: Install): Right[] {
-  const quarantined = policy.quarantine.enabled ? [endpoints, endpointSlices] : [];
+  const quarantined = mayQuarantine(policy) ? [endpoints, endpointSlices] : [];
   return [
     ...to(['create'], { group: '', resource: 'events' }),
     ...to(['get', 'list', 'create', 'update', 'delete'], {
@@ -69,6 +75,9 @@ function ownRights({ namespace, policy, issuesCertificate }: Install): Right[] {
       namespace,
     }),
     ...to(['get', 'patch'], { group: '', resource: 'configmaps', namespace, name: 'dnsguard-last-good-policy' }),
+    ...to(['get', 'patch'], { group: '', resource: 'configmaps', namespace, name: 'dnsguard-quarantine' }),
+    ...to(['create'], { group: 'authorization.k8s.io', resource: 'subjectaccessreviews' }),
+    ...to(['list'], { group: 'apiregistration.k8s.io', resource: 'apiservices' }),
     ...to(issuesCertificate ? ['get', 'create', 'patch'] : [], {
       group: '',
       resource: 'secrets',

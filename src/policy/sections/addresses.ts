@@ -6,6 +6,7 @@ import {
   label,
   list,
   mapping,
+  namespacePattern,
   namespaces,
   optional,
   provided,
@@ -57,9 +58,19 @@ export const addressKeys = {
     mapping({ cidrs: key('Needed only before Kubernetes 1.33, which has no ServiceCIDR objects.', list(cidr), []) }),
     {},
   ),
+  trustedNamespaces: key(
+    "Namespaces whose pods may send reviews, as where an API server's calls come through a tunnel. dnsguard's own is always one.",
+    list(namespacePattern),
+    ['kube-system'],
+  ),
   quarantine: key(
     "What happens to a listed address once it has passed to another namespace's pod.",
-    mapping({ enabled: key('Turn the address not-ready in the object that still lists it.', flag, false) }),
+    mapping({
+      enabled: optional(
+        flag,
+        'Unset, the address turns not-ready where the pod got it after it was listed. With true, it also does where it was listed later, or before dnsguard was installed. With false, it never does.',
+      ),
+    }),
     {},
   ),
 };

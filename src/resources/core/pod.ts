@@ -23,6 +23,8 @@ export interface PodRecord extends ObjectRecord<'Pod'>, PodIdentity {
   /** Its first address. Most pods have no other, and a list for each would add 5% to the cache. See `podIPsOf`. */
   readonly podIP: string | undefined;
   readonly otherIPs: readonly string[];
+  /** The seconds from its creation until it had its addresses, or 0 if its status doesn't say. */
+  readonly networkDelay: number;
   /** Undefined where a controller made the pod: the template is judged, once, in its place. */
   readonly settings: PodSettings | undefined;
 }
@@ -34,7 +36,7 @@ const schema = fields({
     phase: text,
     podIP: text,
     podIPs: list(fields({ ip: text })),
-    conditions: list(fields({ type: text, status: text })),
+    conditions: list(fields({ type: text, status: text, lastTransitionTime: text })),
   }),
 });
 
@@ -55,6 +57,10 @@ export const pods = defineResource({
     const { kind, namespace, name, uid, created, deleting, version } = record('Pod', metadata, {});
     const { labels, serviceAccount, hostNetwork, hostname, subdomain, namedPorts, dns } = podIdentityOf(object);
     const addresses = canonicalAddresses([status?.podIP, ...(status?.podIPs ?? []).map(({ ip }) => ip)]);
+    const sandbox = status?.conditions?.find(
+      (one) => one.type === 'PodReadyToStartContainers' && one.status === 'True',
+    );
+    const networkDelay = Date.parse(sandbox?.lastTransitionTime ?? '') / 1000 - created;
     // One literal, which V8 stores in one block. Pods are most of the cache's memory.
     return {
       kind,
@@ -76,6 +82,7 @@ export const pods = defineResource({
       ready: status?.conditions?.some((one) => one.type === 'Ready' && one.status === 'True') ?? false,
       podIP: addresses[0],
       otherIPs: addresses.length > 1 ? addresses.slice(1) : NONE,
+      networkDelay: networkDelay > 0 ? Math.trunc(networkDelay) : 0,
       settings: hasController(metadata) ? undefined : sharedSettings(podSettingsOf(object)),
     };
   },

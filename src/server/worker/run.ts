@@ -13,6 +13,7 @@ import { type Job, LocalPart } from '../../webhook/part.js';
 import { abridged } from '../../webhook/response.js';
 import { BadRequest } from '../../webhook/review.js';
 import { keepHeapSmall } from '../heap.js';
+import { LiveCluster, type PartSetup } from '../live-cluster.js';
 import { LivePart } from '../live-part.js';
 import { isLeftOut, isSameTask, type Task } from './left-out.js';
 import { type FromWorker, HEARTBEAT_MS, type Start, type ToWorker } from './messages.js';
@@ -47,15 +48,19 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
   }
 
   const queue = new FairQueue();
-  const live = new LivePart({
+  const partSetup: PartSetup = {
     catalog: partOfCatalog(false),
     api: await clientFor(setup.target),
     ownNamespace: setup.ownNamespace,
     policy: () => policy,
-    queue,
     metrics: { countError: (source) => send({ type: 'error', source }) },
     log: createLogger(setup.logLevel, { write: (line) => send({ type: 'log', line }) }).child({ process: 'worker' }),
     mayRead: ({ kind }, namespace) => begin({ verb: 'read', kind, namespace }),
+  };
+  const cluster = new LiveCluster(partSetup);
+  const live = new LivePart(cluster, {
+    ...partSetup,
+    queue,
     mayJudge: ({ kind }, namespace) => begin({ verb: 'judge', kind, namespace }),
   });
   const taskOf = ({ kind, namespace }: Job): Task => ({ verb: 'judge', kind, namespace });
@@ -69,7 +74,7 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
   setInterval(beat, HEARTBEAT_MS);
   // The replica's readiness waits for this.
   const loading = setInterval(() => {
-    hasLoaded = live.cluster.hasLoaded();
+    hasLoaded = cluster.hasLoaded();
     if (!hasLoaded) return;
     clearInterval(loading);
     beat();

@@ -2,8 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { DestinationStream, Logger } from 'pino';
 import { partOfCatalog } from '../../engine/catalog.js';
 import type { Debts } from '../../fairness/debts.js';
-import type { Policy } from '../../policy/policy.js';
-import type { Settings } from '../../policy/schema.js';
+import { type Policy, settingsOf } from '../../policy/policy.js';
 import type { Metrics, PartStatus } from '../../telemetry/metrics.js';
 import { messageOf } from '../../text/error.js';
 import { WORKER_DOWN } from '../../webhook/evaluation-errors.js';
@@ -186,9 +185,4 @@ export class Supervisor implements Part {
 function send({ child }: Life, message: ToWorker): void {
   // A worker that can't be written to has ended, and is replaced for that.
   child.send(message, () => undefined);
-}
-
-/** The worker builds the indexes anew, since their classes don't survive the journey. */
-function settingsOf(policy: Policy): Settings {
-  return { ...policy, index: undefined } as Settings;
 }
