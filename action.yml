@@ -9,7 +9,7 @@ inputs:
     description: The files and folders to check, one on each line.
     default: .
   ruleset:
-    description: The ruleset that may deny, as a number or "latest". Without it, the policy decides.
+    description: The ruleset that may deny, as a number or "latest". The default is the policy's, or "latest".
   args:
     description: More flags for "dnsguard check", separated by white space.
   sarif-file:

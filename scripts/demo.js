@@ -15,7 +15,7 @@ import {
 
 const example = (name) => join(projectRoot, 'examples', name);
 const caFile = join(temporaryFolder(), 'ca.crt');
-const args = ['--state', example('cluster.yaml'), '--ruleset', 'latest', '--ca-out', caFile];
+const args = ['--state', example('cluster.yaml'), '--ca-out', caFile];
 const server = await startServer({ onStop() {} }, { args });
 
 async function send(route, file) {

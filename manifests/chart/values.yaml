@@ -6,7 +6,7 @@ image:
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
-# The newest rules that may deny: 1, 2, 3 or latest. Newer ones only warn. Set it on a new install: unset, it is 1.
+# The newest rules that may deny: 1, 2, 3 or latest. Unset, it is latest. Pin a number, and an upgrade denies nothing new.
 ruleset: ''
 # The policy to start from: default, audit or strict.
 preset: default

@@ -39,7 +39,7 @@ function parseVariable(text: string, earlier: Variables = new Map()): Variables 
   return new Map(earlier).set(name, value);
 }
 
-export async function corefilesAmong(paths: readonly string[]): Promise<string[]> {
+async function corefilesAmong(paths: readonly string[]): Promise<string[]> {
   const named = paths.filter(isCorefileName);
   const folders = await foldersAmong(named);
   return named.filter((path) => !folders.includes(path));

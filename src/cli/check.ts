@@ -2,10 +2,9 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Version } from '../model/corefile/version.js';
 import { StoredObjects } from '../engine/stored-objects.js';
 import type { User } from '../policy/matching.js';
-import type { Policy } from '../policy/policy.js';
 import { isComplete, isEmpty, type Report } from '../report/report.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
-import { addInputOptions, corefilesAmong, type InputOptions, openInputs } from './check-inputs.js';
+import { addInputOptions, type InputOptions, openInputs } from './check-inputs.js';
 import { Checker, type CheckerOptions, type Target } from './checker.js';
 import { corednsVersionOption, withCorednsVersion } from './corefile.js';
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
@@ -60,7 +59,8 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
     throw new Error('standard input can be read only once');
   }
   const user = userOf(options);
-  const policy = await policyFor(paths, options);
+  const chosen = await choosePolicy(options, { judgesCluster: options.cluster });
+  const policy = withCorednsVersion(chosen, options.corednsVersion);
   const stored = new StoredObjects();
   const onObject = options.output === 'yaml' ? await yamlPrinter() : undefined;
 
@@ -77,15 +77,6 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const namespace = options.namespace ?? 'default';
   const load = { namespace, onObject: stored.remember.bind(stored) };
   return judge({ store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace });
-}
-
-async function policyFor(paths: readonly string[], options: CheckOptions): Promise<Policy> {
-  // Ruleset 1 can't read a bare Corefile, so no pipeline relies on it for one.
-  const isLatest =
-    (await corefilesAmong(paths)).length === paths.length && options.policy === undefined && !options.installedPolicy;
-  const ruleset = options.ruleset ?? (isLatest ? 'latest' : undefined);
-  const policy = await choosePolicy({ ...options, ruleset }, { judgesCluster: options.cluster });
-  return withCorednsVersion(policy, options.corednsVersion);
 }
 
 async function yamlPrinter(): Promise<CheckerOptions['onObject']> {

@@ -6,7 +6,6 @@ import { collectionPath, type Listing, listingsOf, objectPath, queryFor } from '
 import { type KubeObject, withMetadata } from '../meta/object.js';
 import { parse, SchemaError } from '../meta/schema.js';
 import type { Policy } from '../policy/policy.js';
-import { pinnedRuleset } from '../policy/rulesets.js';
 import { namespaces } from '../resources/core/namespace.js';
 import { qualifiedPlural, type Resource } from '../resources/resource.js';
 import { warn } from './output.js';
@@ -80,13 +79,13 @@ export class ClusterLoader {
     return essential.length > 0 && essential.every((resource) => this.store.whyUnknown(resource) === 'forbidden');
   }
 
-  /** The rights that `load` lacked, or undefined if it lacked none that the pinned ruleset needs. */
+  /** The rights that `load` lacked, or undefined if it lacked none. */
   missingRights(onlyNamespace?: string): string | undefined {
     return this.#describe([...this.#refused], onlyNamespace ? `namespace ${onlyNamespace}` : 'all namespaces');
   }
 
   #describe(refused: readonly Resource[], where: string): string | undefined {
-    const names = new Set(refused.filter(({ ruleset }) => ruleset <= pinnedRuleset(this.policy)).map(qualifiedPlural));
+    const names = new Set(refused.map(qualifiedPlural));
     return names.size > 0 ? `missing permission to list, in ${where}: ${[...names].join(', ')}` : undefined;
   }
 

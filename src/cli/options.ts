@@ -22,7 +22,7 @@ export function addCommonOptions(command: Command): Command {
     .addOption(new Option('--installed-policy', "use the policy of the cluster's webhook").conflicts('policy'))
     .option(
       '--ruleset <ruleset>',
-      `${RULESET_NAMES}: the newest rules that may deny (default: the policy's)`,
+      `${RULESET_NAMES}: the newest rules that may deny (default: the policy's, or latest)`,
       parseRuleset,
     )
     .addOption(state.argParser(repeatable).conflicts(['kubeconfig', 'context']));

@@ -37,8 +37,6 @@ const NEVER_EMPTY: readonly (readonly Resource[])[] = [
   [pods],
   [services],
   [endpoints, endpointSlices],
-  // Cluster DNS itself is a workload. A snapshot with none of these was taken for an earlier ruleset.
-  resources.filter(({ ruleset, custom }) => ruleset > 1 && !custom),
 ];
 
 const MAX_ERRORS_SHOWN = 20;

@@ -14,7 +14,10 @@ export interface Shortfall {
 
 const NONE: Shortfall = { skipped: undefined, mayWarn: true, mayDeny: true };
 
-/** `needed` are the required inputs that the rule read, and `ruleset` is the one that it runs under. */
+/**
+ * `needed` are the required inputs that the rule read to judge a `subject`. Without a subject, they are the kinds that
+ * an audit would judge. `ruleset` is the one that the rule runs under.
+ */
 export function shortfallOf(
   rule: Rule,
   needed: Iterable<Resource>,
@@ -22,23 +25,17 @@ export function shortfallOf(
   ruleset: Ruleset,
   subject?: Resource,
 ): Shortfall {
-  const introduced = Math.max(rule.ruleset, subject?.ruleset ?? 1);
-  const isBeyond = (input: Resource): boolean => Math.max(introduced, input.ruleset) > ruleset;
-  // Files that were written for an earlier ruleset are as complete as they ever were.
-  const counts = (input: Resource): boolean => {
-    const reason = cache.whyUnknown(input);
-    return reason !== undefined && !(reason === 'omitted' && isBeyond(input));
-  };
-  const unknown = [...needed].filter(counts);
+  const isUnknown = (input: Resource): boolean => !cache.knows(input);
+  const unknown = [...needed].filter(isUnknown);
   if (unknown.length === 0) return NONE;
 
-  const unreadable = unknown.filter((input) => cache.whyUnknown(input) !== 'omitted');
-  const missing = new Set([...unknown, ...rule.inputs.required.filter(counts)].map(({ id }) => id));
-  const reason = (unreadable[0] && cache.whyUnknown(unreadable[0])) ?? 'omitted';
+  const reason = unknown.map((input) => cache.whyUnknown(input)).find((why) => why !== 'omitted') ?? 'omitted';
+  const missing = new Set([...unknown, ...rule.inputs.required.filter(isUnknown)].map(({ id }) => id));
+  // Whatever the rule might have found there could not have been denied.
+  const isBeyond = (subject ? [subject] : unknown).every((one) => Math.max(rule.ruleset, one.ruleset) > ruleset);
   return {
-    skipped: { id: rule.id, missing: [...missing], reason, ...(unknown.every(isBeyond) && { beyondRuleset: true }) },
-    // An old rule goes on warning without an input that only a later ruleset gave it.
-    mayWarn: unreadable.every((input) => introduced <= ruleset && input.ruleset > ruleset),
+    skipped: { id: rule.id, missing: [...missing], reason, ...(isBeyond && { beyondRuleset: true }) },
+    mayWarn: reason === 'omitted',
     // The address rules fail closed.
     mayDeny: rule.failClosed === true,
   };

@@ -67,9 +67,9 @@ function describePolicy(ids: KnownIds | undefined) {
   return mapping({
     version: v.pipe(v.picklist([1], 'the number 1'), v.description('The format of this file.')),
     ruleset: key(
-      'The newest rules that may deny: 1, 2, 3 or latest. Newer ones only warn, so an upgrade never starts denying by itself.',
+      'The newest rules that may deny: 1, 2, 3 or latest. Pin a number, and whatever an upgrade adds only warns.',
       oneOf([...RULESETS, 'latest']),
-      1,
+      'latest',
     ),
     clusterDomain: key("The cluster's DNS domain.", domain, 'cluster.local'),
     mode: key(

@@ -144,7 +144,7 @@ describeCluster('commands on a cluster', { cases: true, controllers: false, dns:
     test('finds a fresh install sound, gives advice, and writes nothing', async () => {
       const { code, stdout } = await runCli(cluster, ['doctor']);
       expect(stdout).toMatch(
-        /^ok +dry-run .*^advice +failover +In namespace shop, Endpoints postgres .*^advice +ruleset /ms,
+        /^ok +dry-run .*^advice +failover +In namespace shop, Endpoints postgres .*^advice +mode /ms,
       );
       expect([code, stdout.split('\n').at(-2)]).toEqual([0, 'The install is sound.']);
       const { items } = await cluster.api.get('/apis/discovery.k8s.io/v1/namespaces/default/endpointslices');
@@ -161,6 +161,18 @@ describeCluster('commands on a cluster', { cases: true, controllers: false, dns:
       expect(advice).toContainEqual(
         expect.stringMatching(/^mode: Mode enforce would deny 2 stored objects.*ptr-takeover: 2/),
       );
+    });
+
+    test('says what a newer ruleset would deny, with a pin and without', async () => {
+      const ofRuleset = async () => (await doctor()).advice.filter((line) => line.startsWith('ruleset:'));
+      expect(await ofRuleset()).toEqual([]);
+
+      const withPolicy = (more) => ({ data: { 'policy.yaml': `version: 1\n${more}` } });
+      const reserved = 'reservedDomains: [{domains: [example.com], namespaces: [nobody], reason: Theirs.}]';
+      await patchForNow(POLICY, withPolicy(reserved));
+      expect(await ofRuleset()).toEqual(matching(/Beyond ruleset 1, this policy would deny 1 stored object.*pin/));
+      await cluster.api.patch(POLICY, withPolicy(`${reserved}\nruleset: 1`));
+      expect(await ofRuleset()).toEqual(matching(/Ruleset latest would deny 1 stored object/));
     });
 
     test('finds a changed selector and an invalid policy', async () => {

@@ -33,7 +33,7 @@ const ruleWith = (more) => ({
 });
 
 function judge(rule, { policy = {}, unknown = [], object = service('tenant/x'), oldObject = undefined } = {}) {
-  const { cache, context } = world([], policy);
+  const { cache, context } = world([], { ruleset: 1, ...policy });
   for (const [resource, why] of unknown) cache.unknown.set(resource, why);
   const changes = changesOf({ operation: oldObject ? 'UPDATE' : 'CREATE', object, oldObject }, context.policy);
   return validate(changes, context, { rules: [rule] });
@@ -50,6 +50,7 @@ describe('rulesets', () => {
     [{ mode: 'strict' }, 'warn', 'warn'],
     [{ ruleset: 2 }, 'deny', 'deny'],
     [{ ruleset: 'latest' }, 'deny', 'deny'],
+    [{ ruleset: undefined }, 'deny', 'deny'],
     [named, 'deny', 'warn'],
     [{ overrides: [{ namespaces: ['tenant'], ...named }] }, 'deny', 'warn'],
     [{ overrides: [{ namespaces: ['shop'], ...named }] }, 'warn', 'warn'],
@@ -86,10 +87,10 @@ describe('an unknown input', () => {
     ['not read this time', ruleWith({ inputs: { required: [nodes] } }), nodes, 'forbidden', ['deny']],
     ['optional', reading(nodes, { inputs: { required: [], optional: [nodes] } }), nodes, 'forbidden', ['deny']],
     ["an address rule's", reading(nodes, { failClosed: true }), nodes, 'omitted', ['deny', 'skipped']],
-    ["a later rule's, left out", reading(nodes, { ruleset: 2 }), nodes, 'omitted', ['warn']],
+    ["a later rule's, left out", reading(nodes, { ruleset: 2 }), nodes, 'omitted', ['warn', 'noted']],
     ["a later rule's, forbidden", reading(nodes, { ruleset: 2 }), nodes, 'forbidden', ['none', 'noted']],
-    ["a later ruleset's, left out", reading(serviceCidrs), serviceCidrs, 'omitted', ['deny']],
-    ["a later ruleset's, forbidden", reading(serviceCidrs), serviceCidrs, 'forbidden', ['warn', 'noted']],
+    ["a later ruleset's, left out", reading(serviceCidrs), serviceCidrs, 'omitted', ['warn', 'skipped']],
+    ["a later ruleset's, forbidden", reading(serviceCidrs), serviceCidrs, 'forbidden', ['none', 'skipped']],
   ])('that is %s', (_, rule, resource, why, expected) => expect(resultOf(rule, resource, why)).toEqual(expected));
 
   test('counts for a rule that only gets a remembered result', () => {

@@ -38,7 +38,7 @@ describe('reading a policy', () => {
 
   test.each([
     ['mood: warn', 'p.yaml:2:1: mood: unknown key; expected one of version, ruleset, clusterDomain, mode,'],
-    ['ruleset: "2"', 'p.yaml:2:1: ruleset: must be one of 1, 2, latest, without quotes'],
+    ['ruleset: "2"', 'p.yaml:2:1: ruleset: must be one of 1, 2, 3, latest, without quotes'],
     ['mode:\u00a0warn\nruleset: 2', 'replace the no-break spaces with plain ones'],
     ['mode: loud', 'p.yaml:2:1: mode: must be one of strict, enforce, warn, audit, off'],
     ['rules:\n  ptr-takover: warn', 'p.yaml:3:3: rules.ptr-takover: unknown key; expected one of ptr-takeover,'],

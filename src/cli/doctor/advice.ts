@@ -95,15 +95,14 @@ function onSettings(store: Store, policy: Policy, enforcing: Policy): Diagnosis[
   }
   if (pinnedRuleset(policy) < LATEST_RULESET) {
     const latest = denials({ ...enforcing, ruleset: 'latest' });
-    advice.push(
-      compare(
-        'ruleset',
-        `Ruleset ${LATEST_RULESET}`,
-        enforced,
-        latest,
-        `dnsguard audit --installed-policy --ruleset ${LATEST_RULESET} lists them.`,
-      ),
-    );
+    const where = 'dnsguard audit --installed-policy --ruleset latest lists them.';
+    advice.push(compare('ruleset', 'Ruleset latest', enforced, latest, where));
+  } else if (policy.ruleset === 'latest' && policy === enforcing) {
+    // Without a pin, an upgrade may have begun to deny what is stored, and a restore would be the first to show it.
+    const oldest = denials({ ...policy, ruleset: 1 });
+    const where = 'dnsguard audit --installed-policy lists them. Repair them, or pin a ruleset.';
+    if (enforced.length > oldest.length)
+      advice.push(compare('ruleset', 'Beyond ruleset 1, this policy', oldest, enforced, where));
   }
   return advice;
 }

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -7,6 +7,7 @@ import { managedCertificate } from '../../../src/webhook/certificates/index.js';
 import { NAMESPACE, projectRoot } from '../../e2e/support/index.js';
 import { decode, SECRET } from '../../e2e/support/installation.js';
 import { describeWithTools } from '../../e2e/support/suite.js';
+import { dnsguard } from '../../support/cli.js';
 import { stubApi } from '../../support/stub-api.js';
 import { FIXTURES, observations } from './observe.js';
 
@@ -16,6 +17,23 @@ describeWithTools('what was written against commit c5e1153', ['helm'], () => {
   test.each(Object.entries(recorded('facts.json')))('still holds: %s', async (name, facts) => {
     const today = new Set(await observations[name](projectRoot));
     expect(facts.filter((fact) => !today.has(fact))).toEqual([]);
+  });
+});
+
+describe('a fatal Corefile, which commit c5e1153 did not read', () => {
+  const check = async (...flags) => {
+    const args = ['check', join(projectRoot, 'examples/corefile.yaml'), '-o', 'json', ...flags];
+    const { code, json } = await dnsguard(args, { cwd: FIXTURES });
+    return [code, ...json.findings.map(({ severity }) => severity)];
+  };
+
+  test('is denied with no flag, and under a policy of that time', async () => {
+    expect(await check()).toEqual([1, 'error']);
+    expect(await check('--policy', 'policies/default.yaml')).toEqual([1, 'error']);
+  });
+
+  test.each(readdirSync(join(FIXTURES, 'policies')))('still passes under %s with ruleset 1', async (policy) => {
+    expect(await check('--policy', `policies/${policy}`, '--ruleset', '1')).toEqual([0, 'warning']);
   });
 });
 

@@ -14,7 +14,7 @@ const files = { 'my app/bad.yaml': yaml(invalid()), 'my app/values.yaml': 'repli
 test("the pre-commit hook's command checks the repository", async () => {
   const [program, ...args] = parse(read('.pre-commit-hooks.yaml'))[0].entry.split(' ');
   expect(Object.keys(JSON.parse(read('package.json')).bin)).toContain(program);
-  expect(await dnsguard([...args, '--ruleset', '2'], { cwd: folderWith(files) })).toMatchObject({
+  expect(await dnsguard(args, { cwd: folderWith(files) })).toMatchObject({
     code: 1,
     stderr: '',
   });
@@ -51,6 +51,11 @@ describeWithTools('the GitHub Action', ['bash'], () => {
     expect(new RegExp(place.regexp).exec(lines[2]).slice(1)).toEqual(['my app/bad.yaml', '8', '5']);
     expect(new RegExp(message.regexp).exec(lines[3])[message.code]).toBe('record-invalid');
     expect(JSON.parse(readFileSync(join(cwd, 'out.sarif'), 'utf8')).runs[0].results).toHaveLength(1);
+  });
+
+  test('denies by the latest ruleset unless one is pinned', () => {
+    const paths = join(projectRoot, 'examples/corefile.yaml');
+    expect([runAction({ paths }).status, runAction({ paths, ruleset: '1' }).status]).toEqual([1, 0]);
   });
 
   test('passes a clean repository, and fails when there is nothing to check', () => {

@@ -94,7 +94,7 @@ test('a record grant opens a name', () => {
 });
 
 test('the message names the owner unless tenants are hidden, and ruleset 1 only warns', () => {
-  const [finding] = world([], policy).apply(ingress('team-a/x', SHOP));
+  const [finding] = world([], { ...policy, ruleset: 1 }).apply(ingress('team-a/x', SHOP));
   expect(finding.action).toBe('warn');
   expect(finding.message).toMatch(
     /is in shop.example.com, which the policy reserves for shop\..*Choose a name in team-a.apps.example.com/,

@@ -19,7 +19,7 @@ describe.each(BEHIND_EDGE)('the name of %s', (_, objects) => {
   test('is stale if its target lacks one of its addresses, which is an error from ruleset 2', () => {
     const answers = { [NAME]: [IP1, IP2], [EDGE]: [IP1] };
     expect(latest(objects).audit(answers)).toMatchObject([{ rule: 'record-stale', address: IP2, severity: 'error' }]);
-    expect(world(objects).audit(answers)).toMatchObject([{ severity: 'warning' }]);
+    expect(world(objects, { ruleset: 1 }).audit(answers)).toMatchObject([{ severity: 'warning' }]);
   });
 
   test('dangles if its target does not exist, and not if that has no address or could not be looked up', () => {

@@ -55,7 +55,7 @@ describe('a CNAME to itself', () => {
     ['a route', [TARGETED.Gateway(NAME), route('b/x', 'a/x', NAME)]],
   ])('on %s is denied from ruleset 2', (_, objects) => {
     expect(lastOf(objects)).toEqual(INVALID);
-    expect(outcomes(world(objects.slice(0, -1)).apply(objects.at(-1)))).toEqual(DOUBTFUL);
+    expect(outcomes(world(objects.slice(0, -1), { ruleset: 1 }).apply(objects.at(-1)))).toEqual(DOUBTFUL);
   });
 
   test("is a warning where a load balancer's status implies it", () => {

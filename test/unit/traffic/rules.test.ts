@@ -286,9 +286,9 @@ describe('the DNS pods', () => {
   test('what only another dialect drops is denied from ruleset 2', () => {
     const closed = onDnsPods({ ingress: [{}] });
     const opens = core('kube-system/dns', { ingress: [{ ports: BOTH }] });
-    expect(outcomes(world().apply(closed))).toEqual(WARN);
+    expect(outcomes(world(caseCluster(), { ruleset: 1 }).apply(closed))).toEqual(WARN);
     expect(outcomes(latest().apply(closed))).toEqual(DENY);
-    expect(outcomes(world().put(closed, opens).delete(opens))).toEqual(WARN);
+    expect(outcomes(world(caseCluster(), { ruleset: 1 }).put(closed, opens).delete(opens))).toEqual(WARN);
     expect(outcomes(latest(closed, opens).delete(opens))).toEqual(DENY);
   });
 
@@ -352,7 +352,7 @@ describe('the DNS pods', () => {
   test('a kind that is forbidden keeps a core policy from being denied', () => {
     const state = world();
     state.cache.unknown.set(ciliumNetworkPolicies, 'forbidden');
-    expect(outcomes(state.apply(metricsOnly))).toEqual(WARN);
+    expect(state.apply(metricsOnly)).toEqual([]);
   });
 
   test('so does a policy that was left out for its size', () => {
