@@ -6,20 +6,22 @@ import { defaultAnnotation, defineMutation } from './mutation.js';
 export const externalDnsTtl = defineMutation({
   id: 'external-dns-ttl',
   docs: {
-    summary: 'Gives a new LoadBalancer Service with an external-dns hostname and no TTL a short one.',
+    summary: "Gives a new LoadBalancer Service with an external-dns hostname and no TTL the policy's.",
     why:
       "A load balancer's addresses change, and clients keep the old ones for as long as the provider's default TTL. " +
-      'The TTL is `externalDns.ttl` in the policy, and goes under the annotation prefix that the hostname uses.',
+      'It acts only if the policy sets `externalDns.ttl`, since a provider may refuse a record whose TTL is too short ' +
+      '(Gandi takes none under 300). The TTL goes under the annotation prefix that the hostname uses.',
   },
   subjects: [services],
   operations: ['CREATE'],
   inputs: { required: [] },
   edits({ record, object }, { policy }) {
-    if (record.type !== 'LoadBalancer') return [];
+    const { ttl } = policy.externalDns;
+    if (ttl === undefined || record.type !== 'LoadBalancer') return [];
     const annotations = annotationsOf(object);
     if (EXTERNAL_DNS_PREFIXES.some((prefix) => `${prefix}ttl` in annotations)) return [];
     return EXTERNAL_DNS_PREFIXES.filter((prefix) => annotations[`${prefix}hostname`]).map((prefix) =>
-      defaultAnnotation(`${prefix}ttl`, String(policy.externalDns.ttl)),
+      defaultAnnotation(`${prefix}ttl`, String(ttl)),
     );
   },
 });

@@ -138,7 +138,7 @@ describe('the output', () => {
       certificate('tenant/c'),
       takeover,
     ];
-    const first = await check(input, '-o', 'yaml');
+    const first = await check(input, '-o', 'yaml', '--policy', fileWith('version: 1\nexternalDns: {ttl: 60}'));
     const objects = parseObjects(first.stdout);
     expect(objects[0].metadata.annotations['external-dns.kubernetes.io/ttl']).toBe('60');
     expect(objects[1]).toEqual(unknown);

@@ -34,7 +34,7 @@ describeCluster(
       );
       await cluster.api.delete(takeover);
       await waitFor('the second name to go', async () => (await cluster.dns.ptr('10.244.1.10')).length === 1);
-      dnsguard = await installDnsguard(cluster);
+      dnsguard = await installDnsguard(cluster, { policy: { externalDns: { ttl: 60 } } });
     });
 
     test('the hijack that worked before is refused, and CoreDNS gives only the owner', async () => {
@@ -100,8 +100,11 @@ describeCluster(
       for (const [object, key, value] of expectations) {
         const foretold = JSON.parse((await apply(object, '--dry-run=server', '-o', 'json')).stdout);
         const [checked] = parseObjects(
-          (await runCli(cluster.admin, ['check', '-', '--cluster', '-o', 'yaml'], { input: JSON.stringify(object) }))
-            .stdout,
+          (
+            await runCli(cluster.admin, ['check', '-', '--cluster', '--installed-policy', '-o', 'yaml'], {
+              input: JSON.stringify(object),
+            })
+          ).stdout,
         );
         await apply(object);
         const stored = await cluster.api.get(object);

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import jsonPatch from 'fast-json-patch';
 import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { applyEdit } from '../../src/engine/edits.js';
 import { world } from '../support/engine.js';
 import { service } from '../support/objects.js';
@@ -58,9 +60,18 @@ describe('external-dns-ttl', () => {
   const balancer = (annotations, type = 'LoadBalancer') => service('shop/web', { type }, { annotations });
   const hostname = { [`${OLD}hostname`]: 'a.example.com' };
 
+  const externalDns = { ttl: 60 };
+
+  test.each(['default', 'audit', 'strict'])('adds none under the preset %s, which sets none', (preset) => {
+    const file = parse(readFileSync(new URL(`../../policies/${preset}.yaml`, import.meta.url), 'utf8'));
+    expect(annotationsAfter(balancer(hostname), { ...file, mutations: { 'external-dns-ttl': true } })).toEqual(
+      hostname,
+    );
+  });
+
   test.each([OLD, NEW])('uses the prefix %s', (prefix) => {
     const written = { [`${prefix}hostname`]: 'a.example.com' };
-    expect(annotationsAfter(balancer(written))).toEqual({ ...written, [`${prefix}ttl`]: '60' });
+    expect(annotationsAfter(balancer(written), { externalDns })).toEqual({ ...written, [`${prefix}ttl`]: '60' });
   });
 
   test.each([
@@ -68,15 +79,19 @@ describe('external-dns-ttl', () => {
     ['a TTL under the other prefix', balancer({ ...hostname, [`${NEW}ttl`]: '300' })],
     ['no hostname', balancer({})],
     ['another type', balancer(hostname, 'NodePort')],
-  ])('leaves a Service with %s alone', (_, object) => expect(world([]).mutate(object).patch).toEqual([]));
+  ])('leaves a Service with %s alone', (_, object) =>
+    expect(world([], { externalDns }).mutate(object).patch).toEqual([]),
+  );
 
   test('follows the policy', () => {
     expect(annotationsAfter(balancer(hostname), { externalDns: { ttl: 5 } })[`${OLD}ttl`]).toBe('5');
-    expect(annotationsAfter(balancer(hostname), { mutations: { 'external-dns-ttl': false } })).toEqual(hostname);
+    expect(annotationsAfter(balancer(hostname), { externalDns, mutations: { 'external-dns-ttl': false } })).toEqual(
+      hostname,
+    );
   });
 
   test('sees a hostname that the policy added', () => {
-    const policy = { serviceAnnotations: [{ annotations: hostname }] };
+    const policy = { externalDns, serviceAnnotations: [{ annotations: hostname }] };
     expect(annotationsAfter(balancer(undefined), policy)).toEqual({ ...hostname, [`${OLD}ttl`]: '60' });
   });
 });

@@ -56,10 +56,9 @@ export const publicNameKeys = {
   externalDns: key(
     'Settings for external-dns.',
     mapping({
-      ttl: key(
-        'The TTL for a LoadBalancer Service with a hostname and no TTL of its own.',
+      ttl: optional(
         integer(1, 2 ** 31 - 1),
-        60,
+        'The TTL to give a LoadBalancer Service with a hostname and no TTL of its own. Unset, none is given.',
       ),
       txtPrefix: key('Its --txt-prefix, which takes up room in the name of each ownership record.', string, ''),
     }),
