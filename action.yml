@@ -11,7 +11,7 @@ inputs:
   ruleset:
     description: The ruleset that may deny, as a number or "latest". The default is the policy's, or "latest".
   args:
-    description: More flags for "dnsguard check", separated by white space.
+    description: More flags for "dnsguard check", such as "--fail-on warning", separated by white space.
   sarif-file:
     description: A file to write the findings to as SARIF, for code scanning.
 

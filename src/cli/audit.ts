@@ -9,6 +9,7 @@ import { keyOf } from '../meta/object.js';
 import { namesToResolve } from '../model/public-names/public-records.js';
 import type { Policy } from '../policy/policy.js';
 import type { Report } from '../report/report.js';
+import { markSoftened } from '../report/softened.js';
 import { namespaces } from '../resources/core/namespace.js';
 import { qualifiedPlural, type Resource, sumOf } from '../resources/resource.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
@@ -69,7 +70,7 @@ async function run(options: AuditOptions): Promise<void> {
     skipped,
     errors: lookUps?.failures.map((message) => ({ message })) ?? [],
   };
-  await printReport(await withBaseline(report, options), options.output);
+  await printReport(markSoftened(await withBaseline(report, options), policy), options.output);
 }
 
 async function load(options: AuditOptions, policy: Policy, { onObject }: LoadOptions): Promise<Store> {

@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Version } from '../model/corefile/version.js';
+import { isDenial } from '../engine/finding.js';
 import { StoredObjects } from '../engine/stored-objects.js';
 import type { User } from '../policy/matching.js';
 import { isComplete, isEmpty, type Report } from '../report/report.js';
+import { markSoftened } from '../report/softened.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
 import { addInputOptions, type InputOptions, openInputs } from './check-inputs.js';
 import { Checker, type CheckerOptions, type Target } from './checker.js';
@@ -12,14 +14,15 @@ import { printReport, REPORT_FORMATS, type ReportFormat, warn } from './output.j
 import { choosePolicy } from './policy.js';
 import { loadSnapshot, noState } from './state.js';
 
-/** What `--fail-on` can turn into exit status 2. */
+/** What `--fail-on` can fail a run for, and with which exit status. A warning is a verdict, as a denial is. */
 const CONDITIONS = {
-  empty: isEmpty,
-  incomplete: (report: Report) => !isComplete(report),
-  unmatched: ({ unmatched = [] }: Report) => unmatched.length > 0,
+  warning: { status: 1, holds: ({ findings }: Report) => !findings.every(isDenial) },
+  empty: { status: 2, holds: isEmpty },
+  incomplete: { status: 2, holds: (report: Report) => !isComplete(report) },
+  unmatched: { status: 2, holds: ({ unmatched = [] }: Report) => unmatched.length > 0 },
 };
 type Condition = keyof typeof CONDITIONS;
-const CONDITION_NAMES = 'empty, incomplete or unmatched';
+const CONDITION_NAMES = 'warning, empty, incomplete or unmatched';
 
 interface CheckOptions extends CommonOptions, InputOptions, BaselineOptions {
   readonly cluster?: true;
@@ -44,7 +47,11 @@ export function addCheckCommand(program: Command): void {
     .option('--as-group <group>', 'a group of that user (repeatable)', repeatable);
   addInputOptions(command).option('--prune', "judge as deleted what the input's namespaces hold and the input lacks");
   addBaselineOptions(command)
-    .option('--fail-on <condition>', `exit with 2 if the run is ${CONDITION_NAMES} (repeatable)`, parseCondition)
+    .option(
+      '--fail-on <condition>',
+      'exit with 1 on a warning, or with 2 if the run is empty, incomplete or unmatched (repeatable)',
+      parseCondition,
+    )
     .addOption(corednsVersionOption())
     .addOption(outputOption([...REPORT_FORMATS, 'yaml']))
     .action(check);
@@ -67,7 +74,7 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const judge = async (target: Target): Promise<void> => {
     const inputs = await openInputs(paths, options, policy, target.namespace);
     const checker = new Checker({ target, stored, policy, user, prune: options.prune ?? false, onObject });
-    await conclude(await withBaseline(await checker.run(inputs), options), options);
+    await conclude(markSoftened(await withBaseline(await checker.run(inputs), options), policy), options);
   };
   if (options.cluster) {
     // Imported late: most runs need no cluster, and must not pay for its client.
@@ -95,9 +102,10 @@ async function conclude(report: Report, { output, failOn = [] }: CheckOptions): 
   }
   await (output === 'yaml' ? printReport(report, 'text', process.stderr) : printReport(report, output));
   for (const condition of new Set(failOn)) {
-    if (!CONDITIONS[condition](report)) continue;
+    const { status, holds } = CONDITIONS[condition];
+    if (!holds(report)) continue;
     console.error(`dnsguard: failing because of --fail-on ${condition}`);
-    process.exitCode = 2;
+    process.exitCode = Math.max(Number(process.exitCode), status);
   }
 }
 

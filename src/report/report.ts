@@ -46,6 +46,11 @@ export interface MutationEntry extends ObjectRef, Partial<Place> {
   readonly notes: readonly string[];
 }
 
+export interface SkippedEntry extends Skipped {
+  /** For lack of that state, it gave a warning in strict mode. */
+  readonly softened?: true;
+}
+
 /** Something that kept the command from its whole job. */
 export interface ReportError extends Partial<Place> {
   readonly message: string;
@@ -58,7 +63,7 @@ export interface Report {
   readonly objects: number;
   readonly findings: readonly PlacedFinding[];
   readonly mutations: readonly MutationEntry[];
-  readonly skipped: readonly Skipped[];
+  readonly skipped: readonly SkippedEntry[];
   readonly errors: readonly ReportError[];
   readonly suppressed?: readonly Suppressed[];
   readonly unmatched?: readonly Unmatched[];
@@ -118,11 +123,12 @@ export function isComplete(report: Report): boolean {
   return countIncomplete(report) + report.errors.length + gapsOf(report).length === 0;
 }
 
-export function describeSkip({ id, missing, reason, beyondRuleset }: Skipped): string {
+export function describeSkip({ id, missing, reason, beyondRuleset, softened }: SkippedEntry): string {
   const objects = `the cluster's ${missing.join(', ')} objects`;
   const what =
     reason === 'omitted'
       ? `${id} ran without ${objects}`
       : `${id} was skipped: there is no permission to list ${objects}`;
+  if (softened) return `${what}, so it only warns although its mode is strict`;
   return beyondRuleset ? `${what}, which only a later ruleset needs` : what;
 }

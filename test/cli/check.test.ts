@@ -9,6 +9,7 @@ import { certificate, endpoints, loadBalancer, metadata, peerService, pod, servi
 import { sign } from '../support/pki.js';
 
 const TAKEOVER = join(CASES, 'deny/foreign-pod-named.yaml');
+const NO_DNS = join(CASES, 'warn/egress-without-dns.yaml');
 const takeover = endpoints('tenant/x', ['10.244.1.10=evil']);
 const check = (input, ...args) => dnsguard(['check', '-', '--state', CLUSTER, '-o', 'json', ...args], { input });
 const verdicts = ({ json }) =>
@@ -26,9 +27,30 @@ describe('the verdict', () => {
       `${TAKEOVER}:${lineOf(TAKEOVER, 'hostname: evil')}:5: denied: Endpoints tenant/x\n  dnsguard: [ptr-takeover]`,
     );
     expect(denied.stdout).toMatch(/2 objects: 1 denial, 0 warnings\.\n$/);
-    expect(await dnsguard(['check', join(CASES, 'warn/egress-without-dns.yaml'), '--state', CLUSTER])).toMatchObject({
+    expect(await dnsguard(['check', NO_DNS, '--state', CLUSTER])).toMatchObject({
       code: 0,
     });
+  });
+
+  test('is status 1 for a warning under --fail-on warning, which hides no status 2', async () => {
+    const codeOf = async (...args) => (await dnsguard(['check', ...args, '--fail-on', 'warning'])).code;
+    expect(await codeOf(NO_DNS, '--state', CLUSTER)).toBe(1);
+    expect(await codeOf(NO_DNS, '--fail-on', 'incomplete')).toBe(2);
+    expect(await codeOf(NO_DNS, 'absent.yaml')).toBe(2);
+    expect(await codeOf(fileWith([service('tenant/x')]), '--state', CLUSTER)).toBe(0);
+  });
+
+  test.each(['text', 'json', 'sarif', 'openreports', 'yaml'])('says as %s that strict was softened', async (format) => {
+    const strict = ['--policy', fileWith('version: 1\nmode: strict')];
+    const run = async (...args) => {
+      const { code, stdout, stderr } = await dnsguard(['check', NO_DNS, '-o', format, ...args]);
+      return [code, /only\s+warns\s+although\s+its\s+mode\s+is\s+strict|"softened": true/.test(stdout + stderr)];
+    };
+    expect(await Promise.all([run(...strict), run(...strict, '--state', CLUSTER), run()])).toEqual([
+      [0, true],
+      [1, false],
+      [0, false],
+    ]);
   });
 
   test('rests on the earlier objects, unless they were denied', async () => {

@@ -58,6 +58,11 @@ describeWithTools('the GitHub Action', ['bash'], () => {
     expect([runAction({ paths }).status, runAction({ paths, ruleset: '1' }).status]).toEqual([1, 0]);
   });
 
+  test('can fail on a warning', () => {
+    const paths = join(projectRoot, 'examples/corefile.yaml');
+    expect(runAction({ paths, ruleset: '1', args: '--fail-on warning' }).status).toBe(1);
+  });
+
   test('passes a clean repository, and fails when there is nothing to check', () => {
     expect(runAction({ args: '--write-baseline known.json' }).status).toBe(0);
     expect(runAction({ paths: 'empty' }).status).toBe(2);
