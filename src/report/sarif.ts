@@ -12,9 +12,9 @@ export function renderSarif(report: Report): string {
     version: report.version,
     rules: rules.map(({ id, docs: { summary, why, fix } }) => ({
       id,
-      shortDescription: { text: summary },
-      fullDescription: { text: why },
-      help: { text: fix },
+      shortDescription: messageFor(summary),
+      fullDescription: messageFor(why),
+      help: messageFor(fix),
     })),
   };
   const results = report.findings.map((finding) => ({
@@ -50,9 +50,9 @@ export function renderSarif(report: Report): string {
   });
 }
 
-/** SARIF reads `[text](target)` in a message as a link, even in plain text. */
+/** SARIF reads `[text](target)` in a message as a link and `{0}` as a placeholder, even in plain text. */
 function messageFor(text: string): { text: string } {
-  return { text: escapeText(text).replaceAll('](', '] (') };
+  return { text: escapeText(text).replaceAll('](', '] (').replace(/[{}]/g, '$&$&') };
 }
 
 /** Code scanning refuses a result without a file, so an object of a live cluster gets a path that names it. */

@@ -190,6 +190,11 @@ describe('the output', () => {
     });
   });
 
+  test('as SARIF has no brace that could be read as a placeholder', async () => {
+    const { json } = await check([loadBalancer('tenant/x', { hostname: '{0}.example.com' })], '-o', 'sarif');
+    expect(json.runs[0].results[0].message.text).toContain('"{{0}}.example.com"');
+  });
+
   test.each(['text', 'json', 'sarif', 'openreports', 'yaml'])(
     'as %s lets no terminal escape through',
     async (format) => {

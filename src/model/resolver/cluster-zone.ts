@@ -83,7 +83,7 @@ function serviceRecords(parts: ServiceName, zone: Zone, context: ZoneContext): A
     if (name === API_SERVICE.name && namespace === API_SERVICE.namespace && prefix.length === 0)
       return { outcome: 'answer', addresses: [], source: API_SERVICE };
     const lacksNamespace = context.cache.knows(namespaces) && !hasNamespace(namespace, context);
-    return missing({ is: lacksNamespace ? 'no-namespace' : 'no-service', namespace, name });
+    return missing({ is: lacksNamespace ? 'no-namespace' : 'no-service', namespace, name, prefix });
   }
   if (service.externalName !== undefined) {
     if (prefix.length > 0 && !aliasAnswersBelow(prefix.length, zone.version)) return { outcome: 'NXDOMAIN' };

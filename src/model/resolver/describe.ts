@@ -1,5 +1,4 @@
 // A cause in words, with its fix. The rules and `explain` both say it this way.
-import { serviceName } from '../../dns/names.js';
 import { formatRef } from '../../meta/object.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
@@ -13,6 +12,7 @@ import { endpointsOf } from './endpoints.js';
 import type { Lookup } from './lookup.js';
 import type { MemberCause } from './members.js';
 import { dotsIn, MUSL_MAX_SEARCH_LENGTH, ndotsOf, queriesFor } from './search-list.js';
+import { formatServiceName } from './service-name.js';
 import { candidatesIn, namesakesOf, similarService } from './suggestions.js';
 
 export interface Description {
@@ -100,7 +100,7 @@ function maySee(reader: string, namespace: string, { policy }: DiagnosisContext)
 }
 
 function noService(
-  { is, namespace, name }: Extract<Cause, { is: 'no-service' | 'no-namespace' }>,
+  { is, namespace, name, prefix }: Extract<Cause, { is: 'no-service' | 'no-namespace' }>,
   reader: string,
   context: DiagnosisContext,
   spelling: Spelling,
@@ -109,8 +109,8 @@ function noService(
   const message =
     is === 'no-namespace' ? `There is no namespace ${namespace}.` : `There is no Service ${name} in ${namespace}.`;
   const from = (service: string, of: string): string => {
-    if (spelling === 'full') return serviceName(service, of, policy.clusterDomain);
-    return of === reader ? service : `${service}.${of}`;
+    if (spelling === 'full') return formatServiceName({ prefix, service, namespace: of }, policy.clusterDomain);
+    return [...prefix, service, ...(of === reader ? [] : [of])].join('.');
   };
   const visible = policy.hideOtherTenants ? [cache.get(services, reader, name) ?? []].flat() : namesakesOf(name, cache);
   const namesakes = visible.map((service) => service.namespace);

@@ -10,7 +10,13 @@ export interface SrvRecord {
 
 /** What the kubernetes plugin looked for and didn't find. */
 export type Absence =
-  | { readonly is: 'no-namespace' | 'no-service'; readonly namespace: string; readonly name: string }
+  | {
+      readonly is: 'no-namespace' | 'no-service';
+      readonly namespace: string;
+      readonly name: string;
+      /** The member, or the port and the protocol, that stood before the Service's name. */
+      readonly prefix: readonly string[];
+    }
   | { readonly is: 'no-endpoints' | 'alias-is-address' | 'alias-loops'; readonly service: ServiceRecord }
   | { readonly is: 'no-member'; readonly service: ServiceRecord; readonly member: string }
   | { readonly is: 'no-port'; readonly service: ServiceRecord; readonly port: string; readonly protocol: string }

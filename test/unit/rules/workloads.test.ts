@@ -162,6 +162,8 @@ describe('host-unresolvable', () => {
   test.each([
     ['chart-sql', {}, 'Did you mean blue-sql?'],
     ['web', {}, 'Did you mean web.shop?'],
+    ['db-0.db.default.svc', {}, 'Did you mean db-0.db.shop?'],
+    ['_http._tcp.wbe.shop.svc', {}, 'Did you mean _http._tcp.web.shop?'],
     ['wbe.shop', {}, 'Did you mean web.shop?'],
     ['web.shpo.svc', {}, 'There is no namespace shpo. Did you mean web.shop?'],
     ['web.shop.svc.cluster.example', {}, 'Use web.shop.svc.cluster.local.'],
@@ -257,6 +259,7 @@ describe('external-name-target', () => {
     ['web.shop', 'Use web.shop.svc.cluster.local.'],
     ['web.shop.svc.cluster', 'Use web.shop.svc.cluster.local.'],
     ['stale', 'Use stale.tenant.svc.cluster.local.'],
+    ['db-0.db.default.svc.cluster.local', 'Did you mean db-0.db.shop.svc.cluster.local?'],
     ['wbe.shop.svc.cluster.local', 'Did you mean web.shop.svc.cluster.local?'],
     ['web.gone.svc.cluster.local.', 'There is no namespace gone.'],
   ])('%s fails', (target, cause) => expect(pointing(target)).toEqual(saying(cause)));
