@@ -16,8 +16,8 @@ const RUNS = [
   'check inputs/missing.yaml -o json',
   'check --no-such-flag',
   `check inputs/takeover.yaml ${STATE} -o sarif`,
-  `check inputs/etcd.yaml inputs/opted-in.yaml ${STATE} -o json`,
-  `check inputs/etcd.yaml inputs/opted-in.yaml ${STATE} -o yaml`,
+  `check inputs/etcd.yaml inputs/opted-in.yaml ${STATE} --policy ttl.yaml -o json`,
+  `check inputs/etcd.yaml inputs/opted-in.yaml ${STATE} --policy ttl.yaml -o yaml`,
   ...readdirSync(join(FIXTURES, 'policies')).map(
     (policy) => `check inputs/takeover.yaml ${STATE} --policy policies/${policy} -o json`,
   ),
