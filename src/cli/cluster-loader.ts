@@ -1,3 +1,4 @@
+import type { Unknown } from '../cache/cache.js';
 import { Store } from '../cache/store.js';
 import { essentialResources, resources, watchedResources } from '../engine/catalog.js';
 import { Discovery } from '../kube/discovery.js';
@@ -8,11 +9,12 @@ import { parse, SchemaError } from '../meta/schema.js';
 import type { Policy } from '../policy/policy.js';
 import { namespaces } from '../resources/core/namespace.js';
 import { qualifiedPlural, type Resource } from '../resources/resource.js';
+import { messageOf } from '../text/error.js';
 import { warn } from './output.js';
 import { Progress } from './progress.js';
 import type { LoadOptions } from './state.js';
 
-/** Lists a live cluster into a store, as far as the user's rights go. What they don't reach is unknown. */
+/** Lists a live cluster into a store, as far as the user's rights go. What can't be read is unknown. */
 export class ClusterLoader {
   readonly store = new Store();
   readonly #wanted: readonly Resource[];
@@ -21,6 +23,7 @@ export class ClusterLoader {
   readonly #visited = new Set<string>();
   /** What may not be listed in full. */
   readonly #refused = new Set<Resource>();
+  #hasAnswered = false;
 
   constructor(
     private readonly client: ApiClient,
@@ -39,9 +42,9 @@ export class ClusterLoader {
     for (const resource of this.#wanted.toSorted((a, b) => Number(b === namespaces) - Number(a === namespaces))) {
       for (const listing of onlyNamespace ? [{ namespace: onlyNamespace }] : listingsOf(resource, this.policy)) {
         if (resource.scope && store.knows(namespaces) && !store.get(namespaces, '', listing.namespace)) continue;
-        if (await this.#list(resource, listing)) continue;
-        this.#refused.add(resource);
-        store.unknown.set(resource, 'forbidden');
+        const failure = await this.#list(resource, listing);
+        if (failure === 'forbidden') this.#refused.add(resource);
+        if (failure) store.unknown.set(resource, failure);
       }
     }
   }
@@ -56,7 +59,9 @@ export class ClusterLoader {
     const unscoped = [...this.#refused].filter(({ scope }) => scope === undefined);
     const [listed, refused]: [Resource[], Resource[]] = [[], []];
     for (const resource of unscoped.filter(({ namespaced }) => namespaced)) {
-      ((await this.#list(resource, { namespace })) ? listed : refused).push(resource);
+      const failure = await this.#list(resource, { namespace });
+      if (failure === 'stale') this.store.unknown.set(resource, failure);
+      else (failure ? refused : listed).push(resource);
     }
     for (const resource of listed) this.store.unknown.set(resource, 'omitted');
     if (this.#isBlind()) throw new Error(this.#describe(refused, `namespace ${namespace}`) ?? this.missingRights());
@@ -89,10 +94,26 @@ export class ClusterLoader {
     return names.size > 0 ? `missing permission to list, in ${where}: ${[...names].join(', ')}` : undefined;
   }
 
-  /** False if it is forbidden. */
-  async #list(resource: Resource, listing: Listing): Promise<boolean> {
+  /** Says why, if it could not be read. An aggregated API or a conversion webhook can be down by itself. */
+  async #list(resource: Resource, listing: Listing): Promise<Unknown | undefined> {
+    try {
+      await this.#read(resource, listing);
+      this.#hasAnswered = true;
+      return undefined;
+    } catch (error) {
+      if (hasStatus(error, 403)) {
+        this.#hasAnswered = true;
+        return 'forbidden';
+      }
+      if (!this.#hasAnswered || essentialResources(this.policy).includes(resource)) throw error;
+      warn(`going on without ${qualifiedPlural(resource)}: ${messageOf(error)}`);
+      return 'stale';
+    }
+  }
+
+  async #read(resource: Resource, listing: Listing): Promise<void> {
     const apiVersion = await this.#discovery.servedVersion(resource);
-    if (apiVersion === undefined) return true;
+    if (apiVersion === undefined) return;
     const path = collectionPath(resource, listing.namespace, apiVersion);
     try {
       this.#progress.show(`Reading ${resource.plural}`);
@@ -100,10 +121,6 @@ export class ClusterLoader {
         for (const item of items) this.#put(resource, { apiVersion, kind: resource.kind, ...item });
         this.#progress.show(`Reading ${resource.plural}: ${this.store.count(resource)}${total ? ` of ${total}` : ''}`);
       }
-      return true;
-    } catch (error) {
-      if (hasStatus(error, 403)) return false;
-      throw error;
     } finally {
       this.#progress.clear();
     }

@@ -41,6 +41,7 @@ export function findOrigin(ref: ObjectRef, cache: Cache): Origin {
 
   if (cache.whyUnknown(resource ?? pods) === 'forbidden')
     throw new Error(`missing permission to read ${formatRef(ref)}`);
+  if (cache.whyUnknown(resource ?? pods) === 'stale') throw new Error(`could not read ${formatRef(ref)}`);
   const candidates = podSources.flatMap((one): ObjectRef[] => [...cache.list(one, namespace)]);
   const names = candidates.map((one) => one.name);
   const meant = names.includes(name) ? name : mostSimilar(name, names);

@@ -125,10 +125,11 @@ export function isComplete(report: Report): boolean {
 
 export function describeSkip({ id, missing, reason, beyondRuleset, softened }: SkippedEntry): string {
   const objects = `the cluster's ${missing.join(', ')} objects`;
-  const what =
-    reason === 'omitted'
-      ? `${id} ran without ${objects}`
-      : `${id} was skipped: there is no permission to list ${objects}`;
+  const what = {
+    omitted: `${id} ran without ${objects}`,
+    forbidden: `${id} was skipped: there is no permission to list ${objects}`,
+    stale: `${id} was skipped: the API server could not list ${objects}`,
+  }[reason];
   if (softened) return `${what}, so it only warns although its mode is strict`;
   return beyondRuleset ? `${what}, which only a later ruleset needs` : what;
 }

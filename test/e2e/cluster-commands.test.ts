@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { issue } from '../../src/webhook/certificates/issue.js';
+import { asDocuments, fileWith } from '../support/cli.js';
+import { endpoints, networkPolicy } from '../support/objects.js';
 import {
   endpointsObject,
   installDnsguard,
@@ -138,6 +140,37 @@ describeCluster('commands on a cluster', { cases: true, controllers: false, dns:
       code: 2,
       stderr: expect.stringContaining('there is no namespace tenannt'),
     });
+  });
+
+  test('a kind whose aggregated API is down is unknown, and the rest is still judged', async () => {
+    const path = '/apis/apiregistration.k8s.io/v1/apiservices';
+    const name = 'v3.projectcalico.org';
+    // There is no such Service, so the API server has nothing to call.
+    const service = { namespace: 'default', name: 'calico-api' };
+    const spec = { group: 'projectcalico.org', version: 'v3', service, groupPriorityMinimum: 1, versionPriority: 1 };
+    const manifest = { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService', metadata: { name }, spec };
+    await cluster.kubectl(['create', '-f', fileWith([manifest])]);
+    onTestFinished(async () => {
+      await cluster.api.delete(`${path}/${name}`);
+      await expect.poll(() => runCli(cluster, ['audit', '--installed-policy'])).toMatchObject({ stderr: '' });
+    });
+    const audit = () => runCli(cluster, ['audit', '-o', 'json']);
+    await expect.poll(audit).toMatchObject({ stderr: expect.stringMatching(/going on without .*projectcalico.*503/) });
+
+    const skipped = expect.objectContaining({
+      reason: 'stale',
+      missing: expect.arrayContaining(['GlobalNetworkPolicy']),
+    });
+    const { code, json } = await audit();
+    expect([code, json.summary.complete]).toEqual([1, false]);
+    expect(json.findings).toContainEqual(expect.objectContaining({ rule: 'ptr-takeover', name: 'stale' }));
+    expect(json.skipped).toContainEqual(skipped);
+
+    const input = asDocuments(endpoints('tenant/x', ['10.244.1.10=evil']), networkPolicy('shop/x', { egress: [{}] }));
+    const checked = await runCli(cluster, ['check', '--cluster', '-'], { input });
+    expect(checked).toMatchObject({ code: 1, stdout: expect.stringContaining('[ptr-takeover]') });
+    expect(checked.stdout).toMatch(/dns-egress-blocked was skipped: the API server could not list/);
+    expect(await doctor()).toMatchObject({ code: 0, sound: true });
   });
 
   describe('doctor', () => {

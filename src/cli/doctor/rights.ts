@@ -50,7 +50,8 @@ async function rightsToWatch(client: ApiClient, policy: Policy): Promise<Right[]
   const discovery = new Discovery(client);
   const rights: Right[] = [];
   for (const resource of watchedResources(policy)) {
-    if ((await discovery.servedVersion(resource)) === undefined) continue;
+    // An aggregated API that is down for now will need its rights again.
+    if (!(await discovery.servedVersion(resource).then(Boolean, () => true))) continue;
     for (const listing of listingsOf(resource, policy)) {
       if (listing.namespace !== '' && !(await client.find(objectPath(namespaces, '', listing.namespace)))) continue;
       rights.push(...to(['list', 'watch'], { group: resource.group, resource: resource.plural, ...listing }));
