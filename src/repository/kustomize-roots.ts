@@ -1,4 +1,5 @@
-import { dirname, resolve } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { ManifestError } from '../manifest/error.js';
 import { isFile, isFolder } from '../manifest/folder.js';
 import type { Manifest } from '../manifest/objects.js';
@@ -24,16 +25,18 @@ export interface KustomizeRoot {
 /** Reads each kustomization once, however many include it, and works out which are roots. */
 export class Kustomizations {
   readonly errors: ManifestError[] = [];
+  /** By real path: links can give a folder any number of names. */
   readonly #byFolder = new Map<string, Kustomization | undefined>();
 
   async rootsAmong(folders: readonly string[]): Promise<KustomizeRoot[]> {
-    const included = new Set<Kustomization | undefined>();
+    // These come first, so that each keeps the name under which it was found, and not that of a link to it.
     const found: Kustomization[] = [];
     for (const folder of folders) {
       const kustomization = await this.#in(folder);
-      if (!kustomization) continue;
-      found.push(kustomization);
-      const { resources, components, configuration } = kustomization;
+      if (kustomization) found.push(kustomization);
+    }
+    const included = new Set<Kustomization | undefined>();
+    for (const { resources, components, configuration } of found) {
       for (const path of [...resources, ...components, ...configuration]) included.add(await this.#in(path));
     }
 
@@ -85,9 +88,10 @@ export class Kustomizations {
   }
 
   async #in(folder: string): Promise<Kustomization | undefined> {
-    const key = resolve(folder);
+    if (!(await isFolder(folder))) return undefined;
+    const key = await realpath(folder);
     if (!this.#byFolder.has(key)) {
-      const file = (await isFolder(folder)) ? await kustomizationFileIn(folder) : undefined;
+      const file = await kustomizationFileIn(folder);
       this.#byFolder.set(key, file === undefined ? undefined : await this.#read(file));
     }
     return this.#byFolder.get(key);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
+import { readdirSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { describeWithTools } from '../../e2e/support/suite.js';
 import { dnsguard, folderWith } from '../../support/cli.js';
@@ -75,6 +76,20 @@ describe('without --render', () => {
       'b/all.yaml': yaml(endpoints('tenant/b', ['203.0.113.9=host'])),
     };
     expect((await checkFolder(files, ['a', 'b', ...WITH_STATE])).verdicts).toEqual([]);
+  });
+
+  test('a folder is read once, however many links lead to it', async () => {
+    const folder = folderWith({
+      'app/kustomization.yaml': 'resources: [a, b, linked]\ncomponents: [a]\nvalidators: [b]',
+      'base/kustomization.yaml': 'resources: [bad.yaml]',
+      'base/bad.yaml': yaml(invalid()),
+    });
+    for (const [name, target] of Object.entries({ a: '.', b: '.', linked: '../base' }))
+      symlinkSync(target, join(folder, 'app', name));
+    expect(await checkFolder(folder)).toMatchObject({
+      verdicts: ['deny record-invalid shop/bad'],
+      json: { findings: [{ file: 'base/bad.yaml' }], roots: [{ path: 'app' }], summary: { objects: 1 } },
+    });
   });
 
   test("a broken kustomization is an error, a cycle loses nothing, and Flux's Kustomization is an object", async () => {
