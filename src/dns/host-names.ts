@@ -74,7 +74,10 @@ function inLine(line: string, outer: string, isList: boolean): HostName[] {
   const found: HostName[] = [];
   let setting = outer;
   let role = roleOf(outer);
-  for (const word of line.split(/\s+/).flatMap(wordsOf)) {
+  // Where the line is one value, a space before an @ may be part of a password.
+  const at = isList || /^[-+:\w]+:\/\//.test(line) ? Math.max(line.lastIndexOf('@'), 0) : 0;
+  const joined = line.slice(0, at).replace(/\s/g, ',') + line.slice(at);
+  for (const word of joined.split(/\s+/).flatMap(wordsOf)) {
     if (word === '#') break;
     const [, key, value = word] = /^([-\w.]+)(?:=|:$|(?<=^--[-\w.]+)$)(.*)$/.exec(word) ?? [];
     if (key !== undefined) {
@@ -87,14 +90,16 @@ function inLine(line: string, outer: string, isList: boolean): HostName[] {
   return found;
 }
 
-/** Splits a list, without a URL's user and password. A variable stays attached, and so spoils the name around it. */
+/** Splits a list, without any user and password. A variable stays attached, and so spoils the name around it. */
 function wordsOf(text: string): string[] {
   const [, ofGoMysql] = /@tcp\(([^()]{1,260})\)/.exec(text) ?? [];
   if (ofGoMysql !== undefined) return [`tcp://${ofGoMysql}`];
   const [start, end] = [text.indexOf('://') + 3, text.lastIndexOf('@')];
   const hasUser = start > 2 && end > start;
   if (hasUser && text.slice(start, end).includes('/')) return [];
-  return (hasUser ? text.slice(0, start) + text.slice(end + 1) : text)
+  // Without a scheme there is no telling where they start, or that a host follows. Only a flag's name is kept.
+  const before = hasUser ? text.slice(0, start) : end < 0 ? '' : `${/^-[-\w.]+=/.exec(text)?.[0] ?? ''}@`;
+  return (before + text.slice(end + 1))
     .split(/[,;[\]]|["'](?!\$)/)
     .map((word) => word.slice(0, 2 * MAX_WORD_LENGTH))
     .filter(Boolean);

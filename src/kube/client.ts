@@ -2,6 +2,7 @@ import http from 'node:http';
 import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import { messageOf } from '../text/error.js';
+import { withoutCredentials } from '../text/url.js';
 import { Credentials, type RequestOptions } from './credentials.js';
 import { ApiError, hasStatus } from './error.js';
 import { type ConnectOptions, findTarget, type Target } from './kubeconfig.js';
@@ -35,23 +36,24 @@ export async function connect(options: ConnectOptions = {}): Promise<ApiClient> 
 export async function clientFor(target: Target): Promise<ApiClient> {
   const { name, server } = target.cluster;
   if (!/^https?:/.test(server) || !URL.canParse(server)) {
-    throw new Error(`the server of cluster "${name}" is not an http or https URL: ${server}`);
+    throw new Error(`the server of cluster "${name}" is not an http or https URL`);
   }
   return new ApiClient(target, await createTransport(target.cluster));
 }
 
 /** Calls the API server by path, such as `/api/v1/namespaces/shop/pods/db-0`. A refusal throws an ApiError. */
 export class ApiClient {
-  readonly server: string;
   /** The context's namespace, or the pod's own. */
   readonly namespace: string | undefined;
+  /** It may hold a password. */
+  readonly #server: string;
   readonly #credentials: Credentials;
   readonly #transport: Transport;
   #closed = false;
   #clockOffsetMs = Date.now() - performance.now();
 
   constructor(target: Target, transport: Transport) {
-    this.server = target.cluster.server.replace(/\/$/, '');
+    this.#server = target.cluster.server.replace(/\/$/, '');
     this.namespace = target.namespace;
     this.#credentials = new Credentials(target);
     this.#transport = transport;
@@ -153,7 +155,7 @@ export class ApiClient {
 
   #send(call: Call, credentials: RequestOptions): Promise<http.IncomingMessage> {
     const { method, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = call;
-    const url = new URL(this.server + call.path);
+    const url = new URL(this.#server + call.path);
     for (const [name, value] of Object.entries(call.query ?? {})) {
       if (value !== undefined) url.searchParams.set(name, String(value));
     }
@@ -188,7 +190,7 @@ export class ApiClient {
 
   #failure({ method, path }: Call, cause: unknown): Error {
     const { proxy } = this.#transport;
-    const source = proxy ? `${this.server} through the proxy ${proxy}` : this.server;
+    const source = withoutCredentials(this.#server) + (proxy ? ` through the proxy ${proxy}` : '');
     return new Error(`${method} ${path}: no usable answer from ${source}: ${messageOf(cause)}`, { cause });
   }
 }

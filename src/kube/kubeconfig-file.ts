@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import * as v from 'valibot';
-import { parse } from 'yaml';
+import { parse, YAMLParseError } from 'yaml';
 import { messageOf } from '../text/error.js';
 import { decodeWhole } from '../text/files.js';
 
@@ -75,11 +75,23 @@ export type User = Kubeconfig['users'][number]['user'] & { readonly name: string
 /** No error quotes the file, which holds credentials. */
 export function readKubeconfig(file: string): Kubeconfig {
   try {
-    const content: unknown = parse(decodeWhole(readFileSync(file)), { prettyErrors: false, merge: true });
+    const content: unknown = parse(decodeWhole(readFileSync(file)), { logLevel: 'error', merge: true });
     const { success, output, issues } = v.safeParse(schemaFor(dirname(file)), content ?? {});
     if (success) return output;
     throw new Error(`${v.getDotPath(issues[0]) ?? 'its content'} is missing or has the wrong type`);
   } catch (error) {
-    throw new Error(`cannot read kubeconfig ${file}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`cannot read kubeconfig ${file}: ${reasonOf(error)}`, { cause: error });
   }
+}
+
+/** The YAML library's own messages quote the text, and a password without quotes may look like an alias. */
+function reasonOf(error: unknown): string {
+  if (error instanceof YAMLParseError) {
+    const kind = error.code.toLowerCase().replaceAll('_', ' ');
+    return `line ${error.linePos?.[0].line ?? 1} is not valid YAML (${kind})`;
+  }
+  return messageOf(error).replace(
+    /^Unresolved alias.*/s,
+    'an alias without its anchor; quote a value that starts with *',
+  );
 }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { checkServerIdentity, rootCertificates, type SecureContextOptions } from 'node:tls';
+import { withoutCredentials } from '../text/url.js';
 import type { Cluster } from './kubeconfig-file.js';
 import { hostOf, proxyFor } from './proxy.js';
 
@@ -9,7 +10,7 @@ import { hostOf, proxyFor } from './proxy.js';
 export interface Transport {
   /** For every request. The agent is the one pool of connections. */
   readonly options: https.RequestOptions & Pick<SecureContextOptions, 'allowPartialTrustChain'> & { agent: http.Agent };
-  /** The proxy's host and port, for messages. */
+  /** The proxy's URL, for messages. */
   readonly proxy: string | undefined;
 }
 
@@ -39,7 +40,7 @@ export async function createTransport(cluster: Cluster): Promise<Transport> {
     // A proxy's agent doesn't tell TLS the address that it dialled, and Node would then verify "localhost".
     checkServerIdentity: (_, certificate) => checkServerIdentity(tls.servername ?? hostOf(server), certificate),
   };
-  return { options, proxy: proxy.host };
+  return { options, proxy: withoutCredentials(proxy.href) };
 }
 
 async function proxyAgent(proxy: URL): Promise<http.Agent> {

@@ -6,6 +6,7 @@ import { isFile } from '../manifest/folder.js';
 import { type Preprocess, readAll } from '../manifest/read.js';
 import { listOf, readConfigFile, readTextFile } from './config-file.js';
 import type { Input, Origin } from './input.js';
+import { helmCause } from './render-errors.js';
 import { CannotRender, RenderFailed, runOffline } from './run-offline.js';
 
 const schema = v.object({ dependencies: listOf(v.object({ name: v.string() })) });
@@ -57,7 +58,10 @@ export interface ChartOptions {
 /** Renders a chart with its default values. Throws CannotRender, RenderFailed, or a ManifestError about Chart.yaml. */
 export async function renderChart(chart: string, options: ChartOptions): Promise<Input[]> {
   await requireDependencies(chart);
-  const output = await runOffline('helm', ['template', resolve(chart), '--namespace', options.namespace]);
+  const sourceOf = async (path: string): Promise<string> =>
+    (await isFile(join(chart, path))) ? readTextFile(join(chart, path)) : '';
+  const args = ['template', resolve(chart), '--namespace', options.namespace];
+  const output = await runOffline('helm', args, (stderr) => helmCause(stderr, sourceOf));
   const rendered = output.toString().split(/\r\n?|\n/);
 
   let file = join(chart, 'Chart.yaml');

@@ -12,6 +12,9 @@ const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 /** What kustomize takes for a URL or a Git repository, in any field that holds a path. */
 const REMOTE = /^(git::)?((https?|ssh|file):\/\/|[a-z][a-z\d-]*@|github\.com[/:])/i;
 
+/** Never named in a message: what stands in a file's place may be a password, such as `me@home`. */
+const GENERATOR_FILE = "a generator's file";
+
 const paths = listOf(v.string());
 const target = v.object({ kind: optionalText, name: optionalText });
 // In the older fields, a patch is only its path or its text.
@@ -87,11 +90,11 @@ export async function readKustomization(file: string): Promise<Kustomization | u
   if (/^apiVersion:\W+kustomize\.toolkit\./m.test(await readTextFile(file))) return undefined;
   const written = await readConfigFile(file, schema);
   const remote = written.helmCharts.flatMap(({ repo }) => repo ?? []);
-  const local = (entries: readonly (string | null | undefined)[]): string[] =>
+  const local = (entries: readonly (string | null | undefined)[], shownAs?: string): string[] =>
     entries.flatMap((entry) => {
       if (!entry || isInline(entry)) return [];
       if (!REMOTE.test(entry)) return isAbsolute(entry) ? entry : join(dirname(file), entry);
-      remote.push(entry);
+      remote.push(shownAs ?? entry);
       return [];
     });
 
@@ -113,7 +116,7 @@ export async function readKustomization(file: string): Promise<Kustomization | u
     .flatMap(({ files }) => files)
     .flatMap((entry) => {
       const [, key, path = entry] = /^([^=]+)=(.*)$/.exec(entry) ?? [];
-      return local([path]).map((dataFile) => ({ key: key ?? basename(path), file: dataFile }));
+      return local([path], GENERATOR_FILE).map((dataFile) => ({ key: key ?? basename(path), file: dataFile }));
     });
 
   return {
@@ -129,11 +132,13 @@ export async function readKustomization(file: string): Promise<Kustomization | u
     // A transformer may change anything too.
     patchTargets: written.transformers.length > 0 ? [{}] : patchTargets,
     dataFiles,
-    configuration: local([
-      ...[written.crds, written.configurations, written.generators, written.transformers, written.validators].flat(),
-      ...written.replacements.map(({ path }) => path),
-      ...allGenerators.flatMap(({ envs }) => envs),
-    ]),
+    configuration: [
+      ...local(
+        [written.crds, written.configurations, written.generators, written.transformers, written.validators].flat(),
+      ),
+      ...local(written.replacements.map(({ path }) => path)),
+      ...allGenerators.flatMap(({ envs }) => local(envs, GENERATOR_FILE)),
+    ],
     remote,
     usesHelm: written.helmCharts.length > 0,
     sortOptions: written.sortOptions,

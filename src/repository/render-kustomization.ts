@@ -6,9 +6,11 @@ import { isFile } from '../manifest/folder.js';
 import type { Manifest, ManifestObject } from '../manifest/objects.js';
 import { isMapping, PieceParser } from '../manifest/parse.js';
 import { type Preprocess, readAll } from '../manifest/read.js';
+import { withoutCredentials } from '../text/url.js';
 import type { Input } from './input.js';
 import { KustomizeOrigins } from './kustomize-origins.js';
 import type { KustomizeRoot } from './kustomize-roots.js';
+import { kustomizeCause } from './render-errors.js';
 import { CannotRender, NotInstalled, RenderFailed, runOffline } from './run-offline.js';
 
 const ORIGIN = 'config.kubernetes.io/origin';
@@ -47,8 +49,7 @@ export async function renderKustomization(root: KustomizeRoot, options: RenderOp
 async function requireRenderable({ path, top, kustomizations, missing }: KustomizeRoot): Promise<void> {
   if (top.isComponent) throw new CannotRender('it is a component, and no kustomization here includes it');
   const [remote] = kustomizations.flatMap((kustomization) => kustomization.remote);
-  // A URL may hold a token.
-  if (remote) throw new CannotRender(`it needs ${remote.replace(/(?<=\/\/)[^/]*@|\?.*/g, '')} from the network`);
+  if (remote) throw new CannotRender(`it needs ${withoutCredentials(remote)} from the network`);
   if (missing[0] !== undefined && (await isFile(join(path, 'Chart.yaml')))) {
     throw new CannotRender(`it expects the chart's output in ${missing[0]}`);
   }
@@ -64,8 +65,6 @@ async function buildWithOrigins(root: KustomizeRoot, real: string, wrapper: stri
     return await build([wrapper, ...flags]);
   } catch (error) {
     if (!(error instanceof RenderFailed)) throw error;
-    const refusal = REFUSALS.find(([pattern]) => pattern.test(error.message));
-    if (refusal) throw new CannotRender(refusal[1]);
     // Without the wrapper, the error is the one that the user will see on running kustomize.
     return build([real, ...flags]);
   }
@@ -74,12 +73,18 @@ async function buildWithOrigins(root: KustomizeRoot, real: string, wrapper: stri
 async function build(args: readonly string[]): Promise<Buffer> {
   for (const [program, command] of Object.entries({ kustomize: 'build', kubectl: 'kustomize' })) {
     try {
-      return await runOffline(program, [command, ...args]);
+      return await runOffline(program, [command, ...args], causeOrRefusal);
     } catch (error) {
       if (!(error instanceof NotInstalled)) throw error;
     }
   }
   throw new NotInstalled('--render needs kustomize or kubectl, and neither is on the PATH');
+}
+
+function causeOrRefusal(stderr: string): string {
+  const refusal = REFUSALS.find(([pattern]) => pattern.test(stderr));
+  if (refusal) throw new CannotRender(refusal[1]);
+  return kustomizeCause(stderr);
 }
 
 /** The object as the root itself would give it, and the file that holds or generates it. */

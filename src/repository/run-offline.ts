@@ -9,7 +9,7 @@ const MAX_OUTPUT_MIB = 256;
 /** The root is sound as far as anyone knows, but rendering it here is not possible. */
 export class CannotRender extends Error {}
 
-/** The program could not render the root, and this is what it said. */
+/** The program could not render the root, and this is why. */
 export class RenderFailed extends Error {}
 
 export class NotInstalled extends RenderFailed {}
@@ -23,8 +23,13 @@ interface Failure {
 /**
  * Runs kustomize, kubectl or helm, and returns what it printed. Roots that name a remote source never get this far. For
  * a URL that lies deeper, as in a chart's JSON schema, Git may use no protocol, and HTTP goes to a proxy that hangs up.
+ * Only `causeOf` sees the program's standard error, which may quote a password.
  */
-export async function runOffline(program: string, args: readonly string[]): Promise<Buffer> {
+export async function runOffline(
+  program: string,
+  args: readonly string[],
+  causeOf: (stderr: string) => string | Promise<string>,
+): Promise<Buffer> {
   let connections = 0;
   const proxy = createServer((socket) => {
     connections++;
@@ -47,16 +52,18 @@ export async function runOffline(program: string, args: readonly string[]): Prom
       throw new CannotRender(`${program} needs the network for it`);
     }
     if (failure.code === 'ENOENT') throw new NotInstalled(`--render needs ${program}, which is not on the PATH`);
-    throw new RenderFailed(`${program} ${describe(failure)}`);
+    const limit = limitPassed(failure);
+    if (limit) throw new RenderFailed(`${program} ${limit}`);
+    const cause = (await causeOf(String(failure.stderr ?? ''))) || `exit status ${String(failure.code)}`;
+    throw new RenderFailed(
+      `${program} failed: ${cause}. Its own message may quote a secret: run \`${program} ${args[0] ?? ''}\` on this folder to see it`,
+    );
   } finally {
     proxy.close();
   }
 }
 
-function describe({ code, killed, stderr }: Failure): string {
+function limitPassed({ code, killed }: Failure): string | undefined {
   if (code === 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER') return `printed more than the limit of ${MAX_OUTPUT_MIB} MiB`;
-  if (killed) return `took longer than the limit of ${TIMEOUT_SECONDS} seconds`;
-  const lines = String(stderr ?? '').split('\n');
-  const said = lines.filter((line) => !/^(# Warning|Use --debug|\s*$)/.test(line)).map((line) => line.trim());
-  return `failed: ${said.join(' ').replace(/^error: /i, '') || `exit status ${String(code)}`}`;
+  return killed ? `took longer than the limit of ${TIMEOUT_SECONDS} seconds` : undefined;
 }

@@ -9,6 +9,9 @@ describe('host names in a value', () => {
     ['X', 'jdbc:postgresql://db.shop:5432/orders', ['db.shop']],
     ['X', 'postgresql+psycopg2://app:p@ss,1@db/orders', ['db']],
     ['X', 'postgres://$(USER):$(PASSWORD)@db:5432/x', ['db']],
+    ['X', 'postgres://user:1234,a b@db/x', ['db']],
+    ['DB_HOSTS', 'user:1234,x@a,b:5432', ['b']],
+    ['', 'curl http://api:80 -d @file', ['api']],
     ['DSN', 'app:secret@tcp(db:3306)/orders', ['db']],
     ['X', 'dns:///web.shop:9000', ['web.shop']],
     ['X', 'web.shop.svc', ['web.shop.svc']],
@@ -57,6 +60,11 @@ describe('host names in a value', () => {
     ["Elasticsearch's node names", 'ELASTICSEARCH_CLUSTER_MASTER_HOSTS', 'es-0'],
     ['a secret', 'DB_PASSWORD', 'http://hunter2'],
     ['a password with a slash', 'URL', 'postgres://app:12/34@db'],
+    ['a user and a password with a comma', 'DB_HOST', 'user:1234,x@db'],
+    ['a password with a semicolon', 'DB_HOST', 'user:p;secret;x@db:5432'],
+    ['a password with a space', 'DB_HOST', 'user:1234 x@db'],
+    ['a password with a quote', '', '--db-host=user:1234"x@db'],
+    ['a password like a Service', '', 'run user:x,a.b.svc,y@db'],
     ['a comment', '', 'run # see http://wiki'],
   ])('finds none in %s', (_, setting, value) => expect(names(setting, value)).toEqual([]));
 
