@@ -70,7 +70,7 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
       ]);
       expect(await runCli(cluster.user, ['audit'])).toMatchObject({
         code: 2,
-        stderr: 'dnsguard: missing permission to list, in all namespaces: nodes\n',
+        stderr: expect.stringMatching(/^dnsguard: missing permission to list, in all namespaces: nodes, .*\n$/),
       });
     });
   });

@@ -83,7 +83,7 @@ describe('/validate', () => {
 });
 
 test('/mutate answers with a JSON Patch, and with none the second time', async () => {
-  const { review } = await webhook();
+  const { review } = await webhook({ policy: { externalDns: { ttl: 60 } } });
   const written = loadBalancer('tenant/x', { hostname: 'a.example.com' });
   const response = await review('/mutate', written);
   expect(response.patchType).toBe('JSONPatch');
