@@ -5,8 +5,8 @@
 # The format of this file.
 version: 1
 
-# The newest rules that may deny: 1, 2, 3 or latest. Newer ones only warn, so an upgrade never starts denying by itself.
-ruleset: 1
+# The newest rules that may deny: 1, 2, 3 or latest. Pin a number, and whatever an upgrade adds only warns.
+ruleset: latest
 
 # The cluster's DNS domain.
 clusterDomain: cluster.local
@@ -97,8 +97,8 @@ horizons: []
 
 # Settings for external-dns.
 externalDns:
-  # The TTL for a LoadBalancer Service with a hostname and no TTL of its own.
-  ttl: 60
+  # The TTL to give a LoadBalancer Service with a hostname and no TTL of its own. Unset, none is given.
+  # ttl:
   # Its --txt-prefix, which takes up room in the name of each ownership record.
   txtPrefix: ''
 
