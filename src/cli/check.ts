@@ -1,11 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Version } from '../model/corefile/version.js';
+import { isDenial } from '../engine/finding.js';
 import { StoredObjects } from '../engine/stored-objects.js';
 import type { User } from '../policy/matching.js';
-import type { Policy } from '../policy/policy.js';
 import { isComplete, isEmpty, type Report } from '../report/report.js';
+import { markSoftened } from '../report/softened.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
-import { addInputOptions, corefilesAmong, type InputOptions, openInputs } from './check-inputs.js';
+import { addInputOptions, type InputOptions, openInputs } from './check-inputs.js';
 import { Checker, type CheckerOptions, type Target } from './checker.js';
 import { corednsVersionOption, withCorednsVersion } from './corefile.js';
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
@@ -13,14 +14,15 @@ import { printReport, REPORT_FORMATS, type ReportFormat, warn } from './output.j
 import { choosePolicy } from './policy.js';
 import { loadSnapshot, noState } from './state.js';
 
-/** What `--fail-on` can turn into exit status 2. */
+/** What `--fail-on` can fail a run for, and with which exit status. A warning is a verdict, as a denial is. */
 const CONDITIONS = {
-  empty: isEmpty,
-  incomplete: (report: Report) => !isComplete(report),
-  unmatched: ({ unmatched = [] }: Report) => unmatched.length > 0,
+  warning: { status: 1, holds: ({ findings }: Report) => !findings.every(isDenial) },
+  empty: { status: 2, holds: isEmpty },
+  incomplete: { status: 2, holds: (report: Report) => !isComplete(report) },
+  unmatched: { status: 2, holds: ({ unmatched = [] }: Report) => unmatched.length > 0 },
 };
 type Condition = keyof typeof CONDITIONS;
-const CONDITION_NAMES = 'empty, incomplete or unmatched';
+const CONDITION_NAMES = 'warning, empty, incomplete or unmatched';
 
 interface CheckOptions extends CommonOptions, InputOptions, BaselineOptions {
   readonly cluster?: true;
@@ -45,7 +47,11 @@ export function addCheckCommand(program: Command): void {
     .option('--as-group <group>', 'a group of that user (repeatable)', repeatable);
   addInputOptions(command).option('--prune', "judge as deleted what the input's namespaces hold and the input lacks");
   addBaselineOptions(command)
-    .option('--fail-on <condition>', `exit with 2 if the run is ${CONDITION_NAMES} (repeatable)`, parseCondition)
+    .option(
+      '--fail-on <condition>',
+      'exit with 1 on a warning, or with 2 if the run is empty, incomplete or unmatched (repeatable)',
+      parseCondition,
+    )
     .addOption(corednsVersionOption())
     .addOption(outputOption([...REPORT_FORMATS, 'yaml']))
     .action(check);
@@ -60,14 +66,15 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
     throw new Error('standard input can be read only once');
   }
   const user = userOf(options);
-  const policy = await policyFor(paths, options);
+  const chosen = await choosePolicy(options, { judgesCluster: options.cluster });
+  const policy = withCorednsVersion(chosen, options.corednsVersion);
   const stored = new StoredObjects();
   const onObject = options.output === 'yaml' ? await yamlPrinter() : undefined;
 
   const judge = async (target: Target): Promise<void> => {
     const inputs = await openInputs(paths, options, policy, target.namespace);
     const checker = new Checker({ target, stored, policy, user, prune: options.prune ?? false, onObject });
-    await conclude(await withBaseline(await checker.run(inputs), options), options);
+    await conclude(markSoftened(await withBaseline(await checker.run(inputs), options), policy), options);
   };
   if (options.cluster) {
     // Imported late: most runs need no cluster, and must not pay for its client.
@@ -77,15 +84,6 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const namespace = options.namespace ?? 'default';
   const load = { namespace, onObject: stored.remember.bind(stored) };
   return judge({ store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace });
-}
-
-async function policyFor(paths: readonly string[], options: CheckOptions): Promise<Policy> {
-  // Ruleset 1 can't read a bare Corefile, so no pipeline relies on it for one.
-  const isLatest =
-    (await corefilesAmong(paths)).length === paths.length && options.policy === undefined && !options.installedPolicy;
-  const ruleset = options.ruleset ?? (isLatest ? 'latest' : undefined);
-  const policy = await choosePolicy({ ...options, ruleset }, { judgesCluster: options.cluster });
-  return withCorednsVersion(policy, options.corednsVersion);
 }
 
 async function yamlPrinter(): Promise<CheckerOptions['onObject']> {
@@ -104,9 +102,10 @@ async function conclude(report: Report, { output, failOn = [] }: CheckOptions): 
   }
   await (output === 'yaml' ? printReport(report, 'text', process.stderr) : printReport(report, output));
   for (const condition of new Set(failOn)) {
-    if (!CONDITIONS[condition](report)) continue;
+    const { status, holds } = CONDITIONS[condition];
+    if (!holds(report)) continue;
     console.error(`dnsguard: failing because of --fail-on ${condition}`);
-    process.exitCode = 2;
+    process.exitCode = Math.max(Number(process.exitCode), status);
   }
 }
 

@@ -1,5 +1,7 @@
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { issue } from '../../src/webhook/certificates/issue.js';
+import { asDocuments, fileWith } from '../support/cli.js';
+import { endpoints, networkPolicy } from '../support/objects.js';
 import {
   endpointsObject,
   installDnsguard,
@@ -140,11 +142,42 @@ describeCluster('commands on a cluster', { cases: true, controllers: false, dns:
     });
   });
 
+  test('a kind whose aggregated API is down is unknown, and the rest is still judged', async () => {
+    const path = '/apis/apiregistration.k8s.io/v1/apiservices';
+    const name = 'v3.projectcalico.org';
+    // There is no such Service, so the API server has nothing to call.
+    const service = { namespace: 'default', name: 'calico-api' };
+    const spec = { group: 'projectcalico.org', version: 'v3', service, groupPriorityMinimum: 1, versionPriority: 1 };
+    const manifest = { apiVersion: 'apiregistration.k8s.io/v1', kind: 'APIService', metadata: { name }, spec };
+    await cluster.kubectl(['create', '-f', fileWith([manifest])]);
+    onTestFinished(async () => {
+      await cluster.api.delete(`${path}/${name}`);
+      await expect.poll(() => runCli(cluster, ['audit', '--installed-policy'])).toMatchObject({ stderr: '' });
+    });
+    const audit = () => runCli(cluster, ['audit', '-o', 'json']);
+    await expect.poll(audit).toMatchObject({ stderr: expect.stringMatching(/going on without .*projectcalico.*503/) });
+
+    const skipped = expect.objectContaining({
+      reason: 'stale',
+      missing: expect.arrayContaining(['GlobalNetworkPolicy']),
+    });
+    const { code, json } = await audit();
+    expect([code, json.summary.complete]).toEqual([1, false]);
+    expect(json.findings).toContainEqual(expect.objectContaining({ rule: 'ptr-takeover', name: 'stale' }));
+    expect(json.skipped).toContainEqual(skipped);
+
+    const input = asDocuments(endpoints('tenant/x', ['10.244.1.10=evil']), networkPolicy('shop/x', { egress: [{}] }));
+    const checked = await runCli(cluster, ['check', '--cluster', '-'], { input });
+    expect(checked).toMatchObject({ code: 1, stdout: expect.stringContaining('[ptr-takeover]') });
+    expect(checked.stdout).toMatch(/dns-egress-blocked was skipped: the API server could not list/);
+    expect(await doctor()).toMatchObject({ code: 0, sound: true });
+  });
+
   describe('doctor', () => {
     test('finds a fresh install sound, gives advice, and writes nothing', async () => {
       const { code, stdout } = await runCli(cluster, ['doctor']);
       expect(stdout).toMatch(
-        /^ok +dry-run .*^advice +failover +In namespace shop, Endpoints postgres .*^advice +ruleset /ms,
+        /^ok +dry-run .*^advice +failover +In namespace shop, Endpoints postgres .*^advice +mode /ms,
       );
       expect([code, stdout.split('\n').at(-2)]).toEqual([0, 'The install is sound.']);
       const { items } = await cluster.api.get('/apis/discovery.k8s.io/v1/namespaces/default/endpointslices');
@@ -161,6 +194,18 @@ describeCluster('commands on a cluster', { cases: true, controllers: false, dns:
       expect(advice).toContainEqual(
         expect.stringMatching(/^mode: Mode enforce would deny 2 stored objects.*ptr-takeover: 2/),
       );
+    });
+
+    test('says what a newer ruleset would deny, with a pin and without', async () => {
+      const ofRuleset = async () => (await doctor()).advice.filter((line) => line.startsWith('ruleset:'));
+      expect(await ofRuleset()).toEqual([]);
+
+      const withPolicy = (more) => ({ data: { 'policy.yaml': `version: 1\n${more}` } });
+      const reserved = 'reservedDomains: [{domains: [example.com], namespaces: [nobody], reason: Theirs.}]';
+      await patchForNow(POLICY, withPolicy(reserved));
+      expect(await ofRuleset()).toEqual(matching(/Beyond ruleset 1, this policy would deny 1 stored object.*pin/));
+      await cluster.api.patch(POLICY, withPolicy(`${reserved}\nruleset: 1`));
+      expect(await ofRuleset()).toEqual(matching(/Ruleset latest would deny 1 stored object/));
     });
 
     test('finds a changed selector and an invalid policy', async () => {
