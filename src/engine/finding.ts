@@ -24,7 +24,7 @@ export interface Finding
 }
 
 /** Why a violation is at most a warning, in every mode. */
-export type Leniency = 'latent' | 'pre-existing' | 'unknown-input' | 'ruleset';
+export type Leniency = 'latent' | 'pre-existing' | 'repair' | 'unknown-input' | 'ruleset';
 
 export interface Circumstances {
   readonly rule: string;

@@ -8,7 +8,7 @@ import type { Rule, Violation } from '../rules/rule.js';
 import { SIZE_LIMIT } from '../rules/size-limit.js';
 import { rulesOn } from './catalog.js';
 import { type Failure, type Finding, findingOf, type Leniency, type Skipped } from './finding.js';
-import { ratchetAgainst } from './ratchet.js';
+import { ratchetAgainst, repairFrom } from './ratchet.js';
 import { shortfallOf } from './unknown-inputs.js';
 
 export interface Validation {
@@ -86,23 +86,33 @@ function evaluate(evaluation: Evaluation, context: Context, options: ValidateOpt
   const exemption = isForced ? undefined : findExemption(policy, rule.id, record, change.user, now);
   if (exemption) return void result.exempted.push({ rule: rule.id, reason: exemption.reason });
 
-  const isRatcheted = previous && violations.some(({ preExisting }) => preExisting === undefined);
-  const wasThere = ratchetAgainst(
-    isRatcheted ? rule.check({ ...change, operation: 'CREATE', record: previous, previous: undefined }, context) : [],
-  );
-  // Limits hold for every kind, since they keep the server alive.
-  const introduced = rule.id === SIZE_LIMIT ? rule.ruleset : Math.max(rule.ruleset, change.resource.ruleset);
+  const circumstances = { rule: rule.id, mode, object: record, isAudit: change.operation === 'AUDIT' };
+  const isFinal = options.isFinal ?? circumstances.isAudit;
+  // Once later writes are stored, the cluster no longer shows how things stood before this one.
+  const becomesError = (violation: Violation): boolean => isFinal && violation.errorIfFinal === true;
+  const ruleSays = (violation: Violation): boolean | undefined =>
+    becomesError(violation) ? undefined : violation.preExisting;
+
+  const isRatcheted = previous && violations.some((violation) => ruleSays(violation) === undefined);
+  const before = isRatcheted
+    ? rule.check({ ...change, operation: 'CREATE', record: previous, previous: undefined }, context)
+    : [];
+  const wasThere = ratchetAgainst(before);
+  // An address is never the writer's own affair.
+  const comesWithRepair = repairFrom(rule.failClosed ? [] : before, found, record.namespace);
+  // Limits hold for every kind that the server is sent, since they keep it alive.
+  const isLimit = rule.id === SIZE_LIMIT && change.resource.matchCondition !== false;
+  const introduced = isLimit ? rule.ruleset : Math.max(rule.ruleset, change.resource.ruleset);
   const leniencyFor = (violation: Violation): Leniency | undefined => {
     if (violation.latent) return 'latent';
-    if (violation.preExisting ?? wasThere(violation)) return 'pre-existing';
+    if (ruleSays(violation) ?? wasThere(violation)) return 'pre-existing';
+    if (violation.preExisting === undefined && !becomesError(violation) && comesWithRepair(violation)) return 'repair';
     if (!mayDeny) return 'unknown-input';
     return Math.max(introduced, violation.ruleset ?? 1) > ruleset ? 'ruleset' : undefined;
   };
 
-  const circumstances = { rule: rule.id, mode, object: record, isAudit: change.operation === 'AUDIT' };
-  const isFinal = options.isFinal ?? circumstances.isAudit;
   for (const violation of violations) {
-    const settled: Violation = violation.errorIfFinal && isFinal ? { ...violation, severity: 'error' } : violation;
+    const settled: Violation = becomesError(violation) ? { ...violation, severity: 'error' } : violation;
     result.findings.push(findingOf(settled, leniencyFor(violation), circumstances));
   }
 }

@@ -126,6 +126,15 @@ describe('ratcheting', () => {
     ['a warning that was an error', [{}], [{ severity: 'warning' }], 'warn'],
     ['a higher degree', [{ degree: 1 }], [{ degree: 2 }], 'deny'],
     ['a lower degree', [{ degree: 2 }], [{ degree: 1 }], 'warn'],
+    ['a warning in place of an error', [{}], [{ key: 'other', severity: 'warning' }], 'warn'],
+    ['a warning beside an error', [{}], [{ key: 'other', severity: 'warning' }, {}], 'deny'],
+    ['a warning in place of a warning', [{ severity: 'warning' }], [{ key: 'other', severity: 'warning' }], 'deny'],
+    [
+      'harm to another namespace in place of an error',
+      [{}],
+      [{ key: 'other', severity: 'warning', other: { kind: 'Service', namespace: 'shop', name: 'x' } }],
+      'deny',
+    ],
     ['what had no effect before', [{ latent: true }], [{}], 'deny'],
   ])('%s', (_, before, after, action) => {
     expect(

@@ -11,8 +11,9 @@ import {
   type Installation,
   installations,
 } from '../../model/corefile/installation.js';
+import { startOf } from '../../model/corefile/start.js';
 import { isResolver } from '../../model/dns-service.js';
-import { memoizeLast } from '../../model/memoize.js';
+import { memoize } from '../../model/memoize.js';
 import type { DnsConfigMapRecord } from '../../resources/core/dns-config-map.js';
 import type { ServiceRecord } from '../../resources/core/service.js';
 import type { DnsWorkloadRecord } from '../../resources/dns-workload.js';
@@ -28,7 +29,7 @@ export function corefileViolations(change: Change<Subject>, context: CorefileCon
   const { record, operation } = change;
   const isAudit = operation === 'AUDIT';
   if (!concernsDns(record, context) || (isAudit && record.kind !== 'ConfigMap')) return [];
-  const { before, after, involved } = statesAround(change, context);
+  const { before, after, involved } = statesAround(context, change);
 
   // By message, since two workloads may run one Corefile.
   const violations = new Map<string, Violation>();
@@ -42,16 +43,14 @@ export function corefileViolations(change: Change<Subject>, context: CorefileCon
         installation,
         record,
       );
-      // One way of being down is no worse than another, and whoever is repairing DNS must not be held up.
-      const isNoWorse = violation.severity === 'error' && !isAudit && past.wasDown();
-      violations.set(violation.message, isNoWorse ? { ...violation, preExisting: true } : violation);
+      violations.set(violation.message, isAudit ? violation : past.excuse(violation, after));
     }
   }
   return [...violations.values()];
 }
 
 /** The cluster before and after the write, and the installations that the object is part of. The rules share them. */
-const statesAround = memoizeLast((change: Change<Subject>, context: CorefileContext) => {
+const statesAround = memoize((context: CorefileContext, change: Change<Subject>) => {
   const after = stateWith(change, change.record, context);
   const involved = installations(after).filter((one) => involves(one, change.record));
   return { before: stateWith(change, change.previous, context), after, involved };
@@ -60,7 +59,8 @@ const statesAround = memoizeLast((change: Change<Subject>, context: CorefileCont
 /** An installation as it was before the write. Most writes raise no question about that, so it is read on demand. */
 class Past {
   #diagnoses: ReadonlySet<string> | undefined;
-  #wasDown: boolean | undefined;
+  #loss: number | undefined;
+  #lossNow: number | undefined;
 
   constructor(
     private readonly installation: Installation,
@@ -70,19 +70,40 @@ class Past {
 
   had(diagnosis: Diagnosis): boolean {
     const identityOf = ({ level, key }: Diagnosis): string => `${level === 'warning'} ${key}`;
-    this.#diagnoses ??= new Set(this.#find(this.diagnose).map(identityOf));
+    this.#diagnoses ??= new Set(this.#ask((was) => Array.from(this.diagnose(was, this.context), identityOf)));
     return this.#diagnoses.has(identityOf(diagnosis));
   }
 
-  wasDown(): boolean {
-    const outages: Diagnose = (was, context) => [...startDiagnoses(was, context), ...answerDiagnoses(was, context)];
-    return (this.#wasDown ??= this.#find(outages).some(({ level }) => level !== 'warning'));
+  /** Whoever repairs DNS must not be held up by another way of being down, or by a lesser fault that now shows. */
+  excuse(violation: Violation, now: CorefileContext): Violation {
+    this.#loss ??= this.#ask((was) => lossOf(was, this.context)) ?? LOSS.none;
+    // That a later write may mend it is beside the point if none could have mended what it replaces.
+    if (this.#loss === LOSS.error) return { ...violation, preExisting: true, errorIfFinal: false };
+    if (this.#loss === LOSS.none) return violation;
+    const isLesser =
+      violation.severity === 'warning' &&
+      (this.#loss === LOSS.mayNotStart || (this.#lossNow ??= lossOf(this.installation, now)) < this.#loss);
+    return this.#loss === LOSS.mendable || isLesser ? { ...violation, preExisting: true } : violation;
   }
 
-  #find(diagnose: Diagnose): Diagnosis[] {
+  #ask<T>(question: (was: Installation) => T): T | undefined {
     const was = installations(this.context).find((other) => isSameInstallation(other, this.installation));
-    return was ? [...diagnose(was, this.context)] : [];
+    return was && question(was);
   }
+}
+
+/** The keys of the warnings that keep lesser ones from showing, from the least to the greatest. */
+const LOST_NAMES = ['pod reverse names', 'outside names', 'service names'];
+/** Those are 1 to 3. */
+const LOSS = { none: 0, mayNotStart: 4, mendable: 5, error: 6 } as const;
+
+function lossOf(installation: Installation, context: CorefileContext): number {
+  const found = [...startDiagnoses(installation, context), ...answerDiagnoses(installation, context)];
+  if (found.some(({ level }) => level === 'error')) return LOSS.error;
+  if (found.some(({ level }) => level === 'mendable')) return LOSS.mendable;
+  const { corefile, refusal } = startOf(installation, context);
+  if (!corefile || refusal) return LOSS.mayNotStart;
+  return 1 + LOST_NAMES.findLastIndex((lost) => found.some(({ key }) => key === lost));
 }
 
 function isOwnLine({ place }: Diagnosis, { volumes }: Installation, record: Subject): boolean {
