@@ -1,16 +1,17 @@
 // The worst that the limits allow, in each dialect: 50,000 values in an object, and 200,000 of a kind in a namespace.
-const times = (count, make) => Array.from({ length: Math.round(count) }, (_, index) => make(index));
+export const times = (count, make) => Array.from({ length: Math.round(count) }, (_, index) => make(index));
 const ipv4 = (index, first = 10) => `${first}.${index >> 16}.${(index >> 8) & 255}.${index & 255}`;
 const ipv6 = (index) => `2001:db8:${(index >> 16).toString(16)}:${(index & 0xffff).toString(16)}::1`;
 
-function object(apiVersion, kind, path, spec) {
+export function object(apiVersion, kind, path, spec) {
   const [name, namespace] = path.split('/').reverse();
   return { apiVersion, kind, metadata: { name, namespace }, spec };
 }
 
-const core = (path, spec) => object('networking.k8s.io/v1', 'NetworkPolicy', path, { podSelector: {}, ...spec });
-const cilium = (path, spec) => object('cilium.io/v2', 'CiliumNetworkPolicy', path, { endpointSelector: {}, ...spec });
-const calico = (path, spec) => object('projectcalico.org/v3', 'NetworkPolicy', path, spec);
+export const core = (path, spec) => object('networking.k8s.io/v1', 'NetworkPolicy', path, { podSelector: {}, ...spec });
+export const cilium = (path, spec) =>
+  object('cilium.io/v2', 'CiliumNetworkPolicy', path, { endpointSelector: {}, ...spec });
+export const calico = (path, spec) => object('projectcalico.org/v3', 'NetworkPolicy', path, spec);
 const admin = (kind, version, spec) =>
   object(`policy.networking.k8s.io/${version}`, kind, 'worst', { priority: 1, subject: { namespaces: {} }, ...spec });
 
@@ -20,10 +21,10 @@ const pod = (path, labels, podIP) => ({
   status: { phase: 'Running', podIP },
 });
 
-const tenant = (index) => (index === 0 ? 'tenant' : `tenant-${index}`);
+export const tenant = (index) => (index === 0 ? 'tenant' : `tenant-${index}`);
 
 /** Cluster DNS, and pods that are all labelled differently, in one namespace or spread over several. */
-function cluster(pods, { namespaces = 1, address = ipv4 } = {}) {
+export function cluster(pods, { namespaces = 1, address = ipv4 } = {}) {
   const namespaceOf = (index) => tenant(index % namespaces);
   const ports = ['UDP', 'TCP'].map((protocol) => ({ name: protocol.toLowerCase(), protocol, port: 53 }));
   return [

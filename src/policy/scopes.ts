@@ -7,11 +7,15 @@ export interface Scope {
   readonly names?: readonly string[];
 }
 
+/** Only kube-system's counts: a tenant may be able to make any other namespace. */
+export const CILIUM_CONFIG = { namespace: 'kube-system', name: 'cilium-config' } as const;
+
 /** The parts of a cluster that a resource can be narrowed to. The chart's templates work out the same. */
 export const SCOPES = {
   dnsConfigMaps: ({ clusterDns }: Settings): readonly Scope[] => clusterDns.configMaps,
   dnsNamespaces: ({ clusterDns }: Settings): readonly Scope[] =>
     [...new Set(clusterDns.configMaps.map(({ namespace }) => namespace))].map((namespace) => ({ namespace })),
+  ciliumConfig: (): readonly Scope[] => [{ namespace: CILIUM_CONFIG.namespace, names: [CILIUM_CONFIG.name] }],
 };
 
 export type ScopeName = keyof typeof SCOPES;

@@ -1,4 +1,4 @@
-// Every kind of network policy that dnsguard reads.
+// Every kind of network policy that dnsguard models.
 import {
   calicoGlobalNetworkPolicies,
   calicoNetworkPolicies,
@@ -13,6 +13,7 @@ import {
 } from './network-policy-api/policies.js';
 import { networkPolicies } from './networking/network-policy.js';
 import type { RecordOf } from './resource.js';
+import type { UnmodelledPolicyRecord } from './unmodelled-policies.js';
 
 export const policyResources = [
   networkPolicies,
@@ -27,5 +28,4 @@ export const policyResources = [
   storedCalicoGlobalNetworkPolicies,
 ] as const;
 
-export type PolicyResource = (typeof policyResources)[number];
-export type PolicyRecord = RecordOf<PolicyResource>;
+export type PolicyRecord = RecordOf<(typeof policyResources)[number]> | UnmodelledPolicyRecord;

@@ -2,8 +2,11 @@
 import { beforeAll, expect, test } from 'vitest';
 import { policyResources } from '../../src/resources/network-policies.js';
 import { apiVersionOf } from '../../src/resources/resource.js';
+import { unmodelledPolicies } from '../../src/resources/unmodelled-policies.js';
+import { configMap } from '../support/coredns.js';
 import {
   admin,
+  antrea,
   baseline,
   calico,
   cilium,
@@ -18,8 +21,8 @@ import { describeCluster } from './support/suite.js';
 const DNS_PODS = { matchLabels: { 'k8s-app': 'kube-dns' } };
 const denyAll = { subject: { namespaces: {} }, ingress: [{ action: 'Deny', from: [{ namespaces: {} }] }] };
 
-const resourceOf = ({ apiVersion, kind }) =>
-  policyResources.find((one) => one.kind === kind && apiVersionOf(one) === apiVersion);
+const KINDS = [...policyResources, ...unmodelledPolicies];
+const resourceOf = ({ apiVersion, kind }) => KINDS.find((one) => one.kind === kind && apiVersionOf(one) === apiVersion);
 
 function collectionOf(policy) {
   const { namespace } = policy.metadata;
@@ -48,7 +51,7 @@ describeCluster('network policies of every kind', { cases: true, dns: false }, (
   let dnsguard;
 
   beforeAll(async () => {
-    const custom = policyResources.filter((resource) => resource.custom);
+    const custom = KINDS.filter((resource) => resource.custom);
     for (const resource of custom) await cluster.api.create(definitionOf(resource));
     for (const one of custom)
       await waitFor(`${one.id} to be served`, () => cluster.api.get(`/apis/${apiVersionOf(one)}/${one.plural}`));
@@ -72,6 +75,27 @@ describeCluster('network policies of every kind', { cases: true, dns: false }, (
     const { namespace = '', name } = policy.metadata;
     const mended = followFix({ kind: policy.kind, namespace, name, fix: await refusal() }, [policy]);
     expect(await create(mended, { dryRun: true })).toMatchObject({ status: 201, warnings: [] });
+  });
+
+  test("a default deny is admitted at once behind Antrea's policy, and while Cilium only audits", async () => {
+    const closed = core('kube-system/closed', { podSelector: DNS_PODS });
+    const attempt = () => create(closed, { dryRun: true });
+    const expectRefusal = () => expect.poll(async () => (await attempt()).message).toContain('[dns-unreachable]');
+    const admittedFor = (cause) => ({
+      status: 201,
+      warnings: expect.arrayContaining([expect.stringContaining(cause)]),
+    });
+
+    const opens = antrea('open', { appliedTo: [{ podSelector: DNS_PODS }], ingress: [{ action: 'Allow' }] });
+    await create(opens);
+    expect(await attempt()).toMatchObject(admittedFor('crd.antrea.io open'));
+    await remove(opens);
+    await expectRefusal();
+
+    await cluster.api.create(configMap({ 'policy-audit-mode': 'true' }, 'cilium-config'));
+    expect(await attempt()).toMatchObject({ status: 201 });
+    await cluster.api.delete('/api/v1/namespaces/kube-system/configmaps/cilium-config');
+    await expectRefusal();
   });
 
   test("a metrics policy is admitted at once behind Cilium's, which then can't be deleted", async () => {

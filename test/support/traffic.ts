@@ -19,6 +19,10 @@ export const storedTier = builder('crd.projectcalico.org/v1', undefined, 'Tier')
 export const admin = builder('policy.networking.k8s.io/v1alpha1', undefined, 'AdminNetworkPolicy');
 export const baseline = builder('policy.networking.k8s.io/v1alpha1', undefined, 'BaselineAdminNetworkPolicy');
 export const cluster = builder('policy.networking.k8s.io/v1alpha2', undefined, 'ClusterNetworkPolicy');
+export const antrea = builder('crd.antrea.io/v1beta1', 'NetworkPolicy', 'ClusterNetworkPolicy');
+export const eks = builder('networking.k8s.aws/v1alpha1', 'ApplicationNetworkPolicy', 'ClusterNetworkPolicy');
+export const gke = builder('networking.gke.io/v1alpha1', 'FQDNNetworkPolicy');
+export const kubeOvn = builder('kubeovn.io/v1', undefined, 'SecurityGroup');
 
 export const named = (name) => ({ matchLabels: { 'kubernetes.io/metadata.name': name } });
 

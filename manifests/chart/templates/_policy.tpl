@@ -73,5 +73,6 @@ No names stand for the whole namespace, and the namespace "" for the whole clust
   {{- $_ := set $configMaps .namespace (concat (get $configMaps .namespace | default list) .names | uniq) }}
   {{- $_ := set $namespaces .namespace list }}
 {{- end }}
-{{- dict "cluster" (dict "" list) "dnsConfigMaps" $configMaps "dnsNamespaces" $namespaces | toJson }}
+{{- $cilium := dict "kube-system" (list "cilium-config") }}
+{{- dict "cluster" (dict "" list) "dnsConfigMaps" $configMaps "dnsNamespaces" $namespaces "ciliumConfig" $cilium | toJson }}
 {{- end }}

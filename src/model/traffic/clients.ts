@@ -7,6 +7,7 @@ import { DEFAULT_POD_DNS, type PodDns } from '../../resources/pod-dns.js';
 import type { PodIdentity } from '../../resources/pod-template.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
 import { workloads } from '../../resources/workloads.js';
+import { digestOf } from '../../text/digest.js';
 import type { Endpoint, IPFamily } from './endpoint.js';
 import type { TrafficContext } from './inputs.js';
 import type { TrafficPolicy } from './policy.js';
@@ -69,13 +70,40 @@ function distinctPods(all: Iterable<PodRecord>): PodRecord[] {
   return distinct;
 }
 
+/** Values that change with the namespace's clients, and not with every status that a pod or a workload reports. */
+export function digestsOfClients(namespace: string, { cache }: TrafficContext): string[] {
+  const ofTemplates = workloads.map((resource) => cache.derive(resource, digestOfTemplates, namespace));
+  return [cache.derive(pods, digestOfPods, namespace), ...ofTemplates];
+}
+
+function digestOfPods(all: Iterable<PodRecord>): string {
+  return digestOfClients(distinctPods(all).map((pod) => [pod.name, pod]));
+}
+
+function digestOfTemplates(all: Iterable<WorkloadRecord>): string {
+  return digestOfClients(
+    [...all].filter(({ leftOut }) => leftOut === undefined).map(({ name, template }) => [name, template]),
+  );
+}
+
+function digestOfClients(clients: readonly (readonly [string, PodIdentity])[]): string {
+  const read = clients.map(([name, { labels, serviceAccount, dns, hostNetwork }]) => [
+    name,
+    labels,
+    serviceAccount,
+    dns,
+    hostNetwork,
+  ]);
+  return read.length > 0 ? digestOf(read) : '';
+}
+
 /** The namespaces that have pods or templates of their own network. */
 export function clientNamespaces({ cache }: TrafficContext): Set<string> {
   const withTemplates = workloads.flatMap((resource) => [...cache.derive(resource, namespacesOfTemplates)]);
   return new Set([...cache.derive(pods, namespacesOfPods), ...withTemplates]);
 }
 
-export function namespacesOfPods(all: Iterable<PodRecord>): Set<string> {
+function namespacesOfPods(all: Iterable<PodRecord>): Set<string> {
   const found = new Set<string>();
   for (const pod of all) if (isOnPodNetwork(pod)) found.add(pod.namespace);
   return found;

@@ -1,15 +1,20 @@
 // Cluster DNS as network policies see it: after the Service's address and port have been translated to a pod's.
 import { groupBy } from '../../collections/group-by.js';
 import { canonicalAddresses } from '../../dns/address.js';
+import { formatRef } from '../../meta/object.js';
 import { hasLabels, type Labels } from '../../meta/selectors.js';
+import { CILIUM_CONFIG } from '../../policy/scopes.js';
+import { ciliumConfigs } from '../../resources/cilium/config.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { PodIdentity } from '../../resources/pod-template.js';
+import { workloads } from '../../resources/workloads.js';
 import { DNS_PORT, findResolver, resolverAddresses } from '../dns-service.js';
 import { memoize } from '../memoize.js';
 import { podsOf, targetPortOn } from '../pods.js';
 import { labelsOfNamespace, workloadsIn } from './clients.js';
+import { deriveFrom, versionsOf } from './derive.js';
 import { addressNumbers, type BackedService, type Endpoint, familyOf, type IPFamily } from './endpoint.js';
 import type { TrafficContext } from './inputs.js';
 import type { NamedPort } from './policy.js';
@@ -47,6 +52,34 @@ const CACHE_NAMES = ['node-local-dns', 'nodelocaldns'];
 export const clusterDnsOf = memoize((context: TrafficContext): ClusterDns => {
   const service = findResolver(context);
   const serviceAddresses = resolverAddresses(context);
+  const namespace = service?.namespace ?? SYSTEM_NAMESPACE;
+  const resources = [services, pods, ...workloads];
+  const inputs = [
+    context.policy,
+    service,
+    serviceAddresses,
+    systemLabels(namespace, context),
+    ...versionsOf(resources, SYSTEM_NAMESPACE, context),
+  ];
+  // In a large cluster, kube-system has too many pods to go through for each object of an audit.
+  return deriveFrom({ resources, namespace, inputs }, findClusterDns, context, () =>
+    findClusterDns(service, serviceAddresses, context),
+  );
+});
+
+/** Why policies may drop nothing yet, as a sentence. */
+export function whyUnenforced({ cache }: TrafficContext): string | undefined {
+  const config = cache.get(ciliumConfigs, CILIUM_CONFIG.namespace, CILIUM_CONFIG.name);
+  return (
+    config?.unenforcedBy && `Cilium may not enforce that yet: ${formatRef(config)} has \`${config.unenforcedBy}\`.`
+  );
+}
+
+function findClusterDns(
+  service: ServiceRecord | undefined,
+  serviceAddresses: readonly string[],
+  context: TrafficContext,
+): ClusterDns {
   const running = service ? podsOf(service, context.cache) : [];
   const family = familyOf(serviceAddresses[0] ?? running[0]?.podIP ?? '');
   const templates = workloadsIn(SYSTEM_NAMESPACE, context).map(({ template }) => template);
@@ -62,7 +95,7 @@ export const clusterDnsOf = memoize((context: TrafficContext): ClusterDns => {
     podCaches: caches.filter(({ hostNetwork }) => !hostNetwork).map((pod) => podCache(pod, family, context)),
     runsCilium: agents.some(({ labels }) => labels['k8s-app'] === 'cilium'),
   };
-});
+}
 
 /** One pod of each add-on. */
 function distinctAgents(all: Iterable<PodRecord>): PodRecord[] {

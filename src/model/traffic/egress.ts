@@ -90,8 +90,7 @@ export function bestVerdict(policies: PodPolicies, flows: readonly Flow[]): Verd
 }
 
 /** What policies that drop a pod's UDP queries allow instead. */
-export type NearMiss =
-  'cache-missed' | 'pod-address' | 'service-address' | 'absent-cache' | 'service-port' | 'other-pods' | 'tcp';
+export type NearMiss = 'cache-missed' | 'pod-address' | 'service-address' | 'absent-cache' | 'service-port' | 'tcp';
 
 const nearMissFlowsOf = memoize((context: TrafficContext): [NearMiss | 'public', Flow[]][] => {
   const dns = clusterDnsOf(context);
@@ -99,15 +98,12 @@ const nearMissFlowsOf = memoize((context: TrafficContext): [NearMiss | 'public',
   const toServers = serverFlows(servers, 'UDP');
   const at = (addresses: readonly string[], port?: number): Flow[] =>
     addressFlow('outside', addresses, family, 'UDP', port);
-  const anyPod: Endpoint = { role: 'pod', family };
-  const isPresumed = servers.some(({ evidence }) => evidence !== 'pod');
   const queries = queryFlowsOf(context, 'UDP');
   return [
     ['cache-missed', hasHostCache ? toServers : []],
     ['pod-address', servers.flatMap(({ addresses, ports }) => at(addresses, ports[0]?.port))],
     ['service-address', at(dns.serviceAddresses)],
     ['service-port', queries.map((flow) => ({ ...flow, port: { protocol: 'UDP', port: DNS_PORT, names: [] } }))],
-    ['other-pods', isPresumed ? toServers.map((flow) => ({ ...flow, peer: anyPod })) : []],
     ['tcp', queryFlowsOf(context, 'TCP')],
     // A rule for all public addresses takes in a cache's address by accident.
     ['public', at([PUBLIC_ADDRESS[family]])],
@@ -116,13 +112,12 @@ const nearMissFlowsOf = memoize((context: TrafficContext): [NearMiss | 'public',
 });
 
 export function nearMissOf(policies: PodPolicies, context: TrafficContext): NearMiss | undefined {
-  const isOpen = (miss: string, flows: readonly Flow[]): boolean => {
+  const isOpen = (flows: readonly Flow[]): boolean => {
     const verdict = flows.length > 0 ? bestVerdict(policies, flows) : undefined;
     // Traffic that no policy mentions shows no intent.
-    if (verdict?.outcome === 'allowed') return verdict.cause !== undefined;
-    return miss === 'other-pods' && verdict?.outcome === 'unknown';
+    return verdict?.outcome === 'allowed' && verdict.cause !== undefined;
   };
-  const [miss] = nearMissFlowsOf(context).find(([one, flows]) => isOpen(one, flows)) ?? [];
+  const [miss] = nearMissFlowsOf(context).find(([, flows]) => isOpen(flows)) ?? [];
   return miss === 'public' ? undefined : miss;
 }
 

@@ -3,20 +3,28 @@ import { formatRef, isOlder } from '../../meta/object.js';
 import type { Budget } from './budget.js';
 import { matchesDnsPattern } from './dns-pattern.js';
 import type { Endpoint } from './endpoint.js';
-import { type Action, type Flow, matchesPort, type Tier, type TrafficPolicy, type TrafficRule } from './policy.js';
+import {
+  type Action,
+  type Flow,
+  matchesPort,
+  type NamedPolicy,
+  type Tier,
+  type TrafficPolicy,
+  type TrafficRule,
+} from './policy.js';
 import { both, type Match, matchIf, opposite } from './selector.js';
 
 /** A rule or, without one, the default action of the policy's tier. */
 export interface Cause {
-  readonly policy: TrafficPolicy;
-  readonly rule?: TrafficRule;
+  readonly policy: NamedPolicy;
+  readonly rule?: Pick<TrafficRule, 'field'>;
 }
 
 export interface Dropped {
   readonly outcome: 'dropped';
   readonly cause: Cause;
   /** The policy of the rule that denies the flow or, if none does, all that isolate the pod in the tier. */
-  readonly policies: readonly TrafficPolicy[];
+  readonly policies: readonly NamedPolicy[];
 }
 
 export type Verdict =
@@ -167,13 +175,14 @@ function toBlame(a: TrafficPolicy, b: TrafficPolicy): TrafficPolicy {
   return isOlder(b.source, a.source) ? b : a;
 }
 
-function causeOf(policy: TrafficPolicy, { rule }: Ending): Cause {
+function causeOf(policy: NamedPolicy, { rule }: Ending): Cause {
   return rule ? { policy, rule } : { policy };
 }
 
 function whyUnknown(doubt: Ending | undefined): string {
   if (!doubt?.policy) return 'policies of the same priority disagree, and the network plugin may follow any of them';
   const policy = formatRef(doubt.policy.source);
+  if (doubt.policy.source.api === 'unmodelled') return `${policy} may allow it, and dnsguard does not model that kind`;
   return doubt.rule ? `${doubt.rule.field} of ${policy} may or may not apply` : `${policy} may or may not apply`;
 }
 

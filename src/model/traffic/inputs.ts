@@ -1,18 +1,46 @@
 // What the traffic model reads.
+import { CALICO_API } from '../../resources/calico/groups.js';
 import { calicoTiers, storedCalicoTiers } from '../../resources/calico/tiers.js';
+import { ciliumConfigs } from '../../resources/cilium/config.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { nodes } from '../../resources/core/node.js';
 import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
 import { policyResources } from '../../resources/network-policies.js';
+import { unmodelledPolicies } from '../../resources/unmodelled-policies.js';
 import { workloads } from '../../resources/workloads.js';
 import type { Context } from '../context.js';
+import { DEFAULT_TIER } from './policy.js';
 
 export const trafficInputs = {
   required: [services, pods, namespaces, ...policyResources, calicoTiers, storedCalicoTiers],
-  optional: [nodes, endpointSlices, ...workloads],
+  optional: [nodes, endpointSlices, ...workloads, ...unmodelledPolicies, ciliumConfigs],
 } as const;
 
 export type TrafficInput = (typeof trafficInputs)['required' | 'optional'][number];
 export type TrafficContext = Context<TrafficInput>;
+
+export const ALL_POLICIES = [...policyResources, ...unmodelledPolicies] as const;
+export const TIERS = [storedCalicoTiers, calicoTiers] as const;
+
+/** Calico's own API asks for rights to each tier. It can be done without where its storage is seen to be in use. */
+export function readable<S extends TrafficInput>(resources: readonly S[], { cache }: TrafficContext): S[] {
+  const hasStorage =
+    cache.knows(storedCalicoTiers) && cache.get(storedCalicoTiers, '', DEFAULT_TIER.name) !== undefined;
+  return resources.filter((resource) => resource.group !== CALICO_API.group || !hasStorage || cache.knows(resource));
+}
+
+/** For work that rests on the whole cluster. Reading Namespaces while they are unknown would make a rule count as skipped. */
+export function everyInput(context: TrafficContext): TrafficInput[] {
+  const known = context.cache.knows(namespaces) ? [namespaces] : [];
+  return [
+    ...readable([...ALL_POLICIES, ...TIERS], context),
+    ...known,
+    services,
+    pods,
+    nodes,
+    endpointSlices,
+    ...workloads,
+  ];
+}

@@ -1,7 +1,5 @@
 // How many of the cluster's queries the DNS pods' policies shut out.
 import type { PolicyRecord } from '../../resources/network-policies.js';
-import { pods } from '../../resources/core/pod.js';
-import { namespacesOfPods } from './clients.js';
 import { clusterDnsOf } from './cluster-dns.js';
 import type { Protocol } from './egress.js';
 import type { Dropped } from './evaluator.js';
@@ -16,7 +14,6 @@ export type Loss =
       readonly dropped: Dropped;
       /** Those in which some pod is shut out. */
       readonly namespaces: readonly string[];
-      readonly hitsRunningPods: boolean;
     }
   /** No other namespace is known to be let in, and none to be shut out. */
   | { readonly extent: 'unknown'; readonly reason: string; readonly policy: PolicyRecord | undefined };
@@ -29,25 +26,25 @@ export function lossOf(protocol: Protocol, revision: Revision, context: TrafficC
   const tallies = [...byNamespace.values()];
   const elsewhere = [...byNamespace].flatMap(([name, tally]) => (name === service?.namespace ? [] : tally));
   const namespaces = [...byNamespace].flatMap(([name, { dropped }]) => (dropped ? name : [])).sort();
-  const running = context.cache.derive(pods, namespacesOfPods);
-  const hitsRunningPods = namespaces.some((name) => running.has(name));
   const dropped = [...elsewhere, ...tallies].find((tally) => tally.dropped)?.dropped;
 
   const areNodesOut = hasHostCache ? fromNodes.isCutOff : !invitesNodes;
   if (dropped && areNodesOut && tallies.every(({ isCutOff }) => isCutOff))
-    return { extent: 'all', dropped, namespaces, hitsRunningPods };
+    return { extent: 'all', dropped, namespaces };
   // Behind a cache, no pod asks the DNS pods itself.
-  if (hasHostCache)
-    return fromNodes.dropped && { extent: 'nodes', dropped: fromNodes.dropped, namespaces, hitsRunningPods };
+  if (hasHostCache) return fromNodes.dropped && { extent: 'nodes', dropped: fromNodes.dropped, namespaces };
   if (dropped) {
     const isOwnSpared = byNamespace.get(service?.namespace ?? '')?.isCutOff === false;
     const extent = isOwnSpared && elsewhere.every(({ isCutOff }) => isCutOff) ? 'other-namespaces' : 'some';
-    return { extent, dropped, namespaces, hitsRunningPods };
+    return { extent, dropped, namespaces };
   }
   const reason = elsewhere.find(({ unknown }) => unknown)?.unknown;
   if (reason === undefined || elsewhere.some(({ allowed }) => allowed)) return undefined;
-  const [first] = servers.flatMap(
+  // The reason may be that the budget ran out.
+  networkOf(context).budget.renew();
+  const applied = servers.flatMap(
     ({ endpoint }) => networkOf(context).policiesOn(endpoint, 'ingress', revision).applied,
   );
+  const first = applied.find(({ policy }) => policy.source.api !== 'unmodelled');
   return { extent: 'unknown', reason, policy: first?.policy.source };
 }

@@ -1,16 +1,15 @@
 // The policies of a cluster, ready to be asked about one pod after another.
 import { formatRef } from '../../meta/object.js';
-import { CALICO_API } from '../../resources/calico/groups.js';
-import { calicoTiers, storedCalicoTiers } from '../../resources/calico/tiers.js';
-import { type PolicyRecord, type PolicyResource, policyResources } from '../../resources/network-policies.js';
+import { type PolicyRecord, policyResources } from '../../resources/network-policies.js';
 import { POLICY_LIMIT } from '../../resources/policy-size.js';
 import { sumOf } from '../../resources/resource.js';
 import { memoize } from '../memoize.js';
 import { Budget } from './budget.js';
+import { deriveFrom } from './derive.js';
 import { identityOf, restricts, translate } from './dialects/index.js';
 import type { Endpoint } from './endpoint.js';
 import { type Applied, Evaluator, TOO_LARGE, type Verdict } from './evaluator.js';
-import type { TrafficContext, TrafficInput } from './inputs.js';
+import { ALL_POLICIES, readable, TIERS, type TrafficContext } from './inputs.js';
 import {
   ADMIN_TIER,
   BASELINE_TIER,
@@ -60,9 +59,8 @@ export const networkOf = memoize((context: TrafficContext) => new Network(contex
 export class Network {
   readonly budget = new Budget();
   readonly #evaluator: Evaluator;
-  readonly #clusterWideRecords: readonly PolicyRecord[];
-  readonly #resources: readonly PolicyResource[];
-  readonly #clusterWide = { ingress: new Map<string, Scope>(), egress: new Map<string, Scope>() };
+  readonly #resources: readonly (typeof ALL_POLICIES)[number][];
+  readonly #clusterWide: Record<Direction, Scope>;
   /** Callers go namespace by namespace, so these are dropped whenever they add up to one full namespace. */
   readonly #namespaced = { ingress: new Map<string, Scope>(), egress: new Map<string, Scope>() };
   #keptSize = 0;
@@ -70,13 +68,14 @@ export class Network {
   readonly #written: { record: PolicyRecord; direction: Direction; translated: Translated }[] = [];
 
   constructor(private readonly context: TrafficContext) {
-    const stored = this.#readable([storedCalicoTiers, calicoTiers]).flatMap((resource) => [
-      ...context.cache.list(resource),
-    ]);
+    const stored = readable(TIERS, context).flatMap((resource) => [...context.cache.list(resource)]);
     const tiers = new Map([...stored.map((tier): [string, Tier] => [tier.name, tier]), ...BUILT_IN_TIERS]);
     this.#evaluator = new Evaluator(tiers, this.budget);
-    this.#resources = this.#readable(policyResources);
-    this.#clusterWideRecords = this.#records('');
+    this.#resources = readable(ALL_POLICIES, context);
+    // Every namespace is judged under these, and no tenant can add to them.
+    const clusterWide = (direction: Direction): Scope =>
+      deriveFrom({ resources: this.#resources, namespace: '' }, direction, context, () => this.#read('', direction));
+    this.#clusterWide = { ingress: clusterWide('ingress'), egress: clusterWide('egress') };
   }
 
   policiesOn(pod: Endpoint, direction: Direction, { removes, adds }: Revision = AS_STORED): PodPolicies {
@@ -116,7 +115,7 @@ export class Network {
   /** The kinds that could not be read. Any of them might allow what the others drop. */
   get unreadableKinds(): string[] {
     const { cache } = this.context;
-    return this.#resources.flatMap((resource) =>
+    return readable(policyResources, this.context).flatMap((resource) =>
       (cache.whyUnknown(resource) ?? 'omitted') === 'omitted' ? [] : resource.id,
     );
   }
@@ -134,19 +133,22 @@ export class Network {
   }
 
   #scope(namespace: string, direction: Direction): Scope {
-    const kept = (namespace === '' ? this.#clusterWide : this.#namespaced)[direction];
-    const known = kept.get(namespace);
+    const known = namespace === '' ? this.#clusterWide[direction] : this.#namespaced[direction].get(namespace);
     if (known) return known;
-    const records = namespace === '' ? this.#clusterWideRecords : this.#records(namespace);
+    const scope = this.#read(namespace, direction);
+    this.#makeRoom(scope.size);
+    this.#namespaced[direction].set(namespace, scope);
+    return scope;
+  }
+
+  #read(namespace: string, direction: Direction): Scope {
+    const records = this.#records(namespace);
     const leftOut = records.filter((record) => record.leftOut !== undefined);
     const relevant = records.filter((record) => record.leftOut === undefined && restricts(record, direction));
     const size = sumOf(relevant, (record) => record.size ?? 0);
     // The limit is for each kind. All kinds together must not be more work than one.
     const policies = size > POLICY_LIMIT.perNamespace ? [] : relevant.flatMap((record) => translate(record, direction));
-    const scope = { size, leftOut, policies, index: new PolicyIndex(policies) };
-    if (namespace !== '') this.#makeRoom(size);
-    kept.set(namespace, scope);
-    return scope;
+    return { size, leftOut, policies, index: new PolicyIndex(policies) };
   }
 
   #makeRoom(size: number): void {
@@ -175,13 +177,5 @@ export class Network {
       }
     }
     return [...byIdentity.values()];
-  }
-
-  /** Calico's own API asks for rights to each tier. It can be done without where its storage is seen to be in use. */
-  #readable<S extends TrafficInput>(resources: readonly S[]): S[] {
-    const { cache } = this.context;
-    const hasStorage =
-      cache.knows(storedCalicoTiers) && cache.get(storedCalicoTiers, '', DEFAULT_TIER.name) !== undefined;
-    return resources.filter((resource) => resource.group !== CALICO_API.group || !hasStorage || cache.knows(resource));
   }
 }

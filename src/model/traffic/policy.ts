@@ -57,9 +57,14 @@ export interface TrafficPolicy {
   readonly tieBreak?: string;
   /** Whether the pods that it selects get the tier's default action for traffic that no rule matches. */
   readonly isolates: boolean;
+  /** The field that turns `isolates` off, where the author wrote only deny rules and so hardly meant it. */
+  readonly optOut?: string | undefined;
   readonly rules: readonly TrafficRule[];
   readonly dialect: Dialect;
 }
+
+/** What a message needs of a policy. */
+export type NamedPolicy = Pick<TrafficPolicy, 'source' | 'field' | 'dialect' | 'optOut'>;
 
 export interface Tier {
   readonly name: string;

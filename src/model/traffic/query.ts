@@ -2,7 +2,7 @@
 import { formatRef, type ObjectRef, refOf } from '../../meta/object.js';
 import type { Labels } from '../../meta/selectors.js';
 import { labelsOfNamespace } from './clients.js';
-import { clusterDnsOf } from './cluster-dns.js';
+import { clusterDnsOf, whyUnenforced } from './cluster-dns.js';
 import { bestVerdict, type Protocol, queryFlowsOf } from './egress.js';
 import { addressNumbers, type Endpoint } from './endpoint.js';
 import type { Cause, Dropped, Verdict } from './evaluator.js';
@@ -56,13 +56,8 @@ export function traceQuery(
   else if (received.outcome === 'dropped') stop = dropped(received, 'the query as it reaches the DNS pods');
   if (stop) {
     const [kind] = network.unreadableKinds;
-    return kind === undefined
-      ? stop
-      : {
-          ...stop,
-          outcome: 'unknown',
-          message: `${stop.message} But dnsguard can't read ${kind}, which may allow it.`,
-        };
+    const doubt = kind === undefined ? whyUnenforced(context) : `But dnsguard can't read ${kind}, which may allow it.`;
+    return doubt === undefined ? stop : { ...stop, outcome: 'unknown', message: `${stop.message} ${doubt}` };
   }
   for (const verdict of [named, received]) {
     if (verdict.outcome === 'unknown')

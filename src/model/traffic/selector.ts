@@ -67,6 +67,9 @@ export function byRole(matches: Partial<Record<Endpoint['role'], Match>>): Selec
   return where(({ role }) => matches[role] ?? 'no');
 }
 
+/** Peers that are given by domain name. */
+export const MATCHED_BY_NAME = byRole({ outside: 'unknown', 'api-server': 'unknown' });
+
 export function allOf(all: readonly Selector[]): Selector {
   const selectors = all.filter((selector) => selector !== EVERYTHING);
   if (selectors.length <= 1) return selectors[0] ?? EVERYTHING;

@@ -3,26 +3,19 @@ import { type ClusterDns, clusterDnsOf } from '../../model/traffic/cluster-dns.j
 import { bestVerdict, type NearMiss, nearMissOf, queryAllowances, queryFlowsOf } from '../../model/traffic/egress.js';
 import { TOO_LARGE } from '../../model/traffic/evaluator.js';
 import { trafficInputs } from '../../model/traffic/inputs.js';
-import { networkOf } from '../../model/traffic/network.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { defineRule, type Violation } from '../rule.js';
-import { describeClients, surveyor } from './failing-clients.js';
-import { ANY_CHANGE, isAmongCorePolicies, recentPolicies } from './policy-change.js';
-import { describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
+import { ANY_CHANGE, recentPolicies } from './policy-change.js';
+import { surveyor } from './survey.js';
+import { describeClients, describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
 
-const survey = surveyor((policies, _client, context) => {
-  const verdict = bestVerdict(policies, queryFlowsOf(context, 'UDP'));
-  return verdict.outcome === 'dropped' ? { dropped: verdict, policies } : undefined;
+const survey = surveyor({
+  question: (policies, _client, context) => {
+    const verdict = bestVerdict(policies, queryFlowsOf(context, 'UDP'));
+    return verdict.outcome === 'dropped' ? { dropped: verdict } : undefined;
+  },
+  detail: ([{ policies }], context) => nearMissOf(policies, context),
 });
-
-/** The first release took these for a way to DNS. */
-const ONCE_ACCEPTED: readonly (NearMiss | undefined)[] = [
-  'cache-missed',
-  'pod-address',
-  'service-address',
-  'absent-cache',
-  'other-pods',
-];
 
 export const dnsEgressBlocked = defineRule({
   id: 'dns-egress-blocked',
@@ -41,14 +34,10 @@ export const dnsEgressBlocked = defineRule({
   inputs: trafficInputs,
   check(change, context) {
     const { byPolicy, isComplete } = survey(change, context);
-    if (byPolicy.length > 0) networkOf(context).budget.renew();
-    const violations = byPolicy.map((failing): Violation => {
-      const [{ failure, isNew }] = failing;
-      const { dropped, policies } = failure;
+    const violations = byPolicy.map((blamed): Violation => {
+      const [{ dropped, detail: miss, isNew }] = blamed;
       const dns = clusterDnsOf(context);
-      const miss = nearMissOf(policies, context);
-      const effect = `${describeClients(failing, change)} have no way to send a DNS query`;
-      const isOld = isAmongCorePolicies(change, dropped) && !ONCE_ACCEPTED.includes(miss);
+      const effect = `${describeClients(blamed, change)} have no way to send a DNS query`;
       return {
         key: formatRef(policyToMend(change, dropped).source),
         severity: 'warning',
@@ -56,7 +45,7 @@ export const dnsEgressBlocked = defineRule({
         message: [describeDrop(change, dropped, effect), miss ? explain(miss, dns) : []].flat().join(' '),
         fix: describeFix(change, dropped, queryAllowances(dns)),
         preExisting: !isNew,
-        ruleset: isOld && !failing[0].client.endpoint.isTemplate ? 1 : 2,
+        ruleset: 2,
         restsOn: recentPolicies(change),
       };
     });
@@ -74,7 +63,7 @@ const INCOMPLETE: Violation = {
   fix: 'Ask about one pod with `dnsguard explain NAME --from NAMESPACE/POD`.',
 };
 
-function explain(miss: NearMiss, { servers }: ClusterDns): string | [] {
+function explain(miss: NearMiss, { servers }: ClusterDns): string {
   switch (miss) {
     case 'cache-missed':
       return "Queries go to the node-local cache, which is on the host's network, where no selector matches it.";
@@ -88,7 +77,5 @@ function explain(miss: NearMiss, { servers }: ClusterDns): string | [] {
       return `Policies see the port that the DNS pods listen on, ${servers[0]?.ports[0]?.port ?? ''}, and not the Service's.`;
     case 'tcp':
       return 'TCP is allowed, but queries use UDP.';
-    case 'other-pods':
-      return [];
   }
 }

@@ -4,15 +4,18 @@ import { bestVerdict, queryAllowances, queryFlowsOf } from '../../model/traffic/
 import { trafficInputs } from '../../model/traffic/inputs.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { defineRule, type Violation } from '../rule.js';
-import { describeClients, surveyor } from './failing-clients.js';
 import { ANY_CHANGE, recentPolicies } from './policy-change.js';
-import { describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
+import { surveyor } from './survey.js';
+import { describeClients, describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
 
 // Where UDP is dropped too, `dns-egress-blocked` gives the rule for both.
-const survey = surveyor((policies, _client, context) => {
-  const overTcp = bestVerdict(policies, queryFlowsOf(context, 'TCP'));
-  if (overTcp.outcome !== 'dropped') return undefined;
-  return bestVerdict(policies, queryFlowsOf(context, 'UDP')).outcome === 'dropped' ? undefined : { dropped: overTcp };
+const survey = surveyor({
+  question: (policies, _client, context) => {
+    const overTcp = bestVerdict(policies, queryFlowsOf(context, 'TCP'));
+    if (overTcp.outcome !== 'dropped') return undefined;
+    return bestVerdict(policies, queryFlowsOf(context, 'UDP')).outcome === 'dropped' ? undefined : { dropped: overTcp };
+  },
+  detail: () => undefined,
 });
 
 export const dnsTcpBlocked = defineRule({
@@ -29,14 +32,13 @@ export const dnsTcpBlocked = defineRule({
   operations: ANY_CHANGE,
   inputs: trafficInputs,
   check: (change, context) =>
-    survey(change, context).byPolicy.map((failing): Violation => {
-      const [{ failure, isNew }] = failing;
-      const { dropped } = failure;
+    survey(change, context).byPolicy.map((blamed): Violation => {
+      const [{ dropped, isNew }] = blamed;
       const allowances = queryAllowances(clusterDnsOf(context)).map(({ peer, ports }) => ({
         peer,
         ports: ports.filter(({ protocol }) => protocol === 'TCP'),
       }));
-      const effect = `${describeClients(failing, change)} can't send a DNS query over TCP, so answers too large for UDP fail`;
+      const effect = `${describeClients(blamed, change)} can't send a DNS query over TCP, so answers too large for UDP fail`;
       return {
         key: formatRef(policyToMend(change, dropped).source),
         severity: 'warning',

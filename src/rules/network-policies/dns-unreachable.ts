@@ -2,6 +2,7 @@ import { formatRef, refOf } from '../../meta/object.js';
 import { clusterDnsOf } from '../../model/traffic/cluster-dns.js';
 import { isSamePolicy } from '../../model/traffic/dialects/index.js';
 import type { Protocol } from '../../model/traffic/egress.js';
+import type { Dropped } from '../../model/traffic/evaluator.js';
 import { type Loss, lossOf } from '../../model/traffic/loss.js';
 import { type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
 import { networkOf } from '../../model/traffic/network.js';
@@ -11,14 +12,7 @@ import { policyResources } from '../../resources/network-policies.js';
 import { counted, listed } from '../../text/phrases.js';
 import { defineRule, type Violation } from '../rule.js';
 import { comparer, type Comparison } from './dns-pods.js';
-import {
-  allPoliciesOn,
-  ANY_CHANGE,
-  concerns,
-  isAmongCorePolicies,
-  type PolicyChange,
-  recentPolicies,
-} from './policy-change.js';
+import { allPoliciesOn, ANY_CHANGE, concerns, type PolicyChange, recentPolicies } from './policy-change.js';
 import { describeDrop, describeFix, fieldOf } from './wording.js';
 
 export const dnsUnreachable = defineRule({
@@ -49,20 +43,39 @@ function rankOf(loss: Loss | undefined): number {
   return loss ? RANK[loss.extent] : -1;
 }
 
+function exceeds(after: Loss, before: Loss | undefined): boolean {
+  if (rankOf(after) !== rankOf(before) || after.extent === 'unknown') return rankOf(after) > rankOf(before);
+  const wasAffected = new Set(before?.extent === 'unknown' ? [] : before?.namespaces);
+  return after.namespaces.some((name) => !wasAffected.has(name));
+}
+
 function queriesDropped(change: PolicyChange, context: TrafficContext): Violation[] {
   const [udp, tcp] = [compareUdp(change, context), compareTcp(change, context)];
+  if (!udp.after && !tcp.after) return [];
   // A node-local cache asks over TCP, so DNS outlives the loss of UDP.
-  const isFatal = udp?.after.extent === 'all' && (tcp?.after.extent === 'all' || !clusterDnsOf(context).hasHostCache);
-  const onUdp = udp ? violationOn('UDP', udp, isFatal, change, context) : [];
+  const { hasHostCache } = clusterDnsOf(context);
+  const isFatal = udp.after?.extent === 'all' && (tcp.after?.extent === 'all' || !hasHostCache);
+  // Clients that had lost their usual protocol are no worse off for losing the other one instead.
+  const violationsOn = (protocol: Protocol, { before, after }: Comparison<Loss>): Violation[] => {
+    if (!after) return [];
+    const [isError, usual] = [isFatal && protocol === 'UDP', hasHostCache ? tcp : udp];
+    const isWorse = exceeds(after, before()) && (isError || usual.before === before || exceeds(after, usual.before()));
+    return violationOn(protocol, { after, isWorse, isFatal: isError }, change, context);
+  };
+  const onUdp = violationsOn('UDP', udp);
   // A finding on UDP gives the rule for both protocols.
-  if (!tcp || (onUdp.length > 0 && rankOf(tcp.after) <= rankOf(udp?.after))) return onUdp;
-  return [...onUdp, ...violationOn('TCP', tcp, false, change, context)];
+  return onUdp.length > 0 && rankOf(tcp.after) <= rankOf(udp.after) ? onUdp : [...onUdp, ...violationsOn('TCP', tcp)];
+}
+
+/** An error belongs to the ruleset that first read the kind which drops the traffic. */
+function severityOf(isError: boolean, { cause }: Dropped): Pick<Violation, 'severity' | 'ruleset'> {
+  const resource = policyResources.find(({ id }) => id === cause.policy.source.kind);
+  return isError && resource ? { severity: 'error', ruleset: resource.ruleset } : { severity: 'warning', ruleset: 2 };
 }
 
 function violationOn(
   protocol: Protocol,
-  { before, after }: Comparison<Loss>,
-  isFatal: boolean,
+  { after, isWorse, isFatal }: { after: Loss; isWorse: boolean; isFatal: boolean },
   change: PolicyChange,
   context: TrafficContext,
 ): Violation[] {
@@ -77,10 +90,6 @@ function violationOn(
     return [{ ...shared, severity: 'warning', latent: true, preExisting: false, field: 'spec.ingress', message, fix }];
   }
   const { dropped } = after;
-  const isRaised = rankOf(after) > rankOf(before);
-  const wasAffected = new Set(before?.extent === 'unknown' ? [] : before?.namespaces);
-  const isWorse =
-    isRaised || (rankOf(after) === rankOf(before) && after.namespaces.some((name) => !wasAffected.has(name)));
   if (!concerns(change, dropped, isWorse)) return [];
   const isError = isFatal && servers.every(({ evidence }) => evidence === 'pod');
   const ports = new Map(
@@ -90,12 +99,11 @@ function violationOn(
   return [
     {
       ...shared,
-      severity: isError ? 'error' : 'warning',
+      ...severityOf(isError, dropped),
       field: fieldOf(change, dropped, 'ingress'),
       message: describeDrop(change, dropped, effectOf(after, protocol, dnsPods, context)),
       fix: describeFix(change, dropped, [allowance]),
       preExisting: !isWorse,
-      ruleset: isAmongCorePolicies(change, dropped) && isRaised && after.hitsRunningPods ? 1 : 2,
       restsOn: isError ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
     },
   ];
@@ -142,8 +150,9 @@ const compareIsolation = comparer('egress', (revision, context) => {
 
 function dnsPodsIsolated(change: PolicyChange, context: TrafficContext): Violation[] {
   const comparison = compareIsolation(change, context);
-  if (!comparison) return [];
-  const { before, after } = comparison;
+  const { after } = comparison;
+  if (!after) return [];
+  const before = comparison.before();
   const { service, servers } = clusterDnsOf(context);
   const isWorse = !before || (after.isAll && !before.isAll);
   if (!service || !concerns(change, after.dropped, isWorse)) return [];
@@ -152,13 +161,12 @@ function dnsPodsIsolated(change: PolicyChange, context: TrafficContext): Violati
   return [
     {
       key: 'egress',
-      severity: isError ? 'error' : 'warning',
+      ...severityOf(isError, after.dropped),
       field: fieldOf(change, after.dropped, 'egress'),
       message: describeDrop(change, after.dropped, effect),
       fix: describeFix(change, after.dropped, [apiServerAllowance(context), UPSTREAM_ALLOWANCE]),
       other: refOf(service),
       preExisting: !isWorse,
-      ruleset: isAmongCorePolicies(change, after.dropped) ? 1 : 2,
       restsOn: isError ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
     },
   ];

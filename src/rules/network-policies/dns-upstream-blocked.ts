@@ -20,6 +20,8 @@ import { describeDrop, describeFix, fieldOf } from './wording.js';
 
 interface Destination {
   readonly name: string;
+  /** The greater loss, beside which this one is not reported. */
+  readonly hiddenBy?: string;
   readonly consequence: string;
   readonly verdict: (policies: PodPolicies, context: TrafficContext) => Verdict;
   readonly allowance: (context: TrafficContext) => Allowance;
@@ -40,6 +42,7 @@ const DESTINATIONS: readonly Destination[] = [
   },
   {
     name: 'an upstream resolver over TCP',
+    hiddenBy: 'an upstream resolver',
     consequence: 'answers from outside the cluster fail if they are too large for UDP',
     verdict: upstreamTcpVerdict,
     allowance: () => UPSTREAM_ALLOWANCE,
@@ -79,11 +82,13 @@ export const dnsUpstreamBlocked = defineRule({
   operations: ANY_CHANGE,
   inputs: trafficInputs,
   check(change, context) {
-    const { before, after } = compare(change, context) ?? {};
+    const comparison = compare(change, context);
+    const { after } = comparison;
+    const before = after?.length ? comparison.before() : undefined;
     return DESTINATIONS.flatMap((destination): Violation | [] => {
       const blocked = after?.find((one) => one.destination === destination && !one.reachesNothing);
       const service = blocked && clusterDnsOf(context).service;
-      const isWorse = !before?.some((one) => one.destination === destination);
+      const isWorse = !before?.some((one) => [destination.name, destination.hiddenBy].includes(one.destination.name));
       if (!service || !concerns(change, blocked.dropped, isWorse)) return [];
       const effect = `the pods of ${formatRef(service)} can't reach ${destination.name}, so ${destination.consequence}`;
       return {

@@ -4,6 +4,7 @@ import { dnsSearchRefused } from './dns-search-refused.js';
 import { dnsTcpBlocked } from './dns-tcp-blocked.js';
 import { dnsUnreachable } from './dns-unreachable.js';
 import { dnsUpstreamBlocked } from './dns-upstream-blocked.js';
+import { latentIfUnenforced } from './policy-change.js';
 
 export const networkPolicyRules: readonly Rule[] = [
   dnsUnreachable,
@@ -11,4 +12,4 @@ export const networkPolicyRules: readonly Rule[] = [
   dnsTcpBlocked,
   dnsSearchRefused,
   dnsUpstreamBlocked,
-];
+].map((rule) => ({ ...rule, check: (change, context) => latentIfUnenforced(rule.check(change, context), context) }));

@@ -2,14 +2,18 @@
 import type { Selection } from '../../cache/overlay.js';
 import { isOlder } from '../../meta/object.js';
 import type { Change, Operation } from '../../model/context.js';
+import { whyUnenforced } from '../../model/traffic/cluster-dns.js';
 import { isSamePolicy, restricts } from '../../model/traffic/dialects/index.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
-import type { TrafficContext } from '../../model/traffic/inputs.js';
-import { AS_STORED, type Revision } from '../../model/traffic/network.js';
+import { ALL_POLICIES, type TrafficContext } from '../../model/traffic/inputs.js';
+import type { Revision } from '../../model/traffic/network.js';
 import type { Direction } from '../../model/traffic/policy.js';
+import { CILIUM_CONFIG } from '../../policy/scopes.js';
+import { ciliumConfigs } from '../../resources/cilium/config.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { type PolicyRecord, policyResources } from '../../resources/network-policies.js';
 import { networkPolicies } from '../../resources/networking/network-policy.js';
+import type { Violation } from '../rule.js';
 
 export type PolicyChange = Change<PolicyRecord>;
 
@@ -26,12 +30,10 @@ export function versionsOn(direction: Direction, change: PolicyChange, { cache }
   return [record, previous].flatMap((version) => (version && restricts(version, direction) ? version : []));
 }
 
-/** To an audit, every policy is new. */
 export function revisionsAround(change: PolicyChange, context: TrafficContext): Record<'before' | 'after', Revision> {
   const { operation, record, previous } = change;
   const isItself = (stored: PolicyRecord): boolean => isSamePolicy(stored, record);
   const withOnly = (adds: PolicyRecord | undefined): Revision => ({ removes: isItself, adds });
-  if (operation === 'AUDIT') return { before: { removes: () => true, adds: undefined }, after: AS_STORED };
   if (operation === 'DELETE') return { before: withOnly(record), after: withOnly(undefined) };
   // `check` judges a write again after the last one, when the policies that followed it are stored too.
   const stored = previous ? undefined : storedVersion(change, context);
@@ -51,9 +53,12 @@ export function concerns({ operation, record }: PolicyChange, { cause, policies 
   return isWorse || operation === 'DELETE' || policies.some(({ source }) => isSamePolicy(source, record));
 }
 
-/** The first release knew only core NetworkPolicies. What the others drop, it never denied. */
-export function isAmongCorePolicies({ record }: PolicyChange, { policies }: Dropped): boolean {
-  return record.api === 'core' && policies.some(({ source }) => source.api === 'core');
+/** While Cilium only logs what it would drop, no finding has its effect yet. */
+export function latentIfUnenforced(violations: readonly Violation[], context: TrafficContext): readonly Violation[] {
+  const why = violations.length > 0 ? whyUnenforced(context) : undefined;
+  return why === undefined
+    ? violations
+    : violations.map((one) => ({ ...one, latent: true, message: `${one.message} ${why}` }));
 }
 
 /** A policy that allows the traffic may have been written a moment ago. Most often it is of the same kind. */
@@ -62,8 +67,8 @@ export function recentPolicies({ resource, record }: PolicyChange): Selection[] 
   return [...resources].map((one) => ({ resource: one, namespace: record.namespace }));
 }
 
-/** All that could hold such a policy. A denial is worth reading them all again. */
+/** All that could hold such a policy, or keep policies from being enforced. A denial is worth reading them all again. */
 export function allPoliciesOn(namespace: string, { cache }: TrafficContext): Selection[] {
-  const known = policyResources.filter((resource) => cache.knows(resource));
-  return known.map((resource) => ({ resource, namespace: resource.namespaced ? namespace : '' }));
+  const policies = ALL_POLICIES.map((resource) => ({ resource, namespace: resource.namespaced ? namespace : '' }));
+  return [...policies, { resource: ciliumConfigs, ...CILIUM_CONFIG }].filter(({ resource }) => cache.knows(resource));
 }

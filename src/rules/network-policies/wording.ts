@@ -1,12 +1,26 @@
 // How a finding names the policy that drops some traffic, and the rules that would let it through.
 import { dump } from 'js-yaml';
-import { formatRef } from '../../meta/object.js';
+import { formatRef, type ObjectRef } from '../../meta/object.js';
 import { isSamePolicy } from '../../model/traffic/dialects/index.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
-import type { Allowance, Direction, TrafficPolicy } from '../../model/traffic/policy.js';
+import type { Allowance, Direction, NamedPolicy } from '../../model/traffic/policy.js';
 import type { PolicyRecord } from '../../resources/network-policies.js';
 import { listed } from '../../text/phrases.js';
 import type { PolicyChange } from './policy-change.js';
+
+/** Names a few of the clients: pods if any runs, or else the workloads that will make them. */
+export function describeClients(
+  groups: readonly { members: readonly ObjectRef[] }[],
+  { record }: PolicyChange,
+): string {
+  const members = groups.flatMap((group) => group.members);
+  const running = members.filter(({ kind }) => kind === 'Pod');
+  const path = ({ namespace, name }: ObjectRef): string =>
+    namespace === record.namespace ? name : `${namespace}/${name}`;
+  if (running.length > 0) return `pods such as ${listed(running.map(path))}`;
+  if (members.length === 0) return 'the selected pods';
+  return `the pods of ${listed(members.map((member) => `${member.kind} ${path(member)}`))}`;
+}
 
 /** YAML on one line, which kubectl reads as it was meant. */
 export function snippet(value: unknown): string {
@@ -14,7 +28,7 @@ export function snippet(value: unknown): string {
 }
 
 /** Where a rule is best added: ahead of the one that denies, else in the policy at hand, else in the one to blame. */
-export function policyToMend({ record }: PolicyChange, { cause, policies }: Dropped): TrafficPolicy {
+export function policyToMend({ record }: PolicyChange, { cause, policies }: Dropped): NamedPolicy {
   return policies.find(({ source }) => isSamePolicy(source, record)) ?? cause.policy;
 }
 
@@ -27,13 +41,21 @@ export function fieldOf(change: PolicyChange, dropped: Dropped, direction: Direc
   return isSamePolicy(policy.source, change.record) ? (dropped.cause.rule?.field ?? policy.field) : `spec.${direction}`;
 }
 
+const DENY_ONLY = 'Cilium turns on default deny even for a policy that has only deny rules.';
+
+/** The fields to set, if all the policies that isolate the pod do so by accident. */
+function optOutsOf(change: PolicyChange, { policies }: Dropped): string | undefined {
+  if (!policies.every(({ optOut }) => optOut)) return undefined;
+  return listed(policies.map(({ optOut = '', source }) => `${optOut} of ${nameOf(source, change)}`));
+}
+
 /** A sentence that says what happens, and one that says why. */
 export function describeDrop(change: PolicyChange, dropped: Dropped, effect: string): string {
   const { cause, policies } = dropped;
   const names = [...new Set([policyToMend(change, dropped), ...policies].map(({ source }) => nameOf(source, change)))];
   const reason = cause.rule
     ? `The rule ${cause.rule.field} of ${nameOf(cause.policy.source, change)} denies that traffic.`
-    : `No rule of ${listed(names)} allows that traffic.`;
+    : `No rule of ${listed(names)} allows that traffic.${optOutsOf(change, dropped) ? ` ${DENY_ONLY}` : ''}`;
   return `${change.operation === 'DELETE' ? `Without this policy, ${effect}` : capitalized(effect)}. ${reason}`;
 }
 
@@ -44,10 +66,13 @@ export function describeFix(change: PolicyChange, dropped: Dropped, allowances: 
   const name = nameOf(source, change);
   const rules = snippet(allowances.flatMap((allowance) => dialect.allow(allowance)));
   const add = `add ${dialect.precedence === 'first-match' ? 'at the top of' : 'to'} ${field} of ${name}: ${rules}`;
+  const optOuts = optOutsOf(change, dropped);
   const steps =
     rule && dialect.precedence === 'deny-wins'
       ? `remove or narrow ${rule.field}, since no rule overrides one that denies, and ${add}`
-      : add;
+      : optOuts
+        ? `set ${optOuts} to false. Only if all other traffic is meant to be dropped, ${add}`
+        : add;
   if (change.operation !== 'DELETE') return capitalized(steps);
   const { kind, namespace } = change.record;
   const remaining = dropped.policies.map(({ source: one }) =>

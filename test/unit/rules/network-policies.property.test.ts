@@ -187,3 +187,78 @@ test('dns-egress-blocked names exactly the pods that can query no DNS pod', () =
   );
   expect([...counts].sort()).toEqual([0, 1, 2, 3]);
 });
+
+/** What a client has lost: 2 for UDP, 1 for TCP alone, and 0 for nothing. */
+const lossOver = (works) => (works('UDP') ? Number(!works('TCP')) : 2);
+const MODES = ['strict', 'strict', 'strict', 'enforce', 'warn', 'audit', 'off'];
+const opening = (protocol) => ({ ports: [{ protocol, port: 53 }] });
+const few = fc.constantFrom([], [opening('UDP')], [opening('TCP')], [opening('UDP'), opening('TCP')]);
+
+/** Makes one write, and tells whether it was denied. */
+function isDenied(namespace, mode, { others, old, next, operation }) {
+  const before = operation === 'create' ? others : [...others, old];
+  const after = operation === 'delete' ? others : [...others, next];
+  const cluster = world([...CLUSTER, ...policiesIn(namespace, before)], { ruleset: 'latest', mode });
+  const written = policiesIn(namespace, operation === 'delete' ? before : after).at(-1);
+  const findings = operation === 'delete' ? cluster.delete(written) : cluster.apply(written);
+  return { before, after, denied: findings.some(({ action }) => action === 'deny') };
+}
+
+const writesOf = (one) =>
+  fc.record({ others: some(one), old: one, next: one, operation: fc.constantFrom('create', 'update', 'delete') });
+
+test("a tenant's write is denied only in strict mode, and there exactly if it leaves some pod worse off", () => {
+  const seen = new Set();
+  const egressSpec = fc.record({
+    podSelector: fc.constantFrom({}, { matchLabels: { app: 'x' } }, { matchLabels: { app: 'y' } }),
+    policyTypes: fc.constant(['Egress']),
+    egress: few,
+  });
+  const lossesUnder = (specs) =>
+    CLIENTS.map((client) => lossOver((protocol) => allowsQuery(specs, 'Egress', client, SERVERS[0], protocol)));
+  fc.assert(
+    fc.property(fc.constantFrom(...MODES), writesOf(egressSpec), (mode, write) => {
+      const { before, after, denied } = isDenied('a', mode, write);
+      const [was, is] = [before, after].map(lossesUnder);
+      expect(denied).toBe(mode === 'strict' && is.some((one, index) => one > was[index]));
+      if (mode === 'strict' && is.some((one, index) => one === 1 && was[index] === 2)) seen.add(denied);
+    }),
+    options,
+  );
+  // Some that open UDP alone harm another pod, and some don't.
+  expect(seen.size).toBe(2);
+});
+
+test('a write on the DNS pods is denied in no mode unless it leaves them worse off, and in strict mode if it does', () => {
+  const seen = new Set();
+  const toApiServer = { ports: [{ port: 443 }] };
+  const dnsSpec = fc.record({
+    policyTypes: fc.subarray(['Ingress', 'Egress'], { minLength: 1 }),
+    ingress: few,
+    egress: fc.oneof(
+      few,
+      few.map((rules) => [...rules, toApiServer]),
+    ),
+  });
+  const lossesUnder = (specs) => {
+    const [server] = SERVERS;
+    const rules = bindingRules(specs, 'Egress', server);
+    return [
+      lossOver((protocol) => allowsQuery(specs, 'Ingress', server, CLIENTS[0], protocol)),
+      lossOver((protocol) => allowsQuery(specs, 'Egress', server, server, protocol)),
+      Number(rules?.includes(toApiServer) === false),
+      Number(rules?.length === 0),
+    ];
+  };
+  fc.assert(
+    fc.property(fc.constantFrom(...MODES), writesOf(dnsSpec), (mode, write) => {
+      const { before, after, denied } = isDenied('kube-system', mode, write);
+      const [was, is] = [before, after].map(lossesUnder);
+      const isWorse = is.some((one, index) => one > was[index]);
+      if (mode === 'strict' || !isWorse) expect(denied).toBe(isWorse);
+      if (mode === 'strict' && !isWorse) seen.add(is.findIndex((one, index) => one === 1 && was[index] === 2));
+    }),
+    options,
+  );
+  expect([...seen].sort()).toEqual([-1, 0, 1]);
+});

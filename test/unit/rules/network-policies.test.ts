@@ -118,7 +118,7 @@ describe('dns-unreachable', () => {
   });
 
   test('no step of a repair is blocked, even in strict mode', () => {
-    const cluster = world(caseCluster(), { mode: 'strict' }).put(metricsOnly, onDns({}, 'deny'));
+    const cluster = world(caseCluster(), { mode: 'strict', ruleset: 'latest' }).put(metricsOnly, onDns({}, 'deny'));
     expect(outcomes(cluster.delete(onDns({}, 'deny')))).toEqual(WARN);
     expect(outcomes(cluster.apply(onDns(from({ namespaceSelector: named('shop') }))))).toEqual(WARN);
     expect(cluster.apply(allowDns)).toEqual([]);
@@ -246,7 +246,7 @@ describe('dns-egress-blocked', () => {
   });
 
   test('strict mode denies new harm only', () => {
-    const strict = () => world(caseCluster(), { mode: 'strict' });
+    const strict = () => world(caseCluster(), { mode: 'strict', ruleset: 'latest' });
     expect(outcomes(strict().apply(egress([])))).toEqual(['deny dns-egress-blocked']);
     expect(outcomes(strict().put(egress([], 'old')).apply(egress([])))).toEqual(WARN);
   });

@@ -242,6 +242,26 @@ describe('following a fix ends the finding', () => {
     cluster('deny', { tier: 'Baseline', priority: 1, subject: ALL, ingress: [{ action: 'Deny', from: [TENANT] }] }),
   ])('dns-unreachable: $kind', (policy) => expectMended('dns-unreachable', [], [policy]));
 
+  test('a Cilium policy with only deny rules is told to opt out of default deny', () => {
+    const spec = { endpointSelector: {}, egressDeny: [{ toCIDR: ['192.0.2.1/32'] }] };
+    const policy = (more) => cilium('no-metadata', { ...spec, ...more });
+    const cause = 'Cilium turns on default deny even for a policy that has only deny rules.';
+    const advice = {
+      description: expect.stringContaining(cause),
+      fix: expect.stringMatching(/^Set spec.enableDefaultDeny.egress of this policy to false/),
+    };
+    expect(latest().apply(policy())).toMatchObject([advice, advice]);
+    expect(
+      latest(policy())
+        .audit()
+        .filter(({ rule }) => rule in faults),
+    ).toMatchObject([advice, advice]);
+    expect(latest().apply(policy({ enableDefaultDeny: { egress: false } }))).toEqual([]);
+    expect(latest().apply(policy({ enableDefaultDeny: { egress: true } }))[0].description).not.toContain(cause);
+    // Beside a policy that isolates on purpose, opting out would mend nothing.
+    expect(latest(egress([])).apply(cilium('tenant/deny', spec))[0].description).not.toContain(cause);
+  });
+
   test('what kubectl would misread is quoted', () => {
     expect(snippet([{ networks: ['::/0'], on: 'yes', port: '53' }])).toBe(
       '[{networks: ["::/0"], "on": "yes", port: "53"}]',
@@ -286,9 +306,11 @@ describe('the DNS pods', () => {
   test('what only another dialect drops is denied from ruleset 2', () => {
     const closed = onDnsPods({ ingress: [{}] });
     const opens = core('kube-system/dns', { ingress: [{ ports: BOTH }] });
-    expect(outcomes(world().apply(closed))).toEqual(WARN);
+    const pinned = () => world(caseCluster(), { ruleset: 1 });
+    expect(outcomes(pinned().apply(metricsOnly))).toEqual(DENY);
+    expect(outcomes(pinned().apply(closed))).toEqual(WARN);
     expect(outcomes(latest().apply(closed))).toEqual(DENY);
-    expect(outcomes(world().put(closed, opens).delete(opens))).toEqual(WARN);
+    expect(outcomes(pinned().put(closed, opens).delete(opens))).toEqual(WARN);
     expect(outcomes(latest(closed, opens).delete(opens))).toEqual(DENY);
   });
 
@@ -350,7 +372,7 @@ describe('the DNS pods', () => {
   });
 
   test('a kind that is forbidden keeps a core policy from being denied', () => {
-    const state = world();
+    const state = world(caseCluster(), { ruleset: 1 });
     state.cache.unknown.set(ciliumNetworkPolicies, 'forbidden');
     expect(outcomes(state.apply(metricsOnly))).toEqual(WARN);
   });
@@ -524,6 +546,11 @@ describe("Cilium's DNS patterns", () => {
     [['a.b.c.d.e.example'], []],
   ])('%j', (list, expected) => {
     expect(outcomes(latest().apply(patterns(...list)))).toEqual(expected);
+  });
+
+  test('they may be the first way to DNS, even in strict mode', () => {
+    const state = world([...caseCluster(), egress([])], { ...LATEST, mode: 'strict' });
+    expect(outcomes(state.apply(patterns('api.example.com')))).toEqual(WARN);
   });
 
   test('a pod that skips the search list is spared', () => {

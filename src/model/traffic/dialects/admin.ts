@@ -21,6 +21,7 @@ import {
   keysOf,
   labelOf,
   labelSelector,
+  MATCHED_BY_NAME,
   NAMESPACE_NAME,
   type Selector,
   UNKNOWN,
@@ -77,7 +78,7 @@ function podsOf({ namespaces, pods }: Pick<AdminPeer, 'namespaces' | 'pods'>): S
 function peerSelector(peer: AdminPeer): Selector {
   if (peer.networks) return anyOf(peer.networks.map(inRange));
   if (peer.nodes) return byRole({ node: keysOf(peer.nodes).length === 0 ? 'yes' : 'unknown', 'api-server': 'unknown' });
-  if (peer.domainNames) return byRole({ outside: 'unknown', 'api-server': 'unknown' });
+  if (peer.domainNames) return MATCHED_BY_NAME;
   return podsOf(peer) ?? UNKNOWN;
 }
 

@@ -16,6 +16,7 @@ import {
   keysOf,
   labelOf,
   labelSelector,
+  MATCHED_BY_NAME,
   matchIf,
   NAMESPACE_NAME,
   NOTHING,
@@ -57,7 +58,6 @@ const MATCHED_BY_RANGE = byRole({
   node: 'unknown',
   'api-server': 'unknown',
 });
-const MATCHED_BY_NAME = byRole({ outside: 'unknown', 'api-server': 'unknown' });
 
 function entity(name: string): Selector {
   return ENTITIES.get(name) ?? UNKNOWN;

@@ -29,8 +29,8 @@ export function translateCilium(source: CiliumPolicyRecord, direction: Direction
     const field = `${path}.${direction}`;
     const subject = allOf([subjectSelector(spec.endpointSelector, source.namespace), isInDoubt ? UNKNOWN : EVERYTHING]);
     const dialect = allows?.some(({ toFQDNs }) => toFQDNs?.length) ? WITH_DNS_PROXY : CILIUM;
-    const add = (order: number, isolates: boolean, rules: TrafficRule[]): void => {
-      policies.push({ source, field, subject, tier: DEFAULT_TIER.name, order, isolates, rules, dialect });
+    const add = (order: number, isolates: boolean, rules: TrafficRule[], optOut?: string): void => {
+      policies.push({ source, field, subject, tier: DEFAULT_TIER.name, order, isolates, optOut, rules, dialect });
     };
     const translate = (written: CiliumSpec['egress'], action: Action, list: string): TrafficRule[] => {
       const rules: TrafficRule[] = [];
@@ -43,7 +43,10 @@ export function translateCilium(source: CiliumPolicyRecord, direction: Direction
     // A deny rule goes before the allow rules of every policy, core NetworkPolicies included.
     const denyRules = translate(denies, 'deny', `${field}Deny`).concat(requirements(allows ?? [], field));
     if (denyRules.length > 0) add(-Infinity, false, denyRules);
-    add(NETWORK_POLICY_ORDER, spec.enableDefaultDeny?.[direction] ?? true, translate(allows, 'allow', field));
+    const asked = spec.enableDefaultDeny?.[direction];
+    const optOut =
+      !asked && !allows?.length && denyRules.length > 0 ? `${path}.enableDefaultDeny.${direction}` : undefined;
+    add(NETWORK_POLICY_ORDER, asked ?? true, translate(allows, 'allow', field), optOut);
   }
   return policies;
 }

@@ -4,6 +4,7 @@ import { translateAdmin } from './admin.js';
 import { calicoRestricts, translateCalico } from './calico.js';
 import { translateCilium } from './cilium.js';
 import { coreRestricts, translateCore } from './core.js';
+import { translateUnmodelled } from './unmodelled.js';
 
 /** Whether the object says anything about the direction. It takes no translation to tell. */
 export function restricts(record: PolicyRecord, direction: Direction): boolean {
@@ -18,6 +19,8 @@ export function restricts(record: PolicyRecord, direction: Direction): boolean {
       );
     case 'calico':
       return calicoRestricts(record, direction);
+    case 'unmodelled':
+      return record[direction] !== undefined;
   }
 }
 
@@ -32,6 +35,8 @@ export function translate(record: PolicyRecord, direction: Direction): TrafficPo
       return translateCilium(record, direction);
     case 'calico':
       return translateCalico(record, direction);
+    case 'unmodelled':
+      return translateUnmodelled(record, direction);
   }
 }
 

@@ -1,0 +1,35 @@
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { fields, textMap } from '../../meta/schema.js';
+import { defineResource } from '../resource.js';
+
+export interface CiliumConfigRecord extends ObjectRecord<'ConfigMap'> {
+  /** The setting, as `key: value`, under which Cilium lets through what policies would drop. */
+  readonly unenforcedBy: string | undefined;
+}
+
+// The agent reads a flag as Go's ParseBool does.
+const UNENFORCED = {
+  'policy-audit-mode': /^(1|t|true)$/i,
+  'enable-policy': /^never$/i,
+  'enable-k8s-networkpolicy': /^(0|f|false)$/i,
+};
+
+/** The settings of Cilium's agents. */
+export const ciliumConfigs = defineResource({
+  group: '',
+  kind: 'ConfigMap',
+  versions: ['v1'],
+  plural: 'configmaps',
+  namespaced: true,
+  ruleset: 3,
+  scope: 'ciliumConfig',
+  matchCondition: false,
+  schema: fields({ metadata, data: textMap }),
+  transform({ metadata, data }): CiliumConfigRecord {
+    const [unenforcedBy] = Object.entries(UNENFORCED).flatMap(([key, pattern]) => {
+      const value = data?.[key]?.trim() ?? '';
+      return pattern.test(value) ? `${key}: ${value}` : [];
+    });
+    return record('ConfigMap', metadata, { unenforcedBy });
+  },
+});
