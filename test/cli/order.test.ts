@@ -15,7 +15,7 @@ const allowDns = networkPolicy('tenant/dns', { policyTypes: ['Egress'], egress: 
 test('default-deny followed by allow-DNS is clean, unless the webhook would deny the first', async () => {
   expect(await check([denyAll])).toEqual(['warn dns-egress-blocked tenant/deny']);
   expect(await check([denyAll, allowDns])).toEqual([]);
-  const strict = fileWith('{version: 1, mode: strict}');
+  const strict = fileWith('{version: 1, ruleset: latest, mode: strict}');
   expect(await check([denyAll, allowDns], '--policy', strict)).toEqual(['deny dns-egress-blocked tenant/deny']);
 });
 
