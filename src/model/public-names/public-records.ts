@@ -83,8 +83,11 @@ function destinationOf(name: string, publications: readonly Publication[]): Dest
   const all = [...new Set([...own, ...reported])];
   const hostnames = [...new Set(all.flatMap((targets) => hostnamesIn(targets).slice(0, MAX_HOSTNAMES)))];
   if (all.length === 0 || hostnames.some((hostname) => whyMalformed(hostname))) return undefined;
-  // Addresses copied from a load balancer that moves are the very thing in doubt.
-  return { addresses: balancers.some(({ moves }) => moves === 'yes') ? reported : all, hostnames };
+  // Addresses copied from a load balancer that may move are the very thing in doubt. A proxy may report any name.
+  const areInDoubt = balancers.some(
+    ({ moves, direct, targets }) => moves === 'yes' || (moves === 'perhaps' && direct && targets.size > 0),
+  );
+  return { addresses: areInDoubt ? reported : all, hostnames };
 }
 
 /** A valid CNAME has one. */

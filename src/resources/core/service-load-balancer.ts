@@ -52,7 +52,8 @@ export function serviceLoadBalancer(given: Given): ServiceLoadBalancer {
   return {
     targets: reported.size > 0 ? reported : requestedTargets(given),
     className: given.className,
-    moves: moves(given, reported) ? 'yes' : 'no',
+    moves: moves(given, reported),
+    direct: true,
     sharingKey: firstOf(SHARING_KEYS, given),
   };
 }
@@ -64,11 +65,13 @@ function requestedTargets(given: Given): Targets {
   return addresses === '' ? NO_TARGETS : targetsFrom(canonicalAddresses(addresses.replaceAll(' ', '').split(',')));
 }
 
-function moves(given: Given, reported: Targets): boolean {
-  if (isNetworkLoadBalancer(given) || firstOf(OWN_HOSTNAME_KEYS, given) !== '') return false;
-  if (reported.size > 0) return movesByStatus(reported) !== 'no';
-  // With no class and no type, AWS makes a classic load balancer.
-  return given.className === '' && firstOf([`${AWS}internal`, `${AWS}scheme`, `${AWS}type`], given) !== '';
+function moves(given: Given, reported: Targets): LoadBalancer['moves'] {
+  if (isNetworkLoadBalancer(given) || firstOf(OWN_HOSTNAME_KEYS, given) !== '') return 'no';
+  if (reported.size > 0) return movesByStatus(reported);
+  // Only the AWS Load Balancer Controller reads `scheme`, and it makes network load balancers.
+  if (given.className !== '' || firstOf([`${AWS}scheme`], given) !== '') return 'no';
+  // AWS then makes a classic one, unless that controller's webhook sets the class. Charts annotate for every cloud.
+  return firstOf([`${AWS}internal`, `${AWS}type`], given) === '' ? 'no' : 'perhaps';
 }
 
 function isNetworkLoadBalancer(given: Given): boolean {

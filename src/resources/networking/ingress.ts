@@ -10,7 +10,7 @@ import {
 } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
 import { boundedKey, sizeOfText } from '../../dns/sizes.js';
-import { targetsFrom } from '../../dns/targets.js';
+import { type Targets, targetsFrom } from '../../dns/targets.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { anything, fields, list, type Parsed, text } from '../../meta/schema.js';
 import { quoted } from '../../text/quoted.js';
@@ -61,11 +61,7 @@ export const ingresses = defineResource({
     const requests = requestsOf(ingress);
     return record('Ingress', metadata, {
       ...requests,
-      loadBalancer: {
-        targets,
-        className,
-        moves: targets.size === 0 && className === 'alb' ? 'yes' : movesByStatus(targets),
-      },
+      loadBalancer: { targets, className, moves: moves(className, targets, ingress) },
       controller: controllerOf(className, ingress),
       paths: canary ? [] : paths,
       canary,
@@ -93,6 +89,12 @@ export const ingresses = defineResource({
     without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
   },
 });
+
+function moves(className: string, targets: Targets, { metadata }: Ingress): LoadBalancer['moves'] {
+  // It puts a network load balancer in front, which the status shows only later.
+  if (metadata?.annotations?.['alb.ingress.kubernetes.io/enable-frontend-nlb'] === 'true') return 'no';
+  return targets.size === 0 && className === 'alb' ? 'perhaps' : movesByStatus(targets);
+}
 
 function controllerOf(className: string, { metadata }: Ingress): string {
   // Google Cloud makes a load balancer for each Ingress, and AWS one for each group.

@@ -16,11 +16,11 @@ export const recordPinned = defineRule({
   docs: {
     summary: 'A public record is pinned to addresses of a load balancer that moves.',
     why:
-      'A cloud load balancer that is known by hostname changes its addresses, so A records copied from it go stale and ' +
-      "traffic is lost. The rule goes by the object's status or, before there is one, by a class or an annotation that " +
-      "asks AWS for a classic or an application load balancer. AWS's network load balancers keep their addresses and " +
-      'pass, as does one whose status shows a name of your own in place of its fixed address. An Ingress or a Gateway ' +
-      "may show any hostname, so there it is a warning unless that is an Elastic Load Balancer's. Ruleset 1 covers Services.",
+      "AWS's classic and application load balancers change their addresses, so A records copied from them go stale and " +
+      "traffic is lost. It is an error where the object's status shows one of those. It is a warning where the status " +
+      'shows a hostname that dnsguard does not know, or where there is no status yet and a class or an annotation asks ' +
+      'AWS for one. These keep their addresses and pass: a network load balancer, also in front of an application one; ' +
+      'a hostname that spells out an address; and a name of your own that the status shows in place of a fixed address.',
     fix: WAYS_OUT,
   },
   subjects: [services, ingresses, gateways],
@@ -36,8 +36,8 @@ export const recordPinned = defineRule({
           key: address,
           field: targetField,
           severity: moves === 'yes' ? 'error' : 'warning',
-          message: `The load balancer is known only by hostname and ${changes} its addresses, so the record for ${address} would go stale.`,
-          fix: record.kind === 'Service' ? WAYS_OUT : USE_CNAME,
+          message: `The load balancer is known only by hostname and ${changes} its addresses, so the record for ${address} ${moves === 'yes' ? 'would' : 'could'} go stale.`,
+          fix: record.loadBalancer?.direct ? WAYS_OUT : USE_CNAME,
         })),
       ),
     );

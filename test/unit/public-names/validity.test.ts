@@ -14,7 +14,7 @@ const TARGETED = {
   Gateway: (target, at = undefined) => gateway('a/x', undefined, { annotations: { target }, at }),
 };
 
-describe.each(Object.entries(TARGETED))('the target of a %s', (kind, targeted) => {
+describe.each(Object.entries(TARGETED))('the target of a %s', (_, targeted) => {
   test.each([
     ['edge.example.net.', []],
     [`${IP1}, 2001:db8::1`, []],
@@ -29,7 +29,12 @@ describe.each(Object.entries(TARGETED))('the target of a %s', (kind, targeted) =
     [NETWORK, []],
     ['203.0.113.1.nip.io', []],
     [IP2, []],
-    ['edge.example.net', [kind === 'Service' ? 'deny record-pinned' : 'warn record-pinned']],
+    ['a1-2.cn-north-1.elb.amazonaws.com.cn', ['deny record-pinned']],
+    ['a1-2.elb.us-iso-east-1.c2s.ic.gov', []],
+    ['203-0-113-1.lb.fr-par.scw.cloud', []],
+    ['nb-203-0-113-1.newark.nodebalancer.linode.com', []],
+    ['edge.example.net', ['warn record-pinned']],
+    ['edge.elb.example.net', ['warn record-pinned']],
   ])('pinned while the status shows %s', (at, expected) => {
     expect(lastOf([targeted('', at), targeted(IP1, at)])).toEqual(expected);
   });
@@ -44,6 +49,19 @@ describe.each(Object.entries(TARGETED))('the target of a %s', (kind, targeted) =
     expect(denied(nine.slice(1))).toEqual([]);
     expect(denied(nine.with(8, '203.0.113.77'))).toMatchObject([{ message: expect.stringContaining('203.0.113.77') }]);
   });
+});
+
+test("an application load balancer's addresses are not proved to be the pinned ones", () => {
+  const pinned = (annotations, at = undefined) =>
+    latest([ingress('a/x', NAME, { className: 'alb', at })])
+      .apply(ingress('a/x', NAME, { className: 'alb', annotations: { target: IP1, ...annotations } }))
+      .map(({ action }) => action);
+  const frontend = { 'alb.ingress.kubernetes.io/enable-frontend-nlb': 'true' };
+  expect(pinned({})).toEqual(['warn']);
+  expect(pinned({}, CLASSIC)).toEqual(['deny']);
+  expect(pinned(frontend)).toEqual([]);
+  expect(pinned(frontend, CLASSIC)).toEqual([]);
+  expect(pinned({}, [CLASSIC, NETWORK])).toEqual([]);
 });
 
 describe('a CNAME to itself', () => {

@@ -12,32 +12,33 @@ const aws = (key) => `service.beta.kubernetes.io/aws-load-balancer-${key}`;
 describe('record-pinned', () => {
   const pinned = { hostname: NAME, target: '203.0.113.4' };
 
+  const [DENY, WARN] = [['deny record-pinned'], ['warn record-pinned']];
+  const classic = { ingress: [{ hostname: 'a1-2.eu-west-1.elb.amazonaws.com' }] };
+
   test.each([
-    ['a hostname', {}, { ingress: [{ hostname: BALANCER }] }, true],
-    ['a hostname and an address', {}, { ingress: [{ hostname: BALANCER, ip: '203.0.113.4' }] }, false],
-    ['nothing known yet', {}, {}, false],
-    ['the class of a network load balancer', {}, { loadBalancerClass: 'eks.amazonaws.com/nlb' }, false],
-    ['the annotation for one', { [aws('type')]: 'nlb' }, { ingress: [{ hostname: BALANCER }] }, false],
-    ["a name of the user's", { [OWN_NAME]: BALANCER }, { ingress: [{ hostname: BALANCER }] }, false],
-    ['an AWS annotation', { [aws('internal')]: 'true' }, {}, true],
-    ['an AWS annotation, but an address', { [aws('internal')]: 'true' }, { ingress: [{ ip: '203.0.113.4' }] }, false],
-    [
-      'an AWS annotation, but another class',
-      { [aws('internal')]: 'true' },
-      { loadBalancerClass: 'example.com/metal' },
-      false,
-    ],
-    ['an AWS annotation, but another type', { [aws('internal')]: 'true' }, { type: 'NodePort' }, false],
-    ['elastic addresses', { [aws('eip-allocations')]: 'eipalloc-1' }, { ingress: [{ hostname: BALANCER }] }, false],
-  ])('IP targets on a load balancer with %s', (_, annotations, spec, denied) => {
+    ["a classic one's hostname", {}, classic, DENY],
+    ['an unknown hostname', {}, { ingress: [{ hostname: BALANCER }] }, WARN],
+    ['a hostname and an address', {}, { ingress: [{ hostname: BALANCER, ip: '203.0.113.4' }] }, []],
+    ['nothing known yet', {}, {}, []],
+    ['the class of a network load balancer', {}, { loadBalancerClass: 'eks.amazonaws.com/nlb' }, []],
+    ['the annotation for one', { [aws('type')]: 'nlb' }, { ingress: [{ hostname: BALANCER }] }, []],
+    ["a name of the user's", { [OWN_NAME]: BALANCER }, { ingress: [{ hostname: BALANCER }] }, []],
+    ['an AWS annotation', { [aws('internal')]: 'true' }, {}, WARN],
+    ["the AWS controller's annotation", { [aws('scheme')]: 'internet-facing' }, {}, []],
+    ['that annotation, but a classic one', { [aws('scheme')]: 'internet-facing' }, classic, DENY],
+    ['an AWS annotation, but an address', { [aws('internal')]: 'true' }, { ingress: [{ ip: '203.0.113.4' }] }, []],
+    ['an AWS annotation, but another class', { [aws('internal')]: 'true' }, { loadBalancerClass: 'a.io/metal' }, []],
+    ['an AWS annotation, but another type', { [aws('internal')]: 'true' }, { type: 'NodePort' }, []],
+    ['elastic addresses', { [aws('eip-allocations')]: 'eipalloc-1' }, { ingress: [{ hostname: BALANCER }] }, []],
+  ])('IP targets on a load balancer with %s', (_, annotations, spec, expected) => {
     const findings = world([loadBalancer('a/x', annotations, spec)]).apply(
       loadBalancer('a/x', { ...annotations, ...pinned }, spec),
     );
-    expect(outcomes(findings)).toEqual(denied ? ['deny record-pinned'] : []);
+    expect(outcomes(findings)).toEqual(expected);
   });
 
   test('an old pin stays editable, and a new address does not', () => {
-    const cluster = world([loadBalancer('a/x', pinned, { ingress: [{ hostname: BALANCER }] })]);
+    const cluster = world([loadBalancer('a/x', pinned, classic)]);
     expect(outcomes(cluster.apply(loadBalancer('a/x', pinned)))).toEqual(['warn record-pinned']);
     const [finding] = cluster.apply(loadBalancer('a/x', { ...pinned, target: '2001:db8::1' }));
     expect(finding.action).toBe('deny');
