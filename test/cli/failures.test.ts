@@ -13,6 +13,7 @@ describe.each(folders)('%s', (folder) => {
     const header = (key) => new RegExp(`^# ${key}: (.+)$`, 'm').exec(readFileSync(file, 'utf8'))?.[1];
     const states = (header('state') ?? 'cluster.yaml').split(' ');
     const state = states.flatMap((one) => ['--state', join(CASES, one === 'cluster.yaml' ? one : `states/${one}`)]);
+    if (header('policy')) state.push('--policy', join(CASES, 'policies', header('policy')));
     const { code, json, stderr } = await dnsguard(['check', file, '--ruleset', 'latest', ...state, '-o', 'json']);
 
     const verdict = code === 1 ? 'deny' : json.findings.length > 0 ? 'warn' : 'allow';

@@ -1,3 +1,4 @@
+import { isDnsLabel } from '../../dns/names.js';
 import { isWildcard } from '../../dns/wildcards.js';
 import type { PublicName } from '../../dns/external-dns.js';
 import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
@@ -18,7 +19,8 @@ export const recordDelegation = defineRule({
     why:
       "The policy's `reservedDomains` say whose a name is, whoever came first. It is an error to publish or serve a " +
       "name in another namespace's domain, and for a namespace that has domains to go outside them. A wildcard that an " +
-      'Ingress lists only for a shared certificate is a warning. Without `reservedDomains` the rule finds nothing.',
+      'Ingress lists only for a shared certificate is a warning. A namespace may always use its own names in ' +
+      'cluster DNS, as Knative does. Without `reservedDomains` the rule finds nothing.',
     fix: "Choose a name in one of the namespace's domains. In the policy, add a domain or an entry of `recordGrants`.",
   },
   subjects: [...publishers, gateways],
@@ -30,9 +32,13 @@ export const recordDelegation = defineRule({
     const { namespace } = change.record;
     const domains = domainsOf(namespace, policy, now);
     const choose = domains.length > 0 ? `Choose a name in ${listed(domains)}` : 'Choose another name';
+    const claims = claimedNames(change, context);
+    const isLocal = clusterLocalAmong(claims, namespace, policy.clusterDomain);
     return onePerKey(
-      claimedNames(change, context).flatMap(({ name, field, isForCertificate }): Violation | [] => {
+      claims.flatMap(({ name, field, isForCertificate }): Violation | [] => {
         const reserved = reservedDomainOf(name, policy, now);
+        // In a namespace called `com`, `example.com` has the form of a Service's name.
+        if (isLocal(name) && (!reserved || reserved.domain === '*')) return [];
         const isAllowed = reserved ? matchesAny(reserved.namespaces, namespace) : domains.length === 0;
         if (isAllowed || isRecordGranted(policy, name, namespace, now)) return [];
         const owners = reserved && !policy.hideOtherTenants ? listed(reserved.namespaces) : 'other namespaces';
@@ -54,6 +60,16 @@ export const recordDelegation = defineRule({
 });
 
 type Claim = Pick<PublicName, 'name' | 'field'> & { readonly isForCertificate?: boolean };
+
+/** The namespace's own names in cluster DNS, which Knative's routes serve. `NAME.NS` counts beside its full form. */
+function clusterLocalAmong(claims: readonly Claim[], namespace: string, domain: string): (name: string) => boolean {
+  const zone = `.${namespace}.svc.${domain}`;
+  const full = new Set(claims.map(({ name }) => name).filter((name) => name.endsWith(zone)));
+  return (name) =>
+    full.has(name) ||
+    name.endsWith(`.${namespace}.svc`) ||
+    (isDnsLabel(name.slice(0, -namespace.length - 1)) && full.has(`${name}.svc.${domain}`));
+}
 
 function claimedNames(change: Judged, context: PublicNameContext): Claim[] {
   const { record } = change;

@@ -88,6 +88,22 @@ test("the owner of a subdomain is not under its parent's wildcard", () => {
   expect(lastOf([ingress('platform/x', '*.example.com'), ingress('shop/x', SHOP)], policy)).toEqual([]);
 });
 
+test("a namespace's own names in cluster DNS need no domain", () => {
+  const local = (name, domain = 'cluster.local') => [name, `${name}.svc`, `${name}.svc.${domain}`];
+  const closed = { reservedDomains: [...reservedDomains, reserve('*', 'platform')] };
+  for (const one of [policy, closed]) {
+    expect(lastOf([route('shop/x', 'infra/gw', local('hello.shop'))], one)).toEqual([]);
+    expect(lastOf([ingress('shop/x', local('hello.shop', 'k8s.test'))], { ...one, clusterDomain: 'k8s.test' })).toEqual(
+      [],
+    );
+    expect(lastOf([ingress('shop/x', 'web-0.web.shop.svc.cluster.local')], one)).toEqual([]);
+    expect(lastOf([ingress('shop/x', local('hello.bank'))], one)).toEqual([...DENY, ...DENY, ...DENY]);
+    expect(lastOf([ingress('shop/x', 'hello.shop')], one)).toEqual(DENY);
+    expect(lastOf([ingress('shop/x', local('www.hello.shop'))], one)).toEqual(DENY);
+    expect(lastOf([ingress('com/x', local('example.com'))], one)).toEqual(DENY);
+  }
+});
+
 test('a record grant opens a name', () => {
   const recordGrants = [{ names: [SHOP], namespaces: ['b'], reason: 'A migration.' }];
   expect(lastOf([ingress('b/x', SHOP)], { ...policy, recordGrants })).toEqual([]);
