@@ -1,4 +1,5 @@
 // What Ingresses and routes serve under a host.
+import type { Metadata } from '../meta/object.js';
 import { digestOf } from '../text/digest.js';
 
 export interface ServedPath {
@@ -9,8 +10,14 @@ export interface ServedPath {
   readonly field: string;
 }
 
-export const ACME_SOLVER_LABEL = 'acme.cert-manager.io/http01-solver';
-export const ACME_PATH = '/.well-known/acme-challenge/';
+/** Whether an object has the label of cert-manager's HTTP-01 solver, and serves challenges and nothing else. */
+export function solvesChallenges(metadata: Metadata, paths: readonly ServedPath[]): boolean {
+  return (
+    metadata?.labels?.['acme.cert-manager.io/http01-solver'] === 'true' &&
+    paths.length > 0 &&
+    paths.every(({ path }) => path.startsWith('/.well-known/acme-challenge/'))
+  );
+}
 
 /**
  * Equal for two paths that compete for the same requests. The type of match is left out, since an exact `/` takes the

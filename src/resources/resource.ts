@@ -4,6 +4,7 @@ import { parse, type Schema } from '../meta/schema.js';
 import type { Ruleset } from '../policy/rulesets.js';
 import type { ScopeName } from '../policy/scopes.js';
 import { digestOf } from '../text/digest.js';
+import type { PublicNameProvider } from './public-names.js';
 
 /** The keys under which a record is found. A method's type, so that any resource is a `Resource`. */
 type IndexFunction<R> = { keysOf(record: R): readonly string[] }['keysOf'];
@@ -25,6 +26,11 @@ export interface Limit {
 const LONG_TEXT = 32_768;
 const CHARACTERS_A_UNIT = 512;
 
+/** What rules read of a kind without knowing which kind it is. A resource that has any is listed in `providers.ts`. */
+export interface Provides<R = ObjectRecord> {
+  readonly publicNames?: PublicNameProvider<R>;
+}
+
 interface Description<R extends ObjectRecord, I> {
   readonly group: string;
   readonly kind: string;
@@ -43,6 +49,7 @@ interface Description<R extends ObjectRecord, I> {
   /** CEL that a CREATE or an UPDATE must meet to be sent to the webhook. With false, no write is sent. */
   readonly matchCondition?: string | false;
   readonly indexes?: I;
+  readonly provides?: Provides<NoInfer<R>>;
   /** Whether the cache keeps a tombstone of the record after its deletion. Say yes to few, and never to a tenant's. */
   keepsTombstone?(record: R): boolean;
 }

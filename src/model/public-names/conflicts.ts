@@ -2,22 +2,15 @@
 import { areReadTogether, publicNameKey } from '../../dns/external-dns.js';
 import { leadsToHost, type Targets } from '../../dns/targets.js';
 import { isSameObject } from '../../meta/object.js';
-import { looksLikeProxy } from '../../resources/core/service.js';
-import { ingresses } from '../../resources/networking/ingress.js';
 import { whyClashing } from './cnames.js';
 import { type Publication, publicationsOf } from './publications.js';
-import type { PublicNameContext, Publisher } from './publishers.js';
+import { providerOf, type PublicNameContext, resourceOf } from './publishers.js';
 
 /** Whether external-dns makes a record of it by default, and keeps it. */
 export function makesRecord({ publisher, published, frontend, from }: Publication): boolean {
   // A ClusterIP Service's `hostname` needs --publish-internal-services. Charts put one annotation on all their objects.
   const needsFlag = frontend?.kind === 'cluster IP' && from === 'hostname';
-  return published && !needsFlag && !isAcmeSolver(publisher);
-}
-
-/** cert-manager's stand-in for a host, which lasts for one challenge. */
-export function isAcmeSolver(publisher: Publisher): boolean {
-  return 'acmeSolver' in publisher && publisher.acmeSolver;
+  return published && !needsFlag && !publisher.acmeSolver;
 }
 
 /** Other objects' publications that land on the same record set, or on one that can't stand beside it. Oldest first. */
@@ -71,8 +64,7 @@ function isOnGatewayOf({ attachment: a }: Publication, { attachment: b }: Public
 
 function shareFrontend({ frontend: a }: Publication, { frontend: b }: Publication): boolean {
   if (!a || a.kind !== b?.kind) return false;
-  // An Ingress without a class gets the default one, which could be the other's.
-  return a.name === b.name || (a.kind === 'ingress class' && (a.name === '' || b.name === ''));
+  return a.name === b.name || a.name === '' || b.name === '';
 }
 
 function overlap(a: Targets, b: Targets): boolean {
@@ -91,21 +83,23 @@ function differ(a: Publication, b: Publication): boolean {
   return leadsToHost(a.targets) && leadsToHost(b.targets) && !overlap(a.targets, b.targets);
 }
 
-/** Whether an Ingress or a route that has no address yet may be about to get the other's. */
+/** Whether a name behind a proxy, which has no address yet, may be about to get the other's. */
 function mayBeBehind(pending: Publication, other: Publication, context: PublicNameContext): boolean {
   if (pending.targets.size > 0 || !followsProxy(pending)) return false;
   const expected = expectedTargets(pending, context);
   if (expected.size > 0 && other.targets.size > 0) return overlap(expected, other.targets);
-  return other.publisher.kind === 'Service' && looksLikeProxy(other.publisher);
+  return providerOf(other.publisher).isProxy?.(other.publisher) ?? false;
 }
 
 /** Whether it goes wherever an ingress controller or a Gateway is. */
 export function followsProxy({ publisher, attachment, stated }: Publication): boolean {
-  return !stated && (publisher.kind === 'Ingress' || attachment !== undefined);
+  return !stated && (publisher.controller !== undefined || attachment !== undefined);
 }
 
-/** Its targets or, for a new Ingress, those of the others in its class. */
+/** Its targets or, for a new object, those of the others on its controller. */
 export function expectedTargets({ publisher, targets }: Publication, { cache }: PublicNameContext): Targets {
-  if (targets.size > 0 || publisher.kind !== 'Ingress') return targets;
-  return cache.byIndex(ingresses, 'controller', publisher.controller)[0]?.loadBalancer.targets ?? targets;
+  if (targets.size > 0 || !publisher.controller) return targets;
+  return (
+    cache.byIndex(resourceOf(publisher), 'controller', publisher.controller.name)[0]?.loadBalancer?.targets ?? targets
+  );
 }

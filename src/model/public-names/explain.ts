@@ -5,12 +5,11 @@ import { hostnamesIn } from '../../dns/targets.js';
 import { wildcardsOver } from '../../dns/wildcards.js';
 import { formatRef, isOlder, type ObjectRef, refOf } from '../../meta/object.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
-import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
 import { aliasTypes } from './cnames.js';
 import { makesRecord, pointsElsewhere } from './conflicts.js';
-import { sharedPaths } from './paths.js';
-import { type Frontend, MAX_COMPARED, type Publication, publicationsOf } from './publications.js';
+import { describeFrontend, sharedPaths } from './paths.js';
+import { MAX_COMPARED, type Publication, publicationsOf } from './publications.js';
 import { type PublicNameContext, publishers } from './publishers.js';
 
 export interface ExplainedPublisher extends ObjectRef {
@@ -74,12 +73,6 @@ function describePublisher(publication: Publication): ExplainedPublisher {
   };
 }
 
-function describeFrontend({ kind, name }: Frontend): string {
-  if (kind === 'Nodes') return 'the Nodes';
-  if (kind === 'ingress class' && name === '') return 'the default ingress class';
-  return kind === 'load balancer' || kind === 'cluster IP' || kind === 'pods' ? `its ${kind}` : `${kind} ${name}`;
-}
-
 function recordOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
   if (publications.length === 0) return ['external-dns makes no record of it.'];
   return [...groupBy(publications, ({ horizon }) => horizon)].flatMap(([horizon, inHorizon]) => {
@@ -126,11 +119,10 @@ function whoWins(rivals: readonly [Publication, ...Publication[]], context: Publ
 
 function pathOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
   const name = publications[0]?.name;
-  return [...new Set(publications.map(({ publisher }) => publisher))].flatMap((publisher) => {
-    if (publisher.kind !== 'Ingress' && !isRoute(publisher)) return [];
-    return sharedPaths(publisher, (other, host) => host === name && isOlder(other, publisher), context).map(
+  return [...new Set(publications.map(({ publisher }) => publisher))].flatMap((publisher) =>
+    sharedPaths(publisher, (other, host) => host === name && isOlder(other, publisher), context).map(
       ({ path, on, other }) =>
         `On ${on}, ${formatRef(other)} is older than ${formatRef(publisher)}, and so normally gets ${path.path || 'the connections'}.`,
-    );
-  });
+    ),
+  );
 }

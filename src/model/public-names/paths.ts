@@ -1,47 +1,58 @@
-// Ingresses and routes that ask one controller or Gateway for the same requests.
+// Objects that ask one controller or Gateway for the same requests.
 import { ANY_HOST } from '../../dns/wildcards.js';
 import { isSameObject } from '../../meta/object.js';
-import { grpcRoutes, httpRoutes, type RouteRecord, routePathKey, tlsRoutes } from '../../resources/gateway/routes.js';
+import {
+  grpcRoutes,
+  httpRoutes,
+  isRoute,
+  type RouteRecord,
+  routePathKey,
+  tlsRoutes,
+} from '../../resources/gateway/routes.js';
 import { pathKey, type ServedPath } from '../../resources/http-paths.js';
-import { ingresses, type IngressRecord } from '../../resources/networking/ingress.js';
+import type { Controller, Frontend, Publisher } from '../../resources/public-names.js';
 import { type Attachment, attachmentsOf, hostnamesOn } from './attachments.js';
-import { oldestWith, type PublicNameContext } from './publishers.js';
+import { oldestWith, type PublicNameContext, resourceOf } from './publishers.js';
 
 export interface SharedPath {
   readonly host: string;
   readonly path: ServedPath;
-  /** The ingress class or the Gateway, in words. */
+  /** The controller or the Gateway, in words. */
   readonly on: string;
-  readonly other: IngressRecord | RouteRecord;
+  readonly other: Publisher;
 }
 
-type Counts = (other: IngressRecord | RouteRecord, host: string) => boolean;
+type Counts = (other: Publisher, host: string) => boolean;
 
 /** Each path that another object serves too, with the oldest of them that counts. */
-export function sharedPaths(
-  record: IngressRecord | RouteRecord,
+export function sharedPaths(record: Publisher, counts: Counts, context: PublicNameContext): SharedPath[] {
+  if (record.acmeSolver) return [];
+  const isRival: Counts = (other, host) => !other.acmeSolver && !isSameObject(other, record) && counts(other, host);
+  if (record.controller) return sharedOnController(record, record.controller, isRival, context);
+  if (!isRoute(record)) return [];
+  return attachmentsOf(context, record).flatMap((attachment) => sharedByRoute(attachment, isRival, context));
+}
+
+export function describeFrontend({ kind, name }: Frontend): string {
+  if (kind === 'Nodes') return 'the Nodes';
+  if (kind === 'load balancer' || kind === 'cluster IP' || kind === 'pods') return `its ${kind}`;
+  return name === '' ? `the default ${kind}` : `${kind} ${name}`;
+}
+
+function sharedOnController(
+  record: Publisher,
+  own: Controller,
   counts: Counts,
   context: PublicNameContext,
 ): SharedPath[] {
-  if (record.acmeSolver) return [];
-  const isRival: Counts = (other, host) => !other.acmeSolver && !isSameObject(other, record) && counts(other, host);
-  return record.kind === 'Ingress'
-    ? sharedByIngress(record, isRival, context)
-    : attachmentsOf(context, record).flatMap((attachment) => sharedByRoute(attachment, isRival, context));
-}
-
-function sharedByIngress(ingress: IngressRecord, counts: Counts, context: PublicNameContext): SharedPath[] {
-  // An Ingress without a class gets the default one, which is most likely the other's.
-  const isServedWith = ({ controller }: IngressRecord): boolean =>
-    controller === ingress.controller || controller === '' || ingress.controller === '';
-  return ingress.paths.flatMap((path) => {
+  // An object that names no controller gets the default one, which is most likely the other's.
+  const isServedWith = ({ controller }: Publisher): boolean =>
+    controller?.name === own.name || controller?.name === '' || own.name === '';
+  return own.paths.flatMap((path) => {
     const { host } = path;
-    const others = oldestWith(ingresses, 'path', pathKey(host, path), context);
+    const others = oldestWith(resourceOf(record), 'path', pathKey(host, path), context);
     const other = others.find((one) => isServedWith(one) && counts(one, host));
-    const className = ingress.controller || other?.controller;
-    return other
-      ? { host, path, other, on: className ? `ingress class ${className}` : 'the default ingress class' }
-      : [];
+    return other ? { host, path, other, on: describeFrontend(own.name === '' ? (other.controller ?? own) : own) } : [];
   });
 }
 

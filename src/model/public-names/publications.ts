@@ -1,53 +1,40 @@
 // Who publishes a public name, and to where, as external-dns derives it from each kind.
 import { take } from '../../collections/iterables.js';
 import { areReadTogether, distinctNames, type PublicName, type RecordSet } from '../../dns/external-dns.js';
-import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
+import { NO_TARGETS } from '../../dns/targets.js';
 import { ANY_HOST, covers, isWildcard, wildcardsOver } from '../../dns/wildcards.js';
 import { isOlder } from '../../meta/object.js';
 import { horizonOf } from '../../policy/sections/public-names.js';
-import type { ServiceRecord } from '../../resources/core/service.js';
-import { type GatewayRecord, gateways, type Listener } from '../../resources/gateway/gateway.js';
+import { type GatewayRecord, gateways, hasListeners, type Listener } from '../../resources/gateway/gateway.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import type { LoadBalancer } from '../../resources/load-balancer.js';
+import { type Destination, NO_DESTINATION, type Publisher } from '../../resources/public-names.js';
 import { memoize } from '../memoize.js';
 import { type Attachment, attachmentsOf, inheritorsOf } from './attachments.js';
-import { oldestWith, type PublicNameContext, type Publisher, publishers, requestsFor } from './publishers.js';
-
-/** What receives a name's traffic. Two publications with the same one agree, even before it has an address. */
-export interface Frontend {
-  readonly kind: 'load balancer' | 'ingress class' | 'Gateway' | 'ListenerSet' | 'cluster IP' | 'Nodes' | 'pods';
-  readonly name: string;
-}
+import { oldestWith, providerOf, providers, type PublicNameContext, publishers, requestsFor } from './publishers.js';
 
 /** One name of one object. A route has one for each Gateway. */
-export interface Publication extends PublicName {
+export interface Publication extends PublicName, Destination {
   readonly publisher: Publisher;
   readonly set: RecordSet;
   /** False for a host that is only served, because the object or its Gateway is hidden from external-dns. */
   readonly published: boolean;
-  /** Empty while they are unknown: before a load balancer has a status, or for a name that follows Nodes or pods. */
-  readonly targets: Targets;
   /** The targets were written by hand, on the object or on its Gateway, and don't follow the frontend. */
   readonly stated: boolean;
-  readonly frontend: Frontend | undefined;
   /** One of the policy's `horizons`, or empty. */
   readonly horizon: string;
   readonly attachment?: Attachment;
 }
 
 /** The object's own publications. Several rules ask for them. */
-export const publicationsBy = memoize(
-  (context: PublicNameContext, record: Publisher | GatewayRecord): readonly Publication[] => {
-    if (record.kind === 'Gateway') return handedOutBy(record, context);
-    if (!isRoute(record))
-      return record.recordSets.flatMap((set) => set.names.map((name) => ofObject(record, name, set, context)));
-    return attachmentsOf(context, record).flatMap((attachment) =>
-      record.recordSets.flatMap((set) =>
-        namesOn(attachment, set).map((name) => ofRoute(attachment, name, set, context)),
-      ),
-    );
-  },
-);
+export const publicationsBy = memoize((context: PublicNameContext, record: Publisher): readonly Publication[] => {
+  if (hasListeners(record)) return handedOutBy(record, context);
+  if (!isRoute(record))
+    return record.recordSets.flatMap((set) => set.names.map((name) => ofObject(record, name, set, context)));
+  return attachmentsOf(context, record).flatMap((attachment) =>
+    record.recordSets.flatMap((set) => namesOn(attachment, set).map((name) => ofRoute(attachment, name, set, context))),
+  );
+});
 
 /** A Gateway publishes nothing itself, but gives its hostnames to routes. Only its own namespace's count as its doing. */
 function handedOutBy(gateway: GatewayRecord, context: PublicNameContext): Publication[] {
@@ -77,11 +64,9 @@ function fromListener(name: string, { field }: PublicName): PublicName {
 /** The oldest publications under a key of the `publicName` index, oldest first. */
 export function publicationsOf(context: PublicNameContext, key: string): readonly Publication[] {
   // Most keys, and nearly all wildcards, have none, and are not worth remembering.
-  const isKnown = INDEXED.some((resource) => context.cache.byIndex(resource, 'publicName', key).length > 0);
+  const isKnown = providers.some((resource) => context.cache.byIndex(resource, 'publicName', key).length > 0);
   return isKnown ? oldestPublications(context, key) : [];
 }
-
-const INDEXED = [...publishers, gateways];
 
 /**
  * A name is compared with this many others in each horizon, which keeps the work linear however many objects share it.
@@ -147,7 +132,7 @@ function* inherited(gateway: GatewayRecord, listener: Listener, context: PublicN
 /** The load balancer in front of the object, whether or not its names follow it. */
 export function loadBalancerOf({ publisher, attachment, from }: Publication): LoadBalancer | undefined {
   if (attachment) return attachment.gateway?.loadBalancer;
-  return 'loadBalancer' in publisher && from !== 'internal-hostname' ? publisher.loadBalancer : undefined;
+  return from !== 'internal-hostname' ? publisher.loadBalancer : undefined;
 }
 
 /** A route's own `target` annotation counts for nothing: its Gateway's does, or else the Gateway's addresses. */
@@ -176,14 +161,15 @@ function ofRoute(
 }
 
 function ofObject(
-  publisher: Exclude<Publisher, Attachment['route']>,
+  publisher: Publisher,
   publicName: PublicName,
   set: RecordSet,
   { policy }: PublicNameContext,
 ): Publication {
   const { targets, frontend } =
-    set.targets.size > 0 ? { targets: set.targets, frontend: undefined } : ownDestination(publisher, publicName);
-  const loadBalancer = publisher.kind === 'DNSEndpoint' ? undefined : publisher.loadBalancer;
+    set.targets.size > 0
+      ? { targets: set.targets, frontend: undefined }
+      : (providerOf(publisher).destinationOf?.(publisher, publicName) ?? NO_DESTINATION);
   return {
     name: publicName.name,
     field: publicName.field,
@@ -194,39 +180,6 @@ function ofObject(
     targets,
     stated: frontend === undefined && targets.size > 0,
     frontend,
-    horizon: horizonOf(policy, loadBalancer?.className ?? ''),
-  };
-}
-
-type Destination = Pick<Publication, 'targets' | 'frontend'>;
-
-/** Where a name goes that has no `target`. */
-function ownDestination(publisher: Exclude<Publisher, Attachment['route']>, { from }: PublicName): Destination {
-  switch (publisher.kind) {
-    case 'DNSEndpoint':
-      return { targets: NO_TARGETS, frontend: undefined };
-    case 'Ingress':
-      return {
-        targets: publisher.loadBalancer.targets,
-        frontend: { kind: 'ingress class', name: publisher.controller },
-      };
-    case 'Service':
-      return serviceDestination(publisher, from === 'internal-hostname');
-  }
-}
-
-function serviceDestination(service: ServiceRecord, isInternal: boolean): Destination {
-  const { type, namespace, name, loadBalancer, externalTargets } = service;
-  if (type === 'ExternalName') return { targets: externalTargets, frontend: undefined };
-  if (type === 'NodePort') return { targets: NO_TARGETS, frontend: { kind: 'Nodes', name: '' } };
-  if (service.headless) return { targets: NO_TARGETS, frontend: { kind: 'pods', name: namespace } };
-  if (!loadBalancer || isInternal) {
-    const frontend = { kind: 'cluster IP', name: `${namespace}/${name}` } as const;
-    return { targets: targetsFrom(service.clusterIPs.slice(0, 1)), frontend };
-  }
-  if (externalTargets.size > 0) return { targets: externalTargets, frontend: undefined };
-  return {
-    targets: loadBalancer.targets,
-    frontend: { kind: 'load balancer', name: `${namespace}/${loadBalancer.sharingKey || name}` },
+    horizon: horizonOf(policy, publisher.loadBalancer?.className ?? ''),
   };
 }

@@ -1,23 +1,40 @@
 // The kinds that external-dns derives records from.
 import { type PublicName, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
 import { namespaces } from '../../resources/core/namespace.js';
-import { type ServiceRecord, services } from '../../resources/core/service.js';
-import { type DnsEndpointRecord, dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
-import { gateways } from '../../resources/gateway/gateway.js';
-import { type RouteRecord, routes } from '../../resources/gateway/routes.js';
-import { ingresses, type IngressRecord } from '../../resources/networking/ingress.js';
+import type { gateways } from '../../resources/gateway/gateway.js';
+import type { routes } from '../../resources/gateway/routes.js';
+import { type Providers, providersOf } from '../../resources/providers.js';
+import type { PublicNameProvider, Publisher } from '../../resources/public-names.js';
 import { type IndexOf, type RecordOf, sumOf } from '../../resources/resource.js';
 import type { Context } from '../context.js';
 
-export type Publisher = ServiceRecord | DnsEndpointRecord | IngressRecord | RouteRecord;
+type Provider = Providers['publicNames'];
 
-export const publishers = [services, dnsEndpoints, ingresses, ...routes] as const;
+export const providers = providersOf('publicNames');
+
+/** The providers whose own objects external-dns makes records of. */
+export const publishers = providers.filter(({ provides }) => !provides?.publicNames?.throughRoutes);
+
+/** To attach a route, the model reads more of these than a provider declares. */
+type Input = Provider | (typeof routes)[number] | typeof gateways | typeof namespaces;
 
 /** All that the model reads. */
-export const publicNameInputs = [...publishers, gateways, namespaces] as const;
+export const publicNameInputs: readonly Input[] = [...providers, namespaces];
 
-type Input = (typeof publicNameInputs)[number];
 export type PublicNameContext = Context<Input>;
+
+const PROVIDER_OF_KIND = new Map(providers.map((one) => [one.id, one]));
+
+export function resourceOf({ kind }: Publisher): Provider {
+  const resource = PROVIDER_OF_KIND.get(kind);
+  if (!resource) throw new Error(`${kind} provides no public names`);
+  return resource;
+}
+
+/** What the object's kind declares. */
+export function providerOf(publisher: Publisher): PublicNameProvider<Publisher> {
+  return resourceOf(publisher).provides?.publicNames ?? {};
+}
 
 /** As many as a Gateway has listeners, each of which may have a route of its own for one path. */
 const MAX_READ = 64;

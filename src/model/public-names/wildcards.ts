@@ -1,7 +1,7 @@
 // A specific name takes its share of the traffic from a wildcard, both in DNS and in a proxy.
 import { leadsToHost } from '../../dns/targets.js';
 import { wildcardsOver } from '../../dns/wildcards.js';
-import { expectedTargets, followsProxy, isAcmeSolver, makesRecord, pointsElsewhere } from './conflicts.js';
+import { expectedTargets, followsProxy, makesRecord, pointsElsewhere } from './conflicts.js';
 import { type Publication, publicationsOf } from './publications.js';
 import type { PublicNameContext } from './publishers.js';
 
@@ -21,14 +21,14 @@ function isMeant({ from, attachment }: Publication): boolean {
 
 export function takesFromWildcard(own: Publication, wildcard: Publication, context: PublicNameContext): boolean {
   // The Gateway's owner chose a listener's name.
-  if (own.from === 'listener' || isAcmeSolver(own.publisher)) return false;
+  if (own.from === 'listener' || own.publisher.acmeSolver) return false;
   return takesRequests(own, wildcard) || takesRecord(own, wildcard, context);
 }
 
 function takesRequests(own: Publication, wildcard: Publication): boolean {
   if (own.from !== 'host' || wildcard.from !== 'host') return false;
-  const [a, b] = [own.publisher, wildcard.publisher];
-  if (a.kind === 'Ingress' && b.kind === 'Ingress') return !a.canary && a.controller === b.controller;
+  const [a, b] = [own.publisher.controller, wildcard.publisher.controller];
+  if (a && b) return !a.canary && a.kind === b.kind && a.name === b.name;
   return own.attachment !== undefined && own.attachment.parent.key === wildcard.attachment?.parent.key;
 }
 

@@ -1,12 +1,13 @@
 import { canonicalAddresses } from '../../dns/address.js';
-import { annotatedRequests, countAnnotated, publicNameKeys, type RecordRequests } from '../../dns/external-dns.js';
+import { annotatedRequests, countAnnotated, type PublicName } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { metadata, record } from '../../meta/object.js';
 import { fields, flag, list, number, numberOrText, text, textMap } from '../../meta/schema.js';
-import { type Targets, targetsFrom } from '../../dns/targets.js';
+import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import type { Labels } from '../../meta/selectors.js';
 import { addAddress, type EndpointAddress } from '../endpoint-address.js';
 import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
+import { type Destination, type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource } from '../resource.js';
 import { type ServiceLoadBalancer, serviceLoadBalancer } from './service-load-balancer.js';
 
@@ -17,7 +18,7 @@ export interface ServicePort {
   readonly targetPort: number | string;
 }
 
-export interface ServiceRecord extends ObjectRecord<'Service'>, RecordRequests {
+export interface ServiceRecord extends Publisher<'Service'> {
   readonly type: string;
   readonly labels: Labels;
   readonly headless: boolean;
@@ -120,9 +121,10 @@ export const services = defineResource({
   indexes: {
     clusterIP: (service) => service.clusterIPs,
     externalIP: (service) => service.addresses.map(({ address }) => address),
-    publicName: publicNameKeys,
+    ...publisherIndexes,
     role: (service) => (looksLikeResolver(service) ? ['resolver'] : []),
   },
+  provides: { publicNames: { destinationOf, isProxy: looksLikeProxy } },
   keepsTombstone: looksLikeResolver,
   limit: {
     unit: `labels, ports and addresses (a public name or target counts as ${PUBLIC_NAME_WEIGHT})`,
@@ -156,9 +158,25 @@ const PROXY =
   /ingress-?(nginx|controller|gateway)|(nginx|kubernetes|haproxy)-ingress|cilium-ingress|^(traefik|kong|contour|envoy)/;
 
 /** The names and labels of ingress controllers' and Gateways' own Services. A tenant can copy them. */
-export function looksLikeProxy({ name, labels }: ServiceRecord): boolean {
+function looksLikeProxy({ name, labels }: ServiceRecord): boolean {
   const names = [name, labels['app.kubernetes.io/name'], labels.app];
   return 'gateway.networking.k8s.io/gateway-name' in labels || names.some((one) => one && PROXY.test(one));
+}
+
+function destinationOf(service: ServiceRecord, { from }: PublicName): Destination {
+  const { type, namespace, name, loadBalancer, externalTargets } = service;
+  if (type === 'ExternalName') return { targets: externalTargets, frontend: undefined };
+  if (type === 'NodePort') return { targets: NO_TARGETS, frontend: { kind: 'Nodes', name: '' } };
+  if (service.headless) return { targets: NO_TARGETS, frontend: { kind: 'pods', name: namespace } };
+  if (!loadBalancer || from === 'internal-hostname') {
+    const frontend = { kind: 'cluster IP', name: `${namespace}/${name}` };
+    return { targets: targetsFrom(service.clusterIPs.slice(0, 1)), frontend };
+  }
+  if (externalTargets.size > 0) return { targets: externalTargets, frontend: undefined };
+  return {
+    targets: loadBalancer.targets,
+    frontend: { kind: 'load balancer', name: `${namespace}/${loadBalancer.sharingKey || name}` },
+  };
 }
 
 function familyOf(policy: string | null | undefined, [first, second]: readonly string[]): ServiceRecord['family'] {

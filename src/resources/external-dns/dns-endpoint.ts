@@ -1,20 +1,13 @@
 import { groupBy } from '../../collections/group-by.js';
 import { whyEndpointSkipped, whyTtlIgnored } from '../../dns/external-dns-checks.js';
-import {
-  type Ignored,
-  publicNameKey,
-  publicNameKeys,
-  type RecordRequests,
-  type RecordSet,
-} from '../../dns/external-dns.js';
+import { type Ignored, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
 import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
 import { groupTargets, type Target, targetFor } from '../../dns/targets.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { metadata, record } from '../../meta/object.js';
 import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
 import { quoted } from '../../text/quoted.js';
+import { type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
-
-export type DnsEndpointRecord = ObjectRecord<'DNSEndpoint'> & RecordRequests;
 
 const endpointSchema = fields({
   dnsName: text,
@@ -35,7 +28,7 @@ export const dnsEndpoints = defineResource({
   ruleset: 1,
   custom: true,
   schema,
-  transform({ metadata, spec }: Parsed<typeof schema>): DnsEndpointRecord {
+  transform({ metadata, spec }: Parsed<typeof schema>): Publisher<'DNSEndpoint'> {
     const endpoints = (spec?.endpoints ?? []).map(endpointOf);
     const byRecordSet = groupBy(endpoints, ({ name, identifier }) => publicNameKey(name, identifier));
     return record('DNSEndpoint', metadata, {
@@ -43,7 +36,8 @@ export const dnsEndpoints = defineResource({
       ignored: endpoints.flatMap(ignoredIn),
     });
   },
-  indexes: { publicName: publicNameKeys },
+  indexes: publisherIndexes,
+  provides: { publicNames: {} },
   limit: {
     unit: 'endpoints and targets',
     field: 'spec.endpoints',

@@ -1,12 +1,13 @@
-import { Annotations, countAnnotated, type RecordRequests } from '../../dns/external-dns.js';
+import { Annotations, countAnnotated } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
 import { targetsFrom } from '../../dns/targets.js';
 import { ANY_HOST } from '../../dns/wildcards.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { metadata, record } from '../../meta/object.js';
 import { fields, list, number, type Parsed, text } from '../../meta/schema.js';
 import { type LabelSelector, labelSelector } from '../../meta/selectors.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
+import { type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
 
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
@@ -24,7 +25,7 @@ export interface Listener {
 }
 
 /** Its record sets have no names, only the targets that it gives to its routes. */
-export interface GatewayRecord extends ObjectRecord<'Gateway'>, RecordRequests {
+export interface GatewayRecord extends Publisher<'Gateway'> {
   /** The key under which its routes have it among their parents. */
   readonly key: string;
   readonly listeners: readonly Listener[];
@@ -77,8 +78,10 @@ export const gateways = defineResource({
     });
   },
   indexes: {
+    ...publisherIndexes,
     publicName: ({ listeners }) => listeners.map(({ hostname }) => hostname).filter((name) => name !== ANY_HOST),
   },
+  provides: { publicNames: { throughRoutes: true } },
   limit: {
     unit: 'listeners, selector terms and targets',
     perObject: 1000,
@@ -89,6 +92,10 @@ export const gateways = defineResource({
     without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
   },
 });
+
+export function hasListeners(one: Publisher): one is GatewayRecord {
+  return 'listeners' in one;
+}
 
 export function parentKey(kind: string, namespace: string, name: string): string {
   return `${kind} ${namespace}/${name}`;

@@ -6,7 +6,6 @@ import {
   distinctNames,
   type PublicName,
   publicNameKeys,
-  type RecordRequests,
   withUnpublished,
 } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
@@ -14,8 +13,9 @@ import { ANY_HOST, isWildcard } from '../../dns/wildcards.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { anything, fields, isMapping, list, number, type Parsed, text } from '../../meta/schema.js';
 import { digestOf } from '../../text/digest.js';
-import { ACME_PATH, ACME_SOLVER_LABEL, pathKey, type ServedPath } from '../http-paths.js';
+import { pathKey, type ServedPath, solvesChallenges } from '../http-paths.js';
 import { changes } from '../match-conditions.js';
+import { type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, type Resource, sumOf } from '../resource.js';
 import { GATEWAY_GROUP, parentKey } from './gateway.js';
 
@@ -31,7 +31,7 @@ export interface Parent {
   readonly sections: readonly { readonly sectionName: string; readonly port: number }[];
 }
 
-export interface RouteRecord extends ObjectRecord<RouteKind>, RecordRequests {
+export interface RouteRecord extends Publisher<RouteKind> {
   /** By key. A mesh's route, whose parent is a Service, has none and publishes nothing. */
   readonly parents: ReadonlyMap<string, Parent>;
   /** Those that it serves: just `ANY_HOST` if it takes its listeners'. */
@@ -39,7 +39,6 @@ export interface RouteRecord extends ObjectRecord<RouteKind>, RecordRequests {
   readonly paths: readonly ServedPath[];
   /** It has no backend, as a redirect to HTTPS has none. */
   readonly onlyRedirects: boolean;
-  readonly acmeSolver: boolean;
 }
 
 const condition = fields({ name: text, value: text });
@@ -62,7 +61,9 @@ const schema = fields({
 });
 
 type Route = Parsed<typeof schema>;
-type RouteIndexes = Readonly<Record<'publicName' | 'path' | 'listener', (route: RouteRecord) => readonly string[]>>;
+type RouteIndexes = Readonly<
+  Record<keyof typeof publisherIndexes | 'listener', (route: RouteRecord) => readonly string[]>
+>;
 
 function defineRoute(kind: RouteKind, versions: Resource['versions']): Resource<RouteRecord, RouteIndexes> {
   return defineResource({
@@ -77,6 +78,7 @@ function defineRoute(kind: RouteKind, versions: Resource['versions']): Resource<
     schema,
     transform: (route) => transform(kind, route),
     indexes: {
+      ...publisherIndexes,
       publicName: (route) => (route.parents.size > 0 ? publicNameKeys(route) : []),
       path: ({ parents, hostnames, paths }) =>
         [...parents.values()].flatMap((parent) =>
@@ -84,6 +86,7 @@ function defineRoute(kind: RouteKind, versions: Resource['versions']): Resource<
         ),
       listener: listenerKeys,
     },
+    provides: { publicNames: {} },
     limit: {
       unit: 'combinations of a parent, a hostname and a match',
       perObject: 5000,
@@ -148,8 +151,7 @@ function transform(kind: RouteKind, route: Route): RouteRecord {
       rules.every(
         ({ backendRefs, filters }) => !backendRefs?.length && filters?.some(({ type }) => type === 'RequestRedirect'),
       ),
-    acmeSolver:
-      metadata?.labels?.[ACME_SOLVER_LABEL] === 'true' && paths.every(({ path }) => path.startsWith(ACME_PATH)),
+    acmeSolver: solvesChallenges(metadata, paths),
   });
 }
 

@@ -4,30 +4,20 @@ import {
   distinctNames,
   type Ignored,
   type PublicName,
-  publicNameKeys,
   type RecordRequests,
   withUnpublished,
 } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
 import { boundedKey, sizeOfText } from '../../dns/sizes.js';
 import { type Targets, targetsFrom } from '../../dns/targets.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { metadata, record } from '../../meta/object.js';
 import { anything, fields, list, type Parsed, text } from '../../meta/schema.js';
 import { quoted } from '../../text/quoted.js';
-import { ACME_PATH, ACME_SOLVER_LABEL, pathKey, type ServedPath } from '../http-paths.js';
+import { solvesChallenges } from '../http-paths.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
+import { type Controller, type Publisher, publisherIndexes, toController } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
-
-export interface IngressRecord extends ObjectRecord<'Ingress'>, RecordRequests {
-  readonly loadBalancer: LoadBalancer;
-  /** Ingresses with the same one are served together. It is the class, where that has one load balancer for all. */
-  readonly controller: string;
-  /** Empty for a canary, which shares another's paths on purpose. */
-  readonly paths: readonly (ServedPath & { readonly host: string })[];
-  readonly canary: boolean;
-  readonly acmeSolver: boolean;
-}
 
 const schema = fields({
   metadata,
@@ -51,7 +41,7 @@ export const ingresses = defineResource({
   ruleset: 2,
   matchCondition: changes('spec', 'metadata.annotations', 'metadata.labels'),
   schema,
-  transform(ingress: Ingress): IngressRecord {
+  transform(ingress: Ingress): Publisher<'Ingress'> {
     const { metadata, spec, status } = ingress;
     const annotations = metadata?.annotations ?? {};
     const className = boundedKey(spec?.ingressClassName ?? annotations['kubernetes.io/ingress.class'] ?? '');
@@ -62,22 +52,12 @@ export const ingresses = defineResource({
     return record('Ingress', metadata, {
       ...requests,
       loadBalancer: { targets, className, moves: moves(className, targets, ingress) },
-      controller: controllerOf(className, ingress),
-      paths: canary ? [] : paths,
-      canary,
-      acmeSolver:
-        metadata?.labels?.[ACME_SOLVER_LABEL] === 'true' &&
-        paths.length > 0 &&
-        paths.every(({ path }) => path.startsWith(ACME_PATH)) &&
-        requests.recordSets.every((set) => set.targets.size === 0),
+      controller: { kind: 'ingress class', name: controllerOf(className, ingress), paths: canary ? [] : paths, canary },
+      acmeSolver: solvesChallenges(metadata, paths) && requests.recordSets.every((set) => set.targets.size === 0),
     });
   },
-  indexes: {
-    publicName: publicNameKeys,
-    path: ({ paths }) => paths.map((path) => pathKey(path.host, path)),
-    // Only those with an address, from which a new Ingress's is foretold.
-    controller: ({ controller, loadBalancer }) => (loadBalancer.targets.size > 0 ? [controller] : []),
-  },
+  indexes: publisherIndexes,
+  provides: { publicNames: { destinationOf: toController } },
   limit: {
     unit: 'hosts, paths and targets',
     perObject: 4000,
@@ -96,6 +76,7 @@ function moves(className: string, targets: Targets, { metadata }: Ingress): Load
   return targets.size === 0 && className === 'alb' ? 'perhaps' : movesByStatus(targets);
 }
 
+/** Ingresses with the same one are served together. It is the class, where that has one load balancer for all. */
 function controllerOf(className: string, { metadata }: Ingress): string {
   // Google Cloud makes a load balancer for each Ingress, and AWS one for each group.
   if (className === 'gce' || className === 'gce-internal') {
@@ -141,7 +122,7 @@ function unknownSource(annotations: Annotations): Ignored[] {
   ];
 }
 
-function pathsOf({ spec }: Ingress): IngressRecord['paths'] {
+function pathsOf({ spec }: Ingress): Controller['paths'] {
   return (spec?.rules ?? []).flatMap(({ host, http }, i) => {
     if (!host) return [];
     const name = canonicalName(host);

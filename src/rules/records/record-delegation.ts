@@ -1,11 +1,10 @@
 import { isDnsLabel } from '../../dns/names.js';
 import { isWildcard } from '../../dns/wildcards.js';
 import type { PublicName } from '../../dns/external-dns.js';
-import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
+import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
 import { domainsOf, reservedDomainOf } from '../../policy/sections/public-names.js';
-import { gateways } from '../../resources/gateway/gateway.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
@@ -23,7 +22,7 @@ export const recordDelegation = defineRule({
       'cluster DNS, as Knative does. Without `reservedDomains` the rule finds nothing.',
     fix: "Choose a name in one of the namespace's domains. In the policy, add a domain or an entry of `recordGrants`.",
   },
-  subjects: [...publishers, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: publicNameInputs },
   check(change, context) {
@@ -51,7 +50,7 @@ export const recordDelegation = defineRule({
               ? `${name} is in ${reserved.domain}, which the policy reserves for ${owners}.`
               : `${name} is outside the domains that the policy gives to namespace ${namespace}.`,
           fix: isForCertificate
-            ? 'external-dns publishes TLS hosts too. List only the hosts that this Ingress serves.'
+            ? `external-dns publishes TLS hosts too. List only the hosts that this ${change.kind} serves.`
             : `${choose}, or ask for a record grant in the policy.`,
         };
       }),

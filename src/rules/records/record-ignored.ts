@@ -2,8 +2,7 @@ import { canonicalAddress } from '../../dns/address.js';
 import type { Ignored, RecordSet } from '../../dns/external-dns.js';
 import { hostnamesIn, haveSameValues } from '../../dns/targets.js';
 import { publicationsBy } from '../../model/public-names/publications.js';
-import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
-import { gateways } from '../../resources/gateway/gateway.js';
+import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { isRoute, type RouteRecord } from '../../resources/gateway/routes.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
@@ -21,7 +20,7 @@ export const recordIgnored = defineRule({
       'warnings, as what external-dns accepts differs between its releases.',
     fix: 'Correct the value, as the message says.',
   },
-  subjects: [...publishers, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: publicNameInputs },
   check({ record }, context) {

@@ -6,8 +6,7 @@ import { whyClashing } from '../../model/public-names/cnames.js';
 import { makesRecord, pointsElsewhere, rivalsInNamespace } from '../../model/public-names/conflicts.js';
 import { whyNoRoomForOwner } from '../../model/public-names/ownership-record.js';
 import type { Publication } from '../../model/public-names/publications.js';
-import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
-import { gateways } from '../../resources/gateway/gateway.js';
+import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
@@ -31,7 +30,7 @@ export const recordInvalid = defineRule({
       'clashing targets that Services and DNSEndpoints state.',
     fix: `Correct the name. ${ONE_TARGET}`,
   },
-  subjects: [...publishers, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: publicNameInputs },
   check(change, context) {

@@ -1,7 +1,5 @@
 import { addressesIn } from '../../dns/targets.js';
-import { services } from '../../resources/core/service.js';
-import { gateways } from '../../resources/gateway/gateway.js';
-import { ingresses } from '../../resources/networking/ingress.js';
+import { providers } from '../../model/public-names/publishers.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 import { onePerKey } from './shared.js';
 
@@ -23,7 +21,7 @@ export const recordPinned = defineRule({
       'a hostname that spells out an address; and a name of your own that the status shows in place of a fixed address.',
     fix: WAYS_OUT,
   },
-  subjects: [services, ingresses, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
   inputs: { required: [] },
   check({ record }) {

@@ -3,20 +3,18 @@ import { describeParty } from '../../model/context.js';
 import { makesRecord, pointsElsewhere, rivalsOf } from '../../model/public-names/conflicts.js';
 import { sharedPaths } from '../../model/public-names/paths.js';
 import type { Publication } from '../../model/public-names/publications.js';
-import { type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
+import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { nearestWildcard, takesFromWildcard } from '../../model/public-names/wildcards.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
-import { namespaces } from '../../resources/core/namespace.js';
-import { services } from '../../resources/core/service.js';
-import { dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
-import { gateways } from '../../resources/gateway/gateway.js';
-import { isRoute, routes } from '../../resources/gateway/routes.js';
-import { ingresses } from '../../resources/networking/ingress.js';
+import type { Publisher } from '../../resources/public-names.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { type Judged, judgedPublications, onePerKey, rulesetFor } from './shared.js';
+import { judgedPublications, onePerKey, rulesetFor } from './shared.js';
+
+/** Every installation may read these. Without a later kind, the rule still judges by the others. */
+const REQUIRED = providers.filter(({ ruleset }) => ruleset === 1);
 
 export const recordTakeover = defineRule({
   id: 'record-takeover',
@@ -33,9 +31,9 @@ export const recordTakeover = defineRule({
       'Choose another name, or give each object a `set-identifier` of its own. In the policy, list the name under ' +
       '`recordGrants`, or the class under `horizons`.',
   },
-  subjects: [...publishers, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
-  inputs: { required: [services, dnsEndpoints], optional: [ingresses, ...routes, gateways, namespaces] },
+  inputs: { required: REQUIRED, optional: publicNameInputs.filter((one) => !REQUIRED.some(({ id }) => id === one.id)) },
   check: (change, context) =>
     onePerKey([
       ...judgedPublications(change, context).flatMap(
@@ -100,8 +98,7 @@ function takenFromWildcard(own: Publication, context: PublicNameContext): Violat
   };
 }
 
-function takenPaths(record: Judged['record'], context: PublicNameContext): Violation[] {
-  if (record.kind !== 'Ingress' && !isRoute(record)) return [];
+function takenPaths(record: Publisher, context: PublicNameContext): Violation[] {
   const stands = (other: ObjectRecord, host: string): boolean =>
     other.namespace !== record.namespace && claimStands(host, record.namespace, context)(other);
   return sharedPaths(record, stands, context).map(({ host, path, on, other }) => ({

@@ -2,19 +2,19 @@
 import type { ObjectRecord } from '../../meta/object.js';
 import type { Change } from '../../model/context.js';
 import { type Publication, publicationsBy } from '../../model/public-names/publications.js';
-import type { PublicNameContext, Publisher } from '../../model/public-names/publishers.js';
+import { providerOf, type PublicNameContext } from '../../model/public-names/publishers.js';
 import type { Ruleset } from '../../policy/rulesets.js';
-import type { GatewayRecord } from '../../resources/gateway/gateway.js';
+import type { Publisher } from '../../resources/public-names.js';
 import type { Violation } from '../rule.js';
 
 export interface Judged {
-  readonly record: Publisher | GatewayRecord;
+  readonly record: Publisher;
   readonly operation: Change['operation'];
 }
 
 /** A write to a Gateway can give its routes new names. An audit finds those on the routes. */
 export function judgedPublications({ record, operation }: Judged, context: PublicNameContext): readonly Publication[] {
-  return record.kind === 'Gateway' && operation === 'AUDIT' ? [] : publicationsBy(context, record);
+  return operation === 'AUDIT' && providerOf(record).throughRoutes ? [] : publicationsBy(context, record);
 }
 
 /** Ruleset 1 knew only of Services and DNSEndpoints. */

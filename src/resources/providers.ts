@@ -1,0 +1,23 @@
+// Every resource that declares what it `provides`. Rules take their subjects from here.
+import { services } from './core/service.js';
+import { dnsEndpoints } from './external-dns/dns-endpoint.js';
+import { gateways } from './gateway/gateway.js';
+import { routes } from './gateway/routes.js';
+import { ingresses } from './networking/ingress.js';
+import type { Publisher, publisherIndexes } from './public-names.js';
+import type { Provides, Resource } from './resource.js';
+
+const PROVIDERS = [services, dnsEndpoints, ingresses, ...routes, gateways] as const;
+
+/** The records and indexes that go with each thing that can be provided. */
+export interface Providers extends Record<keyof Provides, Resource> {
+  readonly publicNames: Resource<
+    Publisher,
+    Record<keyof typeof publisherIndexes, Resource<Publisher>['indexes'][string]>
+  >;
+}
+
+export function providersOf<K extends keyof Provides>(what: K): readonly Providers[K][] {
+  const all: readonly Providers[keyof Provides][] = PROVIDERS;
+  return all.filter(({ provides }) => provides?.[what]);
+}

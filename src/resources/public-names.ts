@@ -1,0 +1,62 @@
+// What a kind declares in order to provide public names. The record rules know no more of it than this.
+import { type PublicName, publicNameKeys, type RecordRequests } from '../dns/external-dns.js';
+import { NO_TARGETS, type Targets } from '../dns/targets.js';
+import type { ObjectRecord } from '../meta/object.js';
+import { pathKey, type ServedPath } from './http-paths.js';
+import type { LoadBalancer } from './load-balancer.js';
+
+/** What receives a name's traffic. Two names with the same one agree, even before it has an address. */
+export interface Frontend {
+  /** In words, such as `load balancer` or `ingress class`. */
+  readonly kind: string;
+  /** Empty for the default one, which could be any other of its kind. */
+  readonly name: string;
+}
+
+export interface Destination {
+  /** Empty while they are unknown: before a load balancer has a status, or for a name that follows Nodes or pods. */
+  readonly targets: Targets;
+  readonly frontend: Frontend | undefined;
+}
+
+/** The record of a kind that provides public names. */
+export interface Publisher<K extends string = string> extends ObjectRecord<K>, RecordRequests {
+  readonly loadBalancer?: LoadBalancer | undefined;
+  /** Set where a controller serves the object's hosts together with those of others, as it does an Ingress's. */
+  readonly controller?: Controller;
+  /** It is cert-manager's stand-in for a host, which lasts for one challenge. */
+  readonly acmeSolver?: boolean;
+}
+
+export interface Controller extends Frontend {
+  /** What the object asks it to serve. */
+  readonly paths: readonly (ServedPath & { readonly host: string })[];
+  /** The object shares another's hosts on purpose. It then has no paths of its own. */
+  readonly canary?: boolean;
+}
+
+export interface PublicNameProvider<R> {
+  /** Where a name goes that has no `target`. Without this, nowhere, or to the Gateways that a route is attached to. */
+  destinationOf?(record: R, name: PublicName): Destination;
+  /** Whether the object may be what exposes an ingress controller or a Gateway. */
+  isProxy?(record: R): boolean;
+  /** It publishes nothing itself, but gives its hostnames and targets to the routes that are attached to it. */
+  readonly throughRoutes?: true;
+}
+
+export const NO_DESTINATION: Destination = { targets: NO_TARGETS, frontend: undefined };
+
+/** A `destinationOf` for kinds whose status shows their controller's address. */
+export function toController({ loadBalancer, controller }: Publisher): Destination {
+  return { targets: loadBalancer?.targets ?? NO_TARGETS, frontend: controller };
+}
+
+/** Every provider has these. */
+export const publisherIndexes = {
+  publicName: (record: Publisher): readonly string[] => publicNameKeys(record),
+  path: ({ controller }: Publisher): readonly string[] =>
+    controller?.paths.map((path) => pathKey(path.host, path)) ?? [],
+  // Only those with an address, from which a new object's is foretold.
+  controller: ({ controller, loadBalancer }: Publisher): readonly string[] =>
+    controller && loadBalancer?.targets.size ? [controller.name] : [],
+};
