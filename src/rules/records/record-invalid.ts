@@ -10,7 +10,7 @@ import { providers, publicNameInputs, type PublicNameContext } from '../../model
 import { isRoute } from '../../resources/gateway/routes.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { hasOwnTargets, judgedPublications, onePerKey, rulesetFor } from './shared.js';
+import { against, judgedPublications, onePerKey } from './shared.js';
 
 const ONE_TARGET =
   'Keep one hostname as the only target. To share the name, give each target its own set-identifier and a routing policy.';
@@ -26,8 +26,7 @@ export const recordInvalid = defineRule({
       'and external-dns drops others. These are errors within one object. A clash between two objects of a namespace ' +
       "is a warning, since they may be meant for different zones. So is a record that a load balancer's status " +
       "implies, and a name that leaves no room for the prefix of external-dns's ownership record. Underscores, a " +
-      'leading wildcard, and a Route 53 alias beside other types are valid. Ruleset 1 covers malformed names and ' +
-      'clashing targets that Services and DNSEndpoints state.',
+      'leading wildcard, and a Route 53 alias beside other types are valid.',
     fix: `Correct the name. ${ONE_TARGET}`,
   },
   subjects: providers,
@@ -47,8 +46,8 @@ export const recordInvalid = defineRule({
   },
 });
 
-function targetField(own: Publication): string {
-  return hasOwnTargets(own) ? own.set.targetField : own.field;
+function targetField({ set, attachment, field }: Publication): string {
+  return set.targets.size > 0 && !attachment ? set.targetField : field;
 }
 
 function malformed({ name, field }: Pick<PublicName, 'name' | 'field'>): Violation[] {
@@ -127,8 +126,7 @@ function clashInNamespace(own: Publication, context: PublicNameContext): Violati
     severity: 'warning',
     message: `With ${formatRef(rival.publisher)}, ${own.name} ${whyClashing([own, rival]) ?? ''}.`,
     fix: ONE_TARGET,
-    conflictsWith: rival.publisher,
-    ruleset: hasOwnTargets(own) && hasOwnTargets(rival) ? rulesetFor(own.publisher, rival.publisher) : 2,
+    ...against(rival.publisher, 2),
   };
 }
 

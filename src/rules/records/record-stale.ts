@@ -1,21 +1,20 @@
 import { leadsToHost } from '../../dns/targets.js';
 import { staleNames } from '../../model/public-names/public-records.js';
-import { loadBalancerOf, type Publication, publicationsBy } from '../../model/public-names/publications.js';
+import { type Publication, publicationsBy } from '../../model/public-names/publications.js';
 import { publicNameInputs, publishers } from '../../model/public-names/publishers.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation } from '../rule.js';
-import { hasOwnTargets, onePerKey } from './shared.js';
+import { onePerKey } from './shared.js';
 
 export const recordStale = defineRule({
   id: 'record-stale',
-  ruleset: 1,
+  ruleset: 2,
   docs: {
     summary: 'A public name resolves to an address that none of its load balancers has.',
     why:
       'Traffic to that address is lost, or reaches whoever has it now. Only `dnsguard audit --resolve` looks: admission ' +
       "never makes a DNS query. A name behind a proxy or a CDN resolves to that one's addresses, and needs an exemption, " +
-      'unless it is marked `cloudflare-proxied`. Ruleset 1 covers LoadBalancer Services, and the targets that Services ' +
-      'and DNSEndpoints state.',
+      'unless it is marked `cloudflare-proxied`.',
     fix: 'Remove any pinned addresses so that the record follows the load balancer, and check that external-dns is syncing.',
   },
   subjects: publishers,
@@ -44,6 +43,5 @@ function violation(own: Publication, address: string, current: readonly string[]
     address,
     message: `${own.name} resolves to ${address}, but ${now}.`,
     fix: 'Remove any pinned addresses, and check that external-dns is syncing.',
-    ruleset: hasOwnTargets(own) || loadBalancerOf(own) ? 1 : 2,
   };
 }

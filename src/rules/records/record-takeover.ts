@@ -11,7 +11,7 @@ import { reservedDomainOf } from '../../policy/sections/public-names.js';
 import type { Publisher } from '../../resources/public-names.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { judgedPublications, onePerKey, rulesetFor } from './shared.js';
+import { against, judgedPublications, onePerKey } from './shared.js';
 
 /** Every installation may read these. Without a later kind, the rule still judges by the others. */
 const REQUIRED = providers.filter(({ ruleset }) => ruleset === 1);
@@ -25,8 +25,8 @@ export const recordTakeover = defineRule({
       "To external-dns a name has no owner. It merges two namespaces' A records, and a newcomer's A record displaces " +
       "a CNAME, so either takes some or all of the other's traffic. So does the same host and path on one ingress " +
       "class or Gateway, and a specific name under another namespace's wildcard. It is a warning, because " +
-      'migrations do this on purpose. An audit reports the younger object. Ruleset 1 covers one name in two Services ' +
-      'or DNSEndpoints. [Public names](public-names.md#ownership) lists what passes.',
+      'migrations do this on purpose. An audit reports the younger object. ' +
+      '[Public names](public-names.md#ownership) lists what passes.',
     fix:
       'Choose another name, or give each object a `set-identifier` of its own. In the policy, list the name under ' +
       '`recordGrants`, or the class under `horizons`.',
@@ -55,14 +55,11 @@ function claimStands(name: string, namespace: string, context: PublicNameContext
 }
 
 function takenRecord(own: Publication, context: PublicNameContext): Violation | undefined {
+  if (!makesRecord(own)) return undefined;
   const stands = claimStands(own.name, own.publisher.namespace, context);
-  const rivals = rivalsOf(own, context).filter(
-    (other) =>
-      stands(other.publisher) &&
-      (isInRuleset1(own, other) || (makesRecord(own) && makesRecord(other))) &&
-      pointsElsewhere(own, other, context),
+  const rival = rivalsOf(own, context).find(
+    (other) => stands(other.publisher) && makesRecord(other) && pointsElsewhere(own, other, context),
   );
-  const [rival] = rivals;
   if (!rival) return undefined;
   const other = describeParty(rival.publisher, own.publisher, context.policy);
   return {
@@ -71,13 +68,8 @@ function takenRecord(own: Publication, context: PublicNameContext): Violation | 
     severity: 'warning',
     message: `${own.name} is already published by ${other}; its traffic would be split or taken over.`,
     fix: `Choose another name, give each a set-identifier of its own, ${OR_GRANT}`,
-    conflictsWith: rival.publisher,
-    ruleset: rivals.some((one) => isInRuleset1(own, one)) ? 1 : 2,
+    ...against(rival.publisher, own.set.identifier === '' ? 1 : 2),
   };
-}
-
-function isInRuleset1(own: Publication, other: Publication): boolean {
-  return rulesetFor(own.publisher, other.publisher) === 1 && (own.set.identifier === '' || other.set.identifier === '');
 }
 
 function takenFromWildcard(own: Publication, context: PublicNameContext): Violation | undefined {
@@ -93,8 +85,7 @@ function takenFromWildcard(own: Publication, context: PublicNameContext): Violat
     severity: 'warning',
     message: `${own.name} is under ${wildcard.name}, which belongs to ${other}, and would take that name's traffic from it.`,
     fix: `Choose another name, ${OR_GRANT}`,
-    conflictsWith: wildcard.publisher,
-    ruleset: 2,
+    ...against(wildcard.publisher, 2),
   };
 }
 
@@ -107,7 +98,6 @@ function takenPaths(record: Publisher, context: PublicNameContext): Violation[] 
     severity: 'warning',
     message: `${describeParty(other, record, context.policy)} already serves ${quoted(host + path.path)} on ${on}, and only one of the two would get its requests.`,
     fix: `Choose another host${path.path === '' ? '' : ' or path'}, ${OR_GRANT}`,
-    conflictsWith: other,
-    ruleset: 2,
+    ...against(other, 2),
   }));
 }

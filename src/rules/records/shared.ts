@@ -1,8 +1,7 @@
 // What the record rules have in common.
-import type { ObjectRecord } from '../../meta/object.js';
 import type { Change } from '../../model/context.js';
 import { type Publication, publicationsBy } from '../../model/public-names/publications.js';
-import { providerOf, type PublicNameContext } from '../../model/public-names/publishers.js';
+import { providerOf, type PublicNameContext, resourceOf } from '../../model/public-names/publishers.js';
 import type { Ruleset } from '../../policy/rulesets.js';
 import type { Publisher } from '../../resources/public-names.js';
 import type { Violation } from '../rule.js';
@@ -17,14 +16,10 @@ export function judgedPublications({ record, operation }: Judged, context: Publi
   return operation === 'AUDIT' && providerOf(record).throughRoutes ? [] : publicationsBy(context, record);
 }
 
-/** Ruleset 1 knew only of Services and DNSEndpoints. */
-export function rulesetFor(...records: readonly ObjectRecord[]): Ruleset {
-  return records.every(({ kind }) => kind === 'Service' || kind === 'DNSEndpoint') ? 1 : 2;
-}
-
-/** Whether the object itself gives the targets, in its `target` annotation or in a DNSEndpoint's `targets`. */
-export function hasOwnTargets({ set, attachment }: Publication): boolean {
-  return set.targets.size > 0 && !attachment;
+/** A conflict with another object. It belongs to the ruleset that first read that kind, if that is the later one. */
+export function against(other: Publisher, since: Ruleset): Pick<Violation, 'conflictsWith' | 'ruleset'> {
+  const { ruleset } = resourceOf(other);
+  return { conflictsWith: other, ruleset: ruleset > since ? ruleset : since };
 }
 
 /** An object may have a name several times over: for each Gateway, annotation prefix or set identifier. */

@@ -60,7 +60,7 @@ describe.each(PAIRS)('a name of a %s, and a %s of another namespace', (owner, ne
   test('is denied by strict mode under ruleset 1 only if both kinds were read then', () => {
     const objects = pair(NAME, undefined);
     const wasRead = [owner, newcomer].every((kind) => kind === 'Service' || kind === 'DNSEndpoint');
-    expect(world(objects.slice(0, -1), { mode: 'strict' }).apply(objects.at(-1))).toMatchObject([
+    expect(world(objects.slice(0, -1), { mode: 'strict', ruleset: 1 }).apply(objects.at(-1))).toMatchObject([
       { action: wasRead ? 'deny' : 'warn' },
     ]);
     expect(lastOf(objects, { mode: 'strict' })).toEqual(['deny record-takeover']);
@@ -340,8 +340,14 @@ describe('between namespaces', () => {
     const weighted = (path, id) => balanced(path, NAME, { annotations: { 'set-identifier': id } });
     const crowd = Array.from({ length: 200 }, (_, i) => weighted(`team-${i}/x`, `id-${i}`));
     expect(latest(crowd).apply(weighted('b/x', 'id-199'))).toMatchObject([{ other: { namespace: 'team-199' } }]);
-    expect(outcomes(world(crowd, { mode: 'strict' }).apply(weighted('b/x', 'id-199')))).toEqual(TAKEOVER);
+    expect(outcomes(world(crowd, { mode: 'strict', ruleset: 1 }).apply(weighted('b/x', 'id-199')))).toEqual(TAKEOVER);
     expect(lastOf([...crowd, weighted('b/x', 'id-200')])).toEqual([]);
+  });
+
+  test("a chart's copy of the annotation on a ClusterIP Service takes nothing, and holds nothing", () => {
+    const objects = [balanced('a/x', NAME, { at: IP1 }), balanced('b/x', NAME, { type: 'ClusterIP' })];
+    expect(lastOf(objects)).toEqual([]);
+    expect(lastOf(objects.toReversed())).toEqual([]);
   });
 
   test("a namespace's own crowd does not hide another's object", () => {
