@@ -68,14 +68,14 @@ function hostAfterNumbers(target: string, count: number): string | undefined {
   return isValid ? host : undefined;
 }
 
-interface Endpoint {
+interface RequestedRecord {
   readonly name: string;
   readonly type: string;
   readonly targets: readonly string[];
   readonly alias: string;
 }
 
-interface Skipped {
+interface SkipReason {
   /** Within the endpoint. */
   readonly field: string;
   readonly reason: string;
@@ -83,7 +83,7 @@ interface Skipped {
 }
 
 /** One fault makes external-dns skip a DNSEndpoint's whole endpoint. */
-export function whyEndpointSkipped({ name, type, targets, alias }: Endpoint): Skipped | undefined {
+export function whyEndpointSkipped({ name, type, targets, alias }: RequestedRecord): SkipReason | undefined {
   if (!/^[A-Z][A-Z\d]*$/.test(type)) {
     const reason = type === '' ? 'it has no recordType' : `${quoted(type)} is not a record type`;
     return { field: 'recordType', reason, fix: 'Give the type in capitals, such as A or CNAME.' };

@@ -24,8 +24,8 @@ export function publicCnameTarget(publication: Publication, clusterDomain: strin
 export function namesToResolve(cache: Cache, policy: Policy): string[] {
   const names = new Set<string>();
   for (const [name, publications] of everyPublication({ cache, policy, now: Date.now() })) {
-    const destination = destinationOf(name, publications);
-    if (destination) for (const one of [name, ...destination.hostnames]) names.add(one);
+    const expected = expectedAnswer(name, publications);
+    if (expected) for (const one of [name, ...expected.hostnames]) names.add(one);
     for (const publication of publications) {
       const target = publicCnameTarget(publication, policy.clusterDomain);
       if (target !== undefined) names.add(target);
@@ -46,12 +46,12 @@ export const staleNames = memoize((context: PublicNameContext): ReadonlyMap<stri
   const found = new Map<string, StaleName>();
   for (const [name, publications] of everyPublication(context)) {
     const resolved = answers.get(name) ?? [];
-    const destination = resolved.length > 0 ? destinationOf(name, publications) : undefined;
+    const expected = resolved.length > 0 ? expectedAnswer(name, publications) : undefined;
     // A look-up that failed proves nothing.
-    if (!destination?.hostnames.every((hostname) => answers.has(hostname))) continue;
+    if (!expected?.hostnames.every((hostname) => answers.has(hostname))) continue;
     const current = new Set([
-      ...canonicalAddresses(destination.addresses.flatMap(addressesIn)),
-      ...destination.hostnames.flatMap((hostname) => answers.get(hostname) ?? []),
+      ...canonicalAddresses(expected.addresses.flatMap(addressesIn)),
+      ...expected.hostnames.flatMap((hostname) => answers.get(hostname) ?? []),
     ]);
     found.set(name, { stale: resolved.filter((address) => !current.has(address)), current: [...current] });
   }
@@ -69,13 +69,13 @@ function everyPublication(context: PublicNameContext): Map<string, Publication[]
 }
 
 /** A name ought to resolve to the addresses among these targets, and to whatever these hostnames resolve to. */
-interface Destination {
+interface ExpectedAnswer {
   readonly addresses: readonly Targets[];
   readonly hostnames: readonly string[];
 }
 
 /** Undefined where that can't be told. */
-function destinationOf(name: string, publications: readonly Publication[]): Destination | undefined {
+function expectedAnswer(name: string, publications: readonly Publication[]): ExpectedAnswer | undefined {
   if (whyMalformed(name) || publications.some(isUnknowable)) return undefined;
   const own = publications.map(({ targets }) => targets).filter(leadsToHost);
   const balancers = publications.flatMap((publication) => loadBalancerOf(publication) ?? []);

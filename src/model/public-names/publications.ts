@@ -11,7 +11,7 @@ import type { LoadBalancer } from '../../resources/load-balancer.js';
 import { type Destination, NO_DESTINATION, type Publisher } from '../../resources/public-names.js';
 import { memoize } from '../memoize.js';
 import { type Attachment, attachmentsOf, inheritorsOf } from './attachments.js';
-import { oldestWith, providerOf, providers, type PublicNameContext, publishers, requestsFor } from './publishers.js';
+import { oldestWith, providerOf, providers, type PublicNameContext, publishers, mentionsOf } from './publishers.js';
 
 /** One name of one object. A route has one for each Gateway. */
 export interface Publication extends PublicName, Destination {
@@ -100,7 +100,7 @@ function byAge(a: Publisher, b: Publisher): number {
 }
 
 function* listedBy(record: Publisher, key: string, context: PublicNameContext): Generator<Publication> {
-  for (const { publicName, set } of requestsFor(record, key)) {
+  for (const { publicName, set } of mentionsOf(record, key)) {
     if (!isRoute(record)) yield ofObject(record, publicName, set, context);
     else {
       for (const attachment of attachmentsOf(context, record)) {
@@ -124,8 +124,8 @@ function* inherited(gateway: GatewayRecord, listener: Listener, context: PublicN
   const wider = [ANY_HOST, ...wildcardsOver(listener.hostname)];
   for (const attachment of inheritorsOf(gateway, listener, context)) {
     const { route } = attachment;
-    const [request] = requestsFor(route, wider.find((wildcard) => requestsFor(route, wildcard).length > 0) ?? ANY_HOST);
-    if (request) yield ofRoute(attachment, fromListener(listener.hostname, request.publicName), request.set, context);
+    const [mention] = mentionsOf(route, wider.find((wildcard) => mentionsOf(route, wildcard).length > 0) ?? ANY_HOST);
+    if (mention) yield ofRoute(attachment, fromListener(listener.hostname, mention.publicName), mention.set, context);
   }
 }
 

@@ -54,29 +54,29 @@ export function oldestWith<S extends Input>(
 }
 
 /** One mention of a name in an object. */
-interface Request {
+interface Mention {
   readonly publicName: PublicName;
   readonly set: RecordSet;
 }
 
 // An object may have thousands of names, and each of them is looked up in it.
-const requestsByKey = new WeakMap<Publisher, ReadonlyMap<string, readonly Request[]>>();
+const mentionsByKey = new WeakMap<Publisher, ReadonlyMap<string, readonly Mention[]>>();
 /** For an object with no more than this, an index is quick to make again, and would double its memory. */
 const FEW_NAMES = 4;
 
-/** The object's requests under one key of the `publicName` index. */
-export function requestsFor(publisher: Publisher, key: string): readonly Request[] {
-  let byKey = requestsByKey.get(publisher);
+/** The object's mentions under one key of the `publicName` index. */
+export function mentionsOf(publisher: Publisher, key: string): readonly Mention[] {
+  let byKey = mentionsByKey.get(publisher);
   if (!byKey) {
-    byKey = indexRequests(publisher);
-    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) requestsByKey.set(publisher, byKey);
+    byKey = indexMentions(publisher);
+    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) mentionsByKey.set(publisher, byKey);
   }
   return byKey.get(key) ?? [];
 }
 
-function indexRequests({ recordSets }: Publisher): Map<string, Request[]> {
-  const byKey = new Map<string, Request[]>();
-  const add = (key: string, request: Request): unknown => byKey.get(key)?.push(request) ?? byKey.set(key, [request]);
+function indexMentions({ recordSets }: Publisher): Map<string, Mention[]> {
+  const byKey = new Map<string, Mention[]>();
+  const add = (key: string, mention: Mention): unknown => byKey.get(key)?.push(mention) ?? byKey.set(key, [mention]);
   for (const set of recordSets) {
     for (const publicName of set.names) {
       add(publicName.name, { publicName, set });

@@ -20,7 +20,7 @@ import { isInForce, matchesAny } from '../matching.js';
 const EVERY_DOMAIN = '*';
 const OWN_LABEL = '{namespace}';
 
-const reservation = mapping({
+const domainEntry = mapping({
   domains: some(
     matching(
       'a lower-case domain name without a final dot, which may start with {namespace}; or * for all others',
@@ -40,7 +40,7 @@ const horizon = mapping({
 export const publicNameKeys = {
   reservedDomains: key(
     'Domains in which only these namespaces may publish or serve names. Those namespaces must then keep to their domains.',
-    list(reservation),
+    list(domainEntry),
     [],
   ),
   recordGrants: key(
@@ -67,10 +67,10 @@ export const publicNameKeys = {
   ),
 };
 
-export type Reservation = Parsed<typeof reservation>;
+export type DomainEntry = Parsed<typeof domainEntry>;
 
 interface Settings {
-  readonly reservedDomains: readonly Reservation[];
+  readonly reservedDomains: readonly DomainEntry[];
   readonly horizons: readonly Parsed<typeof horizon>[];
 }
 
@@ -115,10 +115,10 @@ export function domainsOf(namespace: string, { reservedDomains }: Settings, now:
     .flatMap(({ domains }) => domains.map((domain) => domain.replace(OWN_LABEL, namespace)));
 }
 
-type DomainIndex = ReadonlyMap<string, readonly { readonly entry: Reservation }[]>;
-const indexes = new WeakMap<readonly Reservation[], DomainIndex>();
+type DomainIndex = ReadonlyMap<string, readonly { readonly entry: DomainEntry }[]>;
+const indexes = new WeakMap<readonly DomainEntry[], DomainIndex>();
 
-function indexOf(entries: readonly Reservation[]): DomainIndex {
+function indexOf(entries: readonly DomainEntry[]): DomainIndex {
   const index =
     indexes.get(entries) ??
     groupBy(

@@ -49,7 +49,7 @@ export const dnsEndpoints = defineResource({
   },
 });
 
-interface Endpoint {
+interface EndpointEntry {
   readonly field: string;
   readonly name: string;
   readonly type: string;
@@ -60,7 +60,7 @@ interface Endpoint {
   readonly proxied: boolean;
 }
 
-function endpointOf(given: Parsed<typeof endpointSchema>, index: number): Endpoint {
+function endpointOf(given: Parsed<typeof endpointSchema>, index: number): EndpointEntry {
   const option = (key: RegExp): string => given.providerSpecific?.find(({ name }) => key.test(name ?? ''))?.value ?? '';
   return {
     field: `spec.endpoints[${index}]`,
@@ -75,7 +75,7 @@ function endpointOf(given: Parsed<typeof endpointSchema>, index: number): Endpoi
 }
 
 /** The endpoints of one name and identifier, whatever their types. */
-function recordSetOf(endpoints: readonly [Endpoint, ...Endpoint[]]): RecordSet {
+function recordSetOf(endpoints: readonly [EndpointEntry, ...EndpointEntry[]]): RecordSet {
   const [{ name, field, identifier }] = endpoints;
   const cname = endpoints.find(({ type }) => type === 'CNAME') ?? endpoints[0];
   return {
@@ -90,7 +90,7 @@ function recordSetOf(endpoints: readonly [Endpoint, ...Endpoint[]]): RecordSet {
   };
 }
 
-function targetsOf({ type: given, targets }: Endpoint): Target[] {
+function targetsOf({ type: given, targets }: EndpointEntry): Target[] {
   const type = given.toUpperCase();
   return targets.map((text) => {
     const target = targetFor(text);
@@ -98,7 +98,7 @@ function targetsOf({ type: given, targets }: Endpoint): Target[] {
   });
 }
 
-function ignoredIn(endpoint: Endpoint): Ignored[] {
+function ignoredIn(endpoint: EndpointEntry): Ignored[] {
   const { field, name, ttl } = endpoint;
   const skipped = whyEndpointSkipped(endpoint);
   if (skipped) {
