@@ -131,6 +131,26 @@ export default [
     write: () => ingress('tenant/new', 'new.x.io', { tls: ['*.x.io'] }),
   },
   {
+    rule: 'record-takeover',
+    name: "a DNSEndpoint of wildcards, each over another namespace's names",
+    state: (scale) =>
+      times(600 * scale, (index) =>
+        dnsEndpoint(
+          `other/d-${index}`,
+          times(4, (host) => ({
+            dnsName: `${host}.${shortName(index % (400 * scale))}`,
+            recordType: 'A',
+            targets: [address(2)],
+          })),
+        ),
+      ),
+    write: (scale) =>
+      dnsEndpoint(
+        'tenant/d',
+        endpointsOf(scale, (index) => ({ dnsName: `*.${shortName(index)}` })),
+      ),
+  },
+  {
     rule: 'record-conflict',
     name: 'a DNSEndpoint with thousands of set identifiers on one name',
     state: (scale) => times(5, (index) => identifiers(`tenant/d-${index}`, scale)),

@@ -2,7 +2,7 @@
 import { boundedKey, boundedName, sizeOfText } from './sizes.js';
 import { groupTargets, NO_TARGETS, targetFor, type Targets } from './targets.js';
 import { whyTtlIgnored } from './external-dns-checks.js';
-import { ANY_HOST } from './wildcards.js';
+import { ANY_HOST, wildcardsOver } from './wildcards.js';
 
 /** external-dns 0.22 moved from the first prefix to the second, and reads only its own. */
 export const EXTERNAL_DNS_PREFIXES = ['external-dns.alpha.kubernetes.io/', 'external-dns.kubernetes.io/'] as const;
@@ -159,6 +159,33 @@ export function publicNameKeys({ recordSets }: RecordRequests): string[] {
       .filter(({ name }) => name !== ANY_HOST)
       .flatMap(({ name }) => (identifier === '' ? name : [name, publicNameKey(name, identifier)])),
   );
+}
+
+/** One mention of a name in an object. */
+export interface Mention {
+  readonly publicName: PublicName;
+  readonly set: RecordSet;
+}
+
+// Each name has many wildcards over it. These keep what an object adds to an index small.
+const MAX_WILDCARDS = 64;
+const MAX_WILDCARD_LENGTH = 64;
+const MAX_UNDER_WILDCARD = 4;
+
+/** For each wildcard that would cover names of the object, the first few of those. */
+export function mentionsByWildcard({ recordSets }: RecordRequests): Map<string, Mention[]> {
+  const found = new Map<string, Mention[]>();
+  for (const set of recordSets) {
+    for (const publicName of set.names) {
+      for (const wildcard of wildcardsOver(publicName.name)) {
+        if (wildcard.length > MAX_WILDCARD_LENGTH) continue;
+        const mentions = found.get(wildcard) ?? [];
+        if (mentions.length < MAX_UNDER_WILDCARD) mentions.push({ publicName, set });
+        if (found.set(wildcard, mentions).size === MAX_WILDCARDS) return found;
+      }
+    }
+  }
+  return found;
 }
 
 /** What the annotations count against a limit: each name and target that they list, and the length of them all. */

@@ -11,3 +11,11 @@ export function hasPublicSuffix(name: string): boolean {
   const [, suffix = ''] = /\.([^.]+)\.?$/.exec(name) ?? [];
   return COMMON_SUFFIXES.has(suffix);
 }
+
+/** A top-level domain, or a country's domain for registrations, such as `co.uk`. */
+const PUBLIC_SUFFIX_WILDCARD = /^\*\.([^.]+|(co|com|org|net|gov|edu|ac|or|ne|go|gob|gouv|ltd|me)\.[a-z]{2})$/;
+
+/** Such as `*.com`. Nobody owns all that it covers. */
+export function isOnPublicSuffix(wildcard: string): boolean {
+  return PUBLIC_SUFFIX_WILDCARD.test(wildcard);
+}

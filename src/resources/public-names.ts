@@ -1,5 +1,5 @@
 // What a kind declares in order to provide public names. The record rules know no more of it than this.
-import { type PublicName, publicNameKeys, type RecordRequests } from '../dns/external-dns.js';
+import { mentionsByWildcard, type PublicName, publicNameKeys, type RecordRequests } from '../dns/external-dns.js';
 import { NO_TARGETS, type Targets } from '../dns/targets.js';
 import type { ObjectRecord } from '../meta/object.js';
 import { pathKey, type ServedPath } from './http-paths.js';
@@ -54,6 +54,7 @@ export function toController({ loadBalancer, controller }: Publisher): Destinati
 /** Every provider has these. */
 export const publisherIndexes = {
   publicName: (record: Publisher): readonly string[] => publicNameKeys(record),
+  underWildcard: (record: Publisher): readonly string[] => [...mentionsByWildcard(record).keys()],
   path: ({ controller }: Publisher): readonly string[] =>
     controller?.paths.map((path) => pathKey(path.host, path)) ?? [],
   // Only those with an address, from which a new object's is foretold.

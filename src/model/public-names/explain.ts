@@ -1,6 +1,7 @@
 // Who publishes a public name, to what, and who wins.
 import { groupBy } from '../../collections/group-by.js';
 import { canonicalName } from '../../dns/names.js';
+import { isOnPublicSuffix } from '../../dns/public-suffixes.js';
 import { hostnamesIn } from '../../dns/targets.js';
 import { wildcardsOver } from '../../dns/wildcards.js';
 import { formatRef, isOlder, type ObjectRef, refOf } from '../../meta/object.js';
@@ -39,7 +40,7 @@ export interface PublicNameExplanation {
 /** Undefined if nothing publishes or serves the name, or a wildcard over it. */
 export function explainPublicName(asked: string, context: PublicNameContext): PublicNameExplanation | undefined {
   const canonical = canonicalName(asked);
-  for (const name of [canonical, ...wildcardsOver(canonical)]) {
+  for (const name of [canonical, ...wildcardsOver(canonical).filter((one) => !isOnPublicSuffix(one))]) {
     const publications = publicationsOf(context, name);
     if (publications.length === 0) continue;
     const shown = new Set(publications.map(({ publisher }) => publisher)).size;

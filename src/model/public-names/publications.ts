@@ -1,6 +1,12 @@
 // Who publishes a public name, and to where, as external-dns derives it from each kind.
 import { take } from '../../collections/iterables.js';
-import { areReadTogether, distinctNames, type PublicName, type RecordSet } from '../../dns/external-dns.js';
+import {
+  areReadTogether,
+  distinctNames,
+  type Mention,
+  type PublicName,
+  type RecordSet,
+} from '../../dns/external-dns.js';
 import { NO_TARGETS } from '../../dns/targets.js';
 import { ANY_HOST, covers, isWildcard, wildcardsOver } from '../../dns/wildcards.js';
 import { isOlder } from '../../meta/object.js';
@@ -11,7 +17,15 @@ import type { LoadBalancer } from '../../resources/load-balancer.js';
 import { type Destination, NO_DESTINATION, type Publisher } from '../../resources/public-names.js';
 import { memoize } from '../memoize.js';
 import { type Attachment, attachmentsOf, inheritorsOf } from './attachments.js';
-import { oldestWith, providerOf, providers, type PublicNameContext, publishers, mentionsOf } from './publishers.js';
+import {
+  oldestWith,
+  providerOf,
+  providers,
+  type PublicNameContext,
+  publishers,
+  mentionsOf,
+  mentionsUnder,
+} from './publishers.js';
 
 /** One name of one object. A route has one for each Gateway. */
 export interface Publication extends PublicName, Destination {
@@ -85,7 +99,7 @@ const oldestPublications = memoize((context: PublicNameContext, key: string): re
   const inHorizon = new Map<string, number>();
   for (const record of records) {
     if (listed.length >= capacity && record !== outsider) continue;
-    for (const publication of take(listedBy(record, key, context), MAX_COMPARED)) {
+    for (const publication of take(listedBy(record, mentionsOf(record, key), context), MAX_COMPARED)) {
       const count = inHorizon.get(publication.horizon) ?? 0;
       if (count < MAX_COMPARED || record === outsider) listed.push(publication);
       inHorizon.set(publication.horizon, count + 1);
@@ -95,12 +109,27 @@ const oldestPublications = memoize((context: PublicNameContext, key: string): re
   return all.sort((a, b) => byAge(a.publisher, b.publisher));
 });
 
+/** A wildcard is compared with this many names of this many objects of each kind. */
+const MAX_COVERED = 4;
+
+/** Publications of the oldest names that a wildcard covers, oldest first. Never only one namespace's. */
+export const publicationsUnder = memoize((context: PublicNameContext, wildcard: string): readonly Publication[] =>
+  publishers
+    .flatMap((resource) => oldestWith(resource, 'underWildcard', wildcard, context, MAX_COVERED))
+    .sort(byAge)
+    .flatMap((record) => [...take(listedBy(record, mentionsUnder(record, wildcard), context), MAX_COVERED)]),
+);
+
 function byAge(a: Publisher, b: Publisher): number {
   return isOlder(a, b) ? -1 : Number(isOlder(b, a));
 }
 
-function* listedBy(record: Publisher, key: string, context: PublicNameContext): Generator<Publication> {
-  for (const { publicName, set } of mentionsOf(record, key)) {
+function* listedBy(
+  record: Publisher,
+  mentions: readonly Mention[],
+  context: PublicNameContext,
+): Generator<Publication> {
+  for (const { publicName, set } of mentions) {
     if (!isRoute(record)) yield ofObject(record, publicName, set, context);
     else {
       for (const attachment of attachmentsOf(context, record)) {

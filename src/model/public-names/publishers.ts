@@ -1,5 +1,5 @@
 // The kinds that external-dns derives records from.
-import { type PublicName, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
+import { type Mention, mentionsByWildcard, publicNameKey } from '../../dns/external-dns.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import type { gateways } from '../../resources/gateway/gateway.js';
 import type { routes } from '../../resources/gateway/routes.js';
@@ -45,18 +45,13 @@ export function oldestWith<S extends Input>(
   index: IndexOf<S>,
   key: string,
   { cache }: PublicNameContext,
+  most = MAX_READ,
 ): readonly RecordOf<S>[] {
   const all = cache.byIndex(resource, index, key);
-  if (all.length <= MAX_READ) return all;
+  if (all.length <= most) return all;
   const outsider = cache.oldestOutside(resource, index, key, all[0]?.namespace ?? '');
-  const oldest = all.slice(0, MAX_READ);
+  const oldest = all.slice(0, most);
   return outsider && !oldest.includes(outsider) ? [...oldest, outsider] : oldest;
-}
-
-/** One mention of a name in an object. */
-interface Mention {
-  readonly publicName: PublicName;
-  readonly set: RecordSet;
 }
 
 // An object may have thousands of names, and each of them is looked up in it.
@@ -74,10 +69,19 @@ export function mentionsOf(publisher: Publisher, key: string): readonly Mention[
   return byKey.get(key) ?? [];
 }
 
-function indexMentions({ recordSets }: Publisher): Map<string, Mention[]> {
+/** The object's first few mentions of names that a wildcard covers. */
+export function mentionsUnder(publisher: Publisher, wildcard: string): readonly Mention[] {
+  return mentionsOf(publisher, keyUnder(wildcard));
+}
+
+// Names are in lower case, so none has this key.
+const keyUnder = (wildcard: string): string => `Under ${wildcard}`;
+
+function indexMentions(publisher: Publisher): Map<string, Mention[]> {
   const byKey = new Map<string, Mention[]>();
+  for (const [wildcard, mentions] of mentionsByWildcard(publisher)) byKey.set(keyUnder(wildcard), mentions);
   const add = (key: string, mention: Mention): unknown => byKey.get(key)?.push(mention) ?? byKey.set(key, [mention]);
-  for (const set of recordSets) {
+  for (const set of publisher.recordSets) {
     for (const publicName of set.names) {
       add(publicName.name, { publicName, set });
       if (set.identifier !== '') add(publicNameKey(publicName.name, set.identifier), { publicName, set });

@@ -1,17 +1,30 @@
 // A specific name takes its share of the traffic from a wildcard, both in DNS and in a proxy.
+import { isOnPublicSuffix } from '../../dns/public-suffixes.js';
 import { leadsToHost } from '../../dns/targets.js';
-import { wildcardsOver } from '../../dns/wildcards.js';
+import { isWildcard, wildcardsOver } from '../../dns/wildcards.js';
 import { expectedTargets, followsProxy, makesRecord, pointsElsewhere } from './conflicts.js';
-import { type Publication, publicationsOf } from './publications.js';
+import { type Publication, publicationsOf, publicationsUnder } from './publications.js';
 import type { PublicNameContext } from './publishers.js';
 
 /** The publications of the nearest wildcard over a name, oldest first. */
 export function nearestWildcard({ name, horizon }: Publication, context: PublicNameContext): Publication[] {
   for (const wildcard of wildcardsOver(name)) {
+    if (isOnPublicSuffix(wildcard)) break;
     const publications = publicationsOf(context, wildcard).filter((one) => one.horizon === horizon && isMeant(one));
     if (publications.length > 0) return publications;
   }
   return [];
+}
+
+/** Other namespaces' names under a wildcard that don't go where it does, oldest first. None for any other name. */
+export function namesCovered(wildcard: Publication, context: PublicNameContext): Publication[] {
+  if (!isWildcard(wildcard.name) || !isMeant(wildcard)) return [];
+  return publicationsUnder(context, wildcard.name).filter(
+    (other) =>
+      other.publisher.namespace !== wildcard.publisher.namespace &&
+      other.horizon === wildcard.horizon &&
+      takesFromWildcard(other, wildcard, context),
+  );
 }
 
 /** Not a wildcard that is only there for a shared certificate, a Gateway's listener or a redirect to HTTPS. */

@@ -1,10 +1,16 @@
-import type { ObjectRecord } from '../../meta/object.js';
+import { isOlder, type ObjectRecord } from '../../meta/object.js';
 import { describeParty } from '../../model/context.js';
+import { memoize } from '../../model/memoize.js';
 import { makesRecord, pointsElsewhere, rivalsOf } from '../../model/public-names/conflicts.js';
 import { sharedPaths } from '../../model/public-names/paths.js';
 import type { Publication } from '../../model/public-names/publications.js';
-import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
-import { nearestWildcard, takesFromWildcard } from '../../model/public-names/wildcards.js';
+import {
+  mentionsOf,
+  providers,
+  publicNameInputs,
+  type PublicNameContext,
+} from '../../model/public-names/publishers.js';
+import { namesCovered, nearestWildcard, takesFromWildcard } from '../../model/public-names/wildcards.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
@@ -24,9 +30,9 @@ export const recordTakeover = defineRule({
     why:
       "To external-dns a name has no owner. It merges two namespaces' A records, and a newcomer's A record displaces " +
       "a CNAME, so either takes some or all of the other's traffic. So does the same host and path on one ingress " +
-      "class or Gateway, and a specific name under another namespace's wildcard. It is a warning, because " +
-      'migrations do this on purpose. An audit reports the younger object. ' +
-      '[Public names](public-names.md#ownership) lists what passes.',
+      "class or Gateway, a specific name under another namespace's wildcard, and, from ruleset 3, a new wildcard over " +
+      "another namespace's names. It is a warning, because migrations do this on purpose. An audit reports the younger " +
+      'object. [Public names](public-names.md#ownership) lists what passes.',
     fix:
       'Choose another name, or give each object a `set-identifier` of its own. In the policy, list the name under ' +
       '`recordGrants`, or the class under `horizons`.',
@@ -37,7 +43,11 @@ export const recordTakeover = defineRule({
   check: (change, context) =>
     onePerKey([
       ...judgedPublications(change, context).flatMap(
-        (own) => takenRecord(own, context) ?? takenFromWildcard(own, context) ?? [],
+        (own) =>
+          takenRecord(own, context) ??
+          takenFromWildcard(own, context) ??
+          coversOthers(own, change.previous, context) ??
+          [],
       ),
       ...takenPaths(change.record, context),
     ]),
@@ -76,7 +86,9 @@ function takenFromWildcard(own: Publication, context: PublicNameContext): Violat
   const over = nearestWildcard(own, context);
   if (over.length === 0 || over[0]?.publisher.namespace === own.publisher.namespace) return undefined;
   const stands = claimStands(own.name, own.publisher.namespace, context);
-  const wildcard = over.find((other) => stands(other.publisher) && takesFromWildcard(own, other, context));
+  const wildcard = over.find(
+    (other) => stands(other.publisher) && takesFromWildcard(own, other, context) && !cameLate(context, other),
+  );
   if (!wildcard) return undefined;
   const other = describeParty(wildcard.publisher, own.publisher, context.policy);
   return {
@@ -86,6 +98,42 @@ function takenFromWildcard(own: Publication, context: PublicNameContext): Violat
     message: `${own.name} is under ${wildcard.name}, which belongs to ${other}, and would take that name's traffic from it.`,
     fix: `Choose another name, ${OR_GRANT}`,
     ...against(wildcard.publisher, 2),
+  };
+}
+
+/** The oldest name of another namespace that has as good a right to be there as the wildcard over it. */
+function oldestCovered(wildcard: Publication, context: PublicNameContext): Publication | undefined {
+  const covered = namesCovered(wildcard, context);
+  if (covered.length === 0) return undefined;
+  const stands = claimStands(wildcard.name, wildcard.publisher.namespace, context);
+  return covered.find(
+    ({ name, publisher }) => stands(publisher) && claimStands(name, publisher.namespace, context)(wildcard.publisher),
+  );
+}
+
+/** A wildcard that was put over others' names holds nothing: it is the one that is blamed. */
+const cameLate = memoize((context: PublicNameContext, wildcard: Publication): boolean => {
+  const covered = oldestCovered(wildcard, context);
+  return covered !== undefined && isOlder(covered.publisher, wildcard.publisher);
+});
+
+function coversOthers(
+  own: Publication,
+  previous: Publisher | undefined,
+  context: PublicNameContext,
+): Violation | undefined {
+  const covered = oldestCovered(own, context);
+  if (!covered) return undefined;
+  // Its owner is not to blame for the names that came after it.
+  if (previous && mentionsOf(previous, own.name).length > 0 && isOlder(previous, covered.publisher)) return undefined;
+  const other = describeParty(covered.publisher, own.publisher, context.policy);
+  return {
+    key: `${own.name} over other names`,
+    field: own.field,
+    severity: 'warning',
+    message: `${own.name} covers a name of ${other}, and would get the traffic for every name there that is mistyped or removed.`,
+    fix: `List the names, use a wildcard in a domain of your own, ${OR_GRANT}`,
+    ...against(covered.publisher, 3),
   };
 }
 

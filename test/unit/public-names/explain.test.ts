@@ -53,6 +53,7 @@ test('falls back on the nearest wildcard, and then on nothing', () => {
     publishers: [{ namespace: 'b' }],
   });
   expect(explain([balanced('a/x', 'example.com')])).toBeUndefined();
+  expect(explain([balanced('a/x', '*.com')])).toBeUndefined();
 });
 
 test('says how many of a crowd it leaves out', () => {

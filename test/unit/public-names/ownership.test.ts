@@ -247,11 +247,14 @@ describe('wildcards', () => {
   test.each([
     ['served on the same class', [ingress('a/x', WILDCARD), specific], TAKEOVER],
     ['served on the same Gateway', onGateway(WILDCARD), TAKEOVER],
-    ['several labels up', [balanced('a/x', '*.com'), balanced('b/x', NAME)], TAKEOVER],
-    ['over a narrower wildcard', [balanced('a/x', '*.com'), balanced('b/x', WILDCARD)], TAKEOVER],
-    ["beyond the namespace's own", [balanced('a/x', '*.com'), balanced('b/w', WILDCARD), balanced('b/x', NAME)], []],
+    ['several labels up', [balanced('a/x', WILDCARD), balanced('b/x', `a.b.${NAME}`)], TAKEOVER],
+    ['over a narrower wildcard', [balanced('a/x', WILDCARD), balanced('b/x', `*.${NAME}`)], TAKEOVER],
+    [
+      "beyond the namespace's own",
+      [balanced('a/x', WILDCARD), balanced('b/w', `*.${NAME}`), balanced('b/x', `a.${NAME}`)],
+      [],
+    ],
     ['beside the bare domain', [balanced('a/x', WILDCARD), balanced('b/x', 'example.com')], []],
-    ['written after the specific name', [specific, ingress('a/x', WILDCARD)], []],
     [
       'listed for a certificate',
       [ingress('a/x', 'a.example.com', { className: 'second', tls: [WILDCARD] }), specific],
@@ -266,6 +269,65 @@ describe('wildcards', () => {
       [],
     ],
   ])('a wildcard %s', (_, objects, expected) => expect(lastOf(objects)).toEqual(expected));
+
+  test.each([
+    ["another namespace's name", [specific, ingress('a/x', WILDCARD)], TAKEOVER],
+    ['a name several labels down', [specific, ingress('a/x', '*.com')], TAKEOVER],
+    ["its own namespace's", [specific, ingress('b/y', WILDCARD)], []],
+    ['the bare domain', [ingress('b/x', 'example.com'), ingress('a/x', WILDCARD)], []],
+    ['a name, only for a certificate', [specific, ingress('a/x', 'a.example.com', { tls: [WILDCARD] })], []],
+    ["a name, on the controller's own Service", [specific, balanced('a/traefik', WILDCARD)], []],
+    ['a TXT record', [dnsEndpoint('b/x', [NAME, 'TXT', ['text']]), balanced('a/x', WILDCARD)], []],
+    [
+      'a name behind a crowd of its own',
+      [
+        ...Array.from({ length: 200 }, (_, i) => ingress(`a/x-${i}`, `${i}.example.com`)),
+        specific,
+        ingress('a/x', WILDCARD),
+      ],
+      TAKEOVER,
+    ],
+  ])('a new wildcard over %s', (_, objects, expected) => expect(lastOf(objects)).toEqual(expected));
+
+  test.each([
+    ['*.com', NAME, []],
+    ['*.shop', 'www.example.shop', []],
+    ['*.co.uk', 'www.example.co.uk', []],
+    ['*.example.uk', 'www.example.uk', TAKEOVER],
+    ['*.example.co.uk', 'www.example.co.uk', TAKEOVER],
+  ])('whether %s holds %s', (wildcard, name, expected) => {
+    const objects = [ingress('a/x', wildcard), ingress('b/x', name)];
+    expect(lastOf(objects)).toEqual(expected);
+    expect(outcomes(latest(objects).audit())).toEqual(expected);
+  });
+
+  test("a wildcard that came after others' names is the only one blamed", () => {
+    const cluster = latest([specific, ingress('a/x', WILDCARD)], { mode: 'strict' });
+    expect(cluster.apply(ingress('b/y', 'new.example.com'))).toEqual([]);
+    expect(cluster.audit()).toMatchObject([{ namespace: 'a', other: { namespace: 'b', name: 'x' } }]);
+    expect(outcomes(cluster.apply(ingress('a/x', WILDCARD)))).toEqual(TAKEOVER);
+  });
+
+  test('an old object is blamed for a new wildcard, and not for the names that came after an old one', () => {
+    const update = (before) => lastOf([ingress('a/x', before), specific, ingress('a/x', WILDCARD)], { mode: 'strict' });
+    expect(update('example.net')).toEqual(['deny record-takeover']);
+    expect(update(WILDCARD)).toEqual([]);
+  });
+
+  test('a new wildcard is denied only from ruleset 3, and not in its own reserved domain', () => {
+    const objects = [specific, ingress('a/x', WILDCARD)];
+    const reservedDomains = [{ domains: ['example.com'], namespaces: ['a'], reason: 'Theirs.' }];
+    expect(lastOf(objects, { mode: 'strict', ruleset: 2 })).toEqual(TAKEOVER);
+    expect(lastOf(objects, { mode: 'strict', reservedDomains })).toEqual([]);
+  });
+
+  test("a new wildcard's message shows nothing of a hidden tenant", () => {
+    const [{ message }] = latest([ingress('secret/x', 'secret.example.com')], { hideOtherTenants: true }).apply(
+      ingress('a/x', '*.com'),
+    );
+    expect(message).toContain("*.com covers a name of another namespace's Ingress");
+    expect(message).not.toContain('secret');
+  });
 
   test("a new Ingress is expected at its class's address", () => {
     const objects = (at) => [
