@@ -1,8 +1,8 @@
 // Which listeners of a Gateway take a route. external-dns waits for the route's `Accepted` condition, but a route
 // that is being written has none yet, so this works out from both specs what the Gateway's controller will decide.
-import { ANY_HOST, intersection } from '../../dns/wildcards.js';
+import { ANY_HOST, covers, intersection } from '../../dns/wildcards.js';
 import { type LabelSelector, selects } from '../../meta/selectors.js';
-import { type NamespaceRecord, namespaces } from '../../resources/core/namespace.js';
+import { namespaces } from '../../resources/core/namespace.js';
 import { type GatewayRecord, gateways, type Listener } from '../../resources/gateway/gateway.js';
 import { listenerKey, type Parent, type RouteRecord, routes } from '../../resources/gateway/routes.js';
 import { memoize } from '../memoize.js';
@@ -13,26 +13,63 @@ export interface Attachment {
   readonly parent: Parent;
   /** Undefined for a Gateway that does not exist yet, and for a ListenerSet, which is not read. */
   readonly gateway: GatewayRecord | undefined;
-  readonly listeners: readonly Pick<Listener, 'hostname'>[];
+  readonly listeners: readonly Listener[];
 }
 
 /** A parent that can't be read is taken to accept the route as it is. */
-const UNKNOWN_LISTENERS = [{ hostname: ANY_HOST }];
+const UNKNOWN_LISTENERS: readonly Listener[] = [
+  { name: '', hostname: ANY_HOST, port: 0, kinds: [], from: 'All', selector: undefined },
+];
 
 export const attachmentsOf = memoize((context: PublicNameContext, route: RouteRecord): readonly Attachment[] =>
-  [...route.parents.values()].map((parent) => attach(route, parent, context)),
+  [...route.parents.values()].map((parent) => {
+    const gateway = gatewayOf(parent, context);
+    const listeners = gateway?.listeners.filter((listener) => takes(listener, route, parent, context));
+    return { route, parent, gateway, listeners: listeners ?? UNKNOWN_LISTENERS };
+  }),
 );
 
-function attach(route: RouteRecord, parent: Parent, context: PublicNameContext): Attachment {
-  const gateway = parent.kind === 'Gateway' ? context.cache.get(gateways, parent.namespace, parent.name) : undefined;
-  const listeners = gateway?.listeners.filter((listener) => takes(listener, route, parent, context));
-  return { route, parent, gateway, listeners: listeners ?? UNKNOWN_LISTENERS };
+/** The route's attachments for one name, each with the first listener that takes it. It spares work on all the others. */
+export function* attachmentsFor(route: RouteRecord, name: string, context: PublicNameContext): Generator<Attachment> {
+  const onGateway = listenersCovering(context, name);
+  for (const parent of route.parents.values()) {
+    const gateway = gatewayOf(parent, context);
+    const listener = gateway && onGateway(gateway).find((one) => takes(one, route, parent, context));
+    if (listener || !gateway) yield { route, parent, gateway, listeners: listener ? [listener] : UNKNOWN_LISTENERS };
+  }
 }
 
-/** The names that one of the route's hostnames comes to on these listeners. */
-export function hostnamesOn(listeners: Attachment['listeners'], hostname: string): string[] {
-  const names = listeners.flatMap((listener) => intersection(listener.hostname, hostname) ?? []);
-  return [...new Set(names)].filter((name) => name !== ANY_HOST);
+const listenersCovering = memoize((_: PublicNameContext, name: string) => {
+  const known = new Map<GatewayRecord, readonly Listener[]>();
+  return (gateway: GatewayRecord): readonly Listener[] => {
+    const listeners = known.get(gateway) ?? gateway.listeners.filter(({ hostname }) => covers(hostname, name));
+    known.set(gateway, listeners);
+    return listeners;
+  };
+});
+
+/** Those of an attachment's listeners that take another route too. */
+export function sharedListeners(
+  { parent: { key }, gateway, listeners }: Attachment,
+  other: RouteRecord,
+  context: PublicNameContext,
+): readonly Listener[] {
+  const parent = other.parents.get(key);
+  if (!parent) return [];
+  return gateway ? listeners.filter((listener) => takes(listener, other, parent, context)) : listeners;
+}
+
+function gatewayOf({ kind, namespace, name }: Parent, { cache }: PublicNameContext): GatewayRecord | undefined {
+  return kind === 'Gateway' ? cache.get(gateways, namespace, name) : undefined;
+}
+
+/** The first name that one of a route's hostnames comes to on these listeners. */
+export function hostnameOn(listeners: readonly Listener[], hostname: string): string | undefined {
+  for (const listener of listeners) {
+    const name = intersection(listener.hostname, hostname);
+    if (name !== undefined && name !== ANY_HOST) return name;
+  }
+  return undefined;
 }
 
 /** The routes on a listener that have a wildcard or no hostname, and so may take the listener's. */
@@ -61,21 +98,22 @@ function takes(listener: Listener, route: RouteRecord, parent: Parent, context: 
   );
 }
 
-function allowsNamespace(listener: Listener, name: string, parent: Parent, { cache }: PublicNameContext): boolean {
+function allowsNamespace(listener: Listener, name: string, parent: Parent, context: PublicNameContext): boolean {
   const { from, selector } = listener;
   if (from !== 'Selector') return from === 'All' || (from === 'Same' && name === parent.namespace);
+  return selector !== undefined && isSelectedBy(context, name)(selector);
+}
+
+/** Each of a namespace's routes asks the same question, once for each of its names. */
+const isSelectedBy = memoize(({ cache }: PublicNameContext, name: string): ((selector: LabelSelector) => boolean) => {
   const namespace = cache.get(namespaces, '', name);
   // Labels that can't be read may match.
-  return selector !== undefined && (!namespace || isSelected(selector, namespace));
-}
-
-// Each of a namespace's routes asks the same question, once for each of its names.
-const answers = new WeakMap<LabelSelector, WeakMap<NamespaceRecord, boolean>>();
-
-function isSelected(selector: LabelSelector, namespace: NamespaceRecord): boolean {
-  const known = answers.get(selector) ?? new WeakMap<NamespaceRecord, boolean>();
-  const answer =
-    known.get(namespace) ?? selects(selector, { ...namespace.labels, 'kubernetes.io/metadata.name': namespace.name });
-  answers.set(selector, known.set(namespace, answer));
-  return answer;
-}
+  if (!namespace) return () => true;
+  const labels = { ...namespace.labels, 'kubernetes.io/metadata.name': name };
+  const known = new Map<LabelSelector, boolean>();
+  return (selector) => {
+    const answer = known.get(selector) ?? selects(selector, labels);
+    known.set(selector, answer);
+    return answer;
+  };
+});

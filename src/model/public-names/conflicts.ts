@@ -3,7 +3,7 @@ import { areReadTogether, publicNameKey } from '../../dns/external-dns.js';
 import { leadsToHost, type Targets } from '../../dns/targets.js';
 import { isSameObject } from '../../meta/object.js';
 import { whyClashing } from './cnames.js';
-import { type Publication, publicationsOf } from './publications.js';
+import { isOnlyOnGateway, type Publication, publicationsOf } from './publications.js';
 import { providerOf, type PublicNameContext, resourceOf } from './publishers.js';
 
 /** Whether external-dns makes a record of it by default, and keeps it. */
@@ -16,7 +16,7 @@ export function makesRecord({ publisher, published, frontend, from }: Publicatio
 /** Other objects' publications that land on the same record set, or on one that can't stand beside it. Oldest first. */
 export function rivalsOf(own: Publication, context: PublicNameContext): Publication[] {
   const { name, set, horizon, publisher } = own;
-  if (!own.published) return [];
+  if (!own.published || isOnlyOnGateway(own, context)) return [];
   const all = publicationsOf(context, name);
   const candidates =
     set.identifier === ''

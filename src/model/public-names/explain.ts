@@ -121,7 +121,7 @@ function whoWins(rivals: readonly [Publication, ...Publication[]], context: Publ
 function pathOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
   const name = publications[0]?.name;
   return [...new Set(publications.map(({ publisher }) => publisher))].flatMap((publisher) =>
-    sharedPaths(publisher, (other, host) => host === name && isOlder(other, publisher), context).map(
+    sharedPaths(publisher, { counts: (other, host) => host === name && isOlder(other, publisher) }, context).map(
       ({ path, on, other }) =>
         `On ${on}, ${formatRef(other)} is older than ${formatRef(publisher)}, and so normally gets ${path.path || 'the connections'}.`,
     ),

@@ -1,6 +1,7 @@
 // Objects that ask one controller or Gateway for the same requests.
 import { ANY_HOST } from '../../dns/wildcards.js';
 import { isSameObject } from '../../meta/object.js';
+import type { Listener } from '../../resources/gateway/gateway.js';
 import {
   grpcRoutes,
   httpRoutes,
@@ -11,8 +12,8 @@ import {
 } from '../../resources/gateway/routes.js';
 import { pathKey, type ServedPath } from '../../resources/http-paths.js';
 import type { Controller, Frontend, Publisher } from '../../resources/public-names.js';
-import { type Attachment, attachmentsOf, hostnamesOn } from './attachments.js';
-import { oldestWith, type PublicNameContext, resourceOf } from './publishers.js';
+import { type Attachment, attachmentsOf, hostnameOn, sharedListeners } from './attachments.js';
+import { oldestWith, type Provider, type PublicNameContext, resourceOf } from './publishers.js';
 
 export interface SharedPath {
   readonly host: string;
@@ -22,15 +23,33 @@ export interface SharedPath {
   readonly other: Publisher;
 }
 
-type Counts = (other: Publisher, host: string) => boolean;
+/** Which other objects matter. */
+export interface Rivals {
+  /** None of this namespace does. Saying so here spares a look at each. */
+  readonly outside?: string;
+  readonly counts: (other: Publisher, host: string) => boolean;
+}
 
 /** Each path that another object serves too, with the oldest of them that counts. */
-export function sharedPaths(record: Publisher, counts: Counts, context: PublicNameContext): SharedPath[] {
+export function sharedPaths(record: Publisher, { outside, counts }: Rivals, context: PublicNameContext): SharedPath[] {
   if (record.acmeSolver) return [];
-  const isRival: Counts = (other, host) => !other.acmeSolver && !isSameObject(other, record) && counts(other, host);
-  if (record.controller) return sharedOnController(record, record.controller, isRival, context);
+  const rivals: Rivals = {
+    outside,
+    counts: (other, host) => !other.acmeSolver && !isSameObject(other, record) && counts(other, host),
+  };
+  if (record.controller) return sharedOnController(record, record.controller, rivals, context);
   if (!isRoute(record)) return [];
-  return attachmentsOf(context, record).flatMap((attachment) => sharedByRoute(attachment, isRival, context));
+  return attachmentsOf(context, record).flatMap((attachment) => sharedByRoute(attachment, rivals, context));
+}
+
+function serving(
+  resource: Provider,
+  key: string,
+  { outside }: Rivals,
+  context: PublicNameContext,
+): readonly Publisher[] {
+  if (outside !== undefined && !context.cache.oldestOutside(resource, 'path', key, outside)) return [];
+  return oldestWith(resource, 'path', key, context).filter(({ namespace }) => namespace !== outside);
 }
 
 export function describeFrontend({ kind, name }: Frontend): string {
@@ -42,7 +61,7 @@ export function describeFrontend({ kind, name }: Frontend): string {
 function sharedOnController(
   record: Publisher,
   own: Controller,
-  counts: Counts,
+  rivals: Rivals,
   context: PublicNameContext,
 ): SharedPath[] {
   // An object that names no controller gets the default one, which is most likely the other's.
@@ -50,34 +69,43 @@ function sharedOnController(
     controller?.name === own.name || controller?.name === '' || own.name === '';
   return own.paths.flatMap((path) => {
     const { host } = path;
-    const others = oldestWith(resourceOf(record), 'path', pathKey(host, path), context);
-    const other = others.find((one) => isServedWith(one) && counts(one, host));
+    const others = serving(resourceOf(record), pathKey(host, path), rivals, context);
+    const other = others.find((one) => isServedWith(one) && rivals.counts(one, host));
     return other ? { host, path, other, on: describeFrontend(own.name === '' ? (other.controller ?? own) : own) } : [];
   });
 }
 
-function sharedByRoute(attachment: Attachment, counts: Counts, context: PublicNameContext): SharedPath[] {
+function sharedByRoute(attachment: Attachment, rivals: Rivals, context: PublicNameContext): SharedPath[] {
   const { route, parent, listeners } = attachment;
+  if (listeners.length === 0) return [];
   const resources = route.kind === 'TLSRoute' ? [tlsRoutes] : [httpRoutes, grpcRoutes];
-  const own = new Set(listeners);
-  const sharedListeners = (other: RouteRecord): Attachment['listeners'] =>
-    attachmentsOf(context, other)
-      .find((one) => one.parent.key === parent.key)
-      ?.listeners.filter((listener) => own.has(listener)) ?? [];
-  const serving = (host: string, path: ServedPath): RouteRecord[] =>
-    resources.flatMap((resource) => oldestWith(resource, 'path', routePathKey(parent, host, path), context));
+  const known = new Map<RouteRecord, readonly Listener[]>();
+  const sharedWith = (other: RouteRecord): readonly Listener[] => {
+    const shared = known.get(other) ?? sharedListeners(attachment, other, context);
+    known.set(other, shared);
+    return shared;
+  };
+  const sharedBy = (host: string, hostname: string, path: ServedPath): SharedPath | undefined => {
+    const key = routePathKey(parent, host, path);
+    for (const resource of resources) {
+      for (const other of serving(resource, key, rivals, context).filter(isRoute)) {
+        const shared = sharedWith(other);
+        const name = hostnameOn(
+          host === hostname ? shared : shared.filter((one) => one.hostname === hostname),
+          hostname,
+        );
+        if (name !== undefined && rivals.counts(other, name)) return { host: name, path, other, on: parent.key };
+      }
+    }
+    return undefined;
+  };
 
   return route.hostnames.flatMap((hostname) => {
     // A route without hostnames serves its listener's, which one that names it would take.
     const namesListener = hostname !== ANY_HOST && listeners.some((listener) => listener.hostname === hostname);
-    return route.paths.flatMap((path) => {
-      for (const other of [...serving(hostname, path), ...(namesListener ? serving(ANY_HOST, path) : [])]) {
-        const isInherited = hostname !== ANY_HOST && other.hostnames[0] === ANY_HOST;
-        const shared = sharedListeners(other).filter((listener) => !isInherited || listener.hostname === hostname);
-        const [host] = hostnamesOn(shared, hostname);
-        if (host !== undefined && counts(other, host)) return { host, path, other, on: parent.key };
-      }
-      return [];
-    });
+    return route.paths.flatMap(
+      (path) =>
+        sharedBy(hostname, hostname, path) ?? (namesListener ? sharedBy(ANY_HOST, hostname, path) : undefined) ?? [],
+    );
   });
 }

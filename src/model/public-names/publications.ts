@@ -16,7 +16,7 @@ import { isRoute } from '../../resources/gateway/routes.js';
 import type { LoadBalancer } from '../../resources/load-balancer.js';
 import { type Destination, NO_DESTINATION, type Publisher } from '../../resources/public-names.js';
 import { memoize } from '../memoize.js';
-import { type Attachment, attachmentsOf, inheritorsOf } from './attachments.js';
+import { type Attachment, attachmentsFor, attachmentsOf, inheritorsOf } from './attachments.js';
 import {
   oldestWith,
   providerOf,
@@ -82,6 +82,14 @@ export function publicationsOf(context: PublicNameContext, key: string): readonl
   return isKnown ? oldestPublications(context, key) : [];
 }
 
+/** Whether a route's name comes from its Gateway, and from nowhere else. All who have it then go to the same place. */
+export function isOnlyOnGateway({ name, attachment }: Publication, { cache }: PublicNameContext): boolean {
+  if (!attachment?.gateway) return false;
+  return providers.every((resource) =>
+    cache.byIndex(resource, 'publicName', name).every((one) => one === attachment.gateway),
+  );
+}
+
 /**
  * A name is compared with this many others in each horizon, which keeps the work linear however many objects share it.
  * The oldest are its owners, and any later one either agrees with them or is itself reported.
@@ -99,7 +107,7 @@ const oldestPublications = memoize((context: PublicNameContext, key: string): re
   const inHorizon = new Map<string, number>();
   for (const record of records) {
     if (listed.length >= capacity && record !== outsider) continue;
-    for (const publication of take(listedBy(record, mentionsOf(record, key), context), MAX_COMPARED)) {
+    for (const publication of take(listedBy(record, mentionsOf(record).get(key), context), MAX_COMPARED)) {
       const count = inHorizon.get(publication.horizon) ?? 0;
       if (count < MAX_COMPARED || record === outsider) listed.push(publication);
       inHorizon.set(publication.horizon, count + 1);
@@ -117,7 +125,7 @@ export const publicationsUnder = memoize((context: PublicNameContext, wildcard: 
   publishers
     .flatMap((resource) => oldestWith(resource, 'underWildcard', wildcard, context, MAX_COVERED))
     .sort(byAge)
-    .flatMap((record) => [...take(listedBy(record, mentionsUnder(record, wildcard), context), MAX_COVERED)]),
+    .flatMap((record) => [...take(listedBy(record, mentionsUnder(record).get(wildcard), context), MAX_COVERED)]),
 );
 
 function byAge(a: Publisher, b: Publisher): number {
@@ -126,16 +134,14 @@ function byAge(a: Publisher, b: Publisher): number {
 
 function* listedBy(
   record: Publisher,
-  mentions: readonly Mention[],
+  mentions: readonly Mention[] | undefined,
   context: PublicNameContext,
 ): Generator<Publication> {
-  for (const { publicName, set } of mentions) {
+  for (const { publicName, set } of mentions ?? []) {
     if (!isRoute(record)) yield ofObject(record, publicName, set, context);
     else {
-      for (const attachment of attachmentsOf(context, record)) {
-        const isTaken = attachment.listeners.some(({ hostname }) => covers(hostname, publicName.name));
-        if (isTaken) yield ofRoute(attachment, publicName, set, context);
-      }
+      for (const attachment of attachmentsFor(record, publicName.name, context))
+        yield ofRoute(attachment, publicName, set, context);
     }
   }
 }
@@ -148,12 +154,15 @@ function* inheritedFromListeners(name: string, context: PublicNameContext): Gene
   }
 }
 
+/** A route is asked once for each listener. */
+const mentionsOfInheritor = memoize((_: PublicNameContext, route: Publisher) => mentionsOf(route));
+
 function* inherited(gateway: GatewayRecord, listener: Listener, context: PublicNameContext): Generator<Publication> {
   if (listener.hostname === ANY_HOST) return;
   const wider = [ANY_HOST, ...wildcardsOver(listener.hostname)];
   for (const attachment of inheritorsOf(gateway, listener, context)) {
-    const { route } = attachment;
-    const [mention] = mentionsOf(route, wider.find((wildcard) => mentionsOf(route, wildcard).length > 0) ?? ANY_HOST);
+    const mentions = mentionsOfInheritor(context, attachment.route);
+    const mention = mentions.get(wider.find((wildcard) => mentions.has(wildcard)) ?? ANY_HOST)?.[0];
     if (mention) yield ofRoute(attachment, fromListener(listener.hostname, mention.publicName), mention.set, context);
   }
 }

@@ -8,7 +8,7 @@ import type { PublicNameProvider, Publisher } from '../../resources/public-names
 import { type IndexOf, type RecordOf, sumOf } from '../../resources/resource.js';
 import type { Context } from '../context.js';
 
-type Provider = Providers['publicNames'];
+export type Provider = Providers['publicNames'];
 
 export const providers = providersOf('publicNames');
 
@@ -54,38 +54,35 @@ export function oldestWith<S extends Input>(
   return outsider && !oldest.includes(outsider) ? [...oldest, outsider] : oldest;
 }
 
-// An object may have thousands of names, and each of them is looked up in it.
-const mentionsByKey = new WeakMap<Publisher, ReadonlyMap<string, readonly Mention[]>>();
 /** For an object with no more than this, an index is quick to make again, and would double its memory. */
 const FEW_NAMES = 4;
 
-/** The object's mentions under one key of the `publicName` index. */
-export function mentionsOf(publisher: Publisher, key: string): readonly Mention[] {
-  let byKey = mentionsByKey.get(publisher);
-  if (!byKey) {
-    byKey = indexMentions(publisher);
-    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) mentionsByKey.set(publisher, byKey);
-  }
-  return byKey.get(key) ?? [];
+type MentionIndex = ReadonlyMap<string, readonly Mention[]>;
+
+/** An object may have thousands of names, and each is looked up in it. Its index then lasts as long as its record. */
+function indexed(build: (publisher: Publisher) => MentionIndex): (publisher: Publisher) => MentionIndex {
+  const kept = new WeakMap<Publisher, MentionIndex>();
+  return (publisher) => {
+    const known = kept.get(publisher);
+    if (known) return known;
+    const index = build(publisher);
+    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) kept.set(publisher, index);
+    return index;
+  };
 }
 
-/** The object's first few mentions of names that a wildcard covers. */
-export function mentionsUnder(publisher: Publisher, wildcard: string): readonly Mention[] {
-  return mentionsOf(publisher, keyUnder(wildcard));
-}
+/** By key of the `underWildcard` index. */
+export const mentionsUnder = indexed(mentionsByWildcard);
 
-// Names are in lower case, so none has this key.
-const keyUnder = (wildcard: string): string => `Under ${wildcard}`;
-
-function indexMentions(publisher: Publisher): Map<string, Mention[]> {
+/** By key of the `publicName` index. */
+export const mentionsOf = indexed(({ recordSets }) => {
   const byKey = new Map<string, Mention[]>();
-  for (const [wildcard, mentions] of mentionsByWildcard(publisher)) byKey.set(keyUnder(wildcard), mentions);
   const add = (key: string, mention: Mention): unknown => byKey.get(key)?.push(mention) ?? byKey.set(key, [mention]);
-  for (const set of publisher.recordSets) {
+  for (const set of recordSets) {
     for (const publicName of set.names) {
       add(publicName.name, { publicName, set });
       if (set.identifier !== '') add(publicNameKey(publicName.name, set.identifier), { publicName, set });
     }
   }
   return byKey;
-}
+});

@@ -7,7 +7,9 @@ import { type Publication, publicationsOf, publicationsUnder } from './publicati
 import type { PublicNameContext } from './publishers.js';
 
 /** The publications of the nearest wildcard over a name, oldest first. */
-export function nearestWildcard({ name, horizon }: Publication, context: PublicNameContext): Publication[] {
+export function nearestWildcard({ name, horizon, from }: Publication, context: PublicNameContext): Publication[] {
+  // The Gateway's owner chose a listener's name.
+  if (from === 'listener') return [];
   for (const wildcard of wildcardsOver(name)) {
     if (isOnPublicSuffix(wildcard)) break;
     const publications = publicationsOf(context, wildcard).filter((one) => one.horizon === horizon && isMeant(one));
@@ -33,8 +35,7 @@ function isMeant({ from, attachment }: Publication): boolean {
 }
 
 export function takesFromWildcard(own: Publication, wildcard: Publication, context: PublicNameContext): boolean {
-  // The Gateway's owner chose a listener's name.
-  if (own.from === 'listener' || own.publisher.acmeSolver) return false;
+  if (own.publisher.acmeSolver) return false;
   return takesRequests(own, wildcard) || takesRecord(own, wildcard, context);
 }
 

@@ -125,7 +125,7 @@ function coversOthers(
   const covered = oldestCovered(own, context);
   if (!covered) return undefined;
   // Its owner is not to blame for the names that came after it.
-  if (previous && mentionsOf(previous, own.name).length > 0 && isOlder(previous, covered.publisher)) return undefined;
+  if (previous && mentionsOf(previous).has(own.name) && isOlder(previous, covered.publisher)) return undefined;
   const other = describeParty(covered.publisher, own.publisher, context.policy);
   return {
     key: `${own.name} over other names`,
@@ -138,9 +138,9 @@ function coversOthers(
 }
 
 function takenPaths(record: Publisher, context: PublicNameContext): Violation[] {
-  const stands = (other: ObjectRecord, host: string): boolean =>
-    other.namespace !== record.namespace && claimStands(host, record.namespace, context)(other);
-  return sharedPaths(record, stands, context).map(({ host, path, on, other }) => ({
+  const { namespace } = record;
+  const counts = (other: ObjectRecord, host: string): boolean => claimStands(host, namespace, context)(other);
+  return sharedPaths(record, { outside: namespace, counts }, context).map(({ host, path, on, other }) => ({
     key: `${host} ${path.path} ${path.conditions}`,
     field: path.field,
     severity: 'warning',
