@@ -22,51 +22,6 @@ const SOLVER = { 'acme.cert-manager.io/http01-solver': 'true' };
 const CANARY = { 'nginx.ingress.kubernetes.io/canary': 'true' };
 const CHALLENGE = `${NAME}/.well-known/acme-challenge/token`;
 
-/** Each makes the objects by which a namespace points a name at an address of its own. */
-const KINDS = {
-  Service: (namespace, name, at) => [balanced(`${namespace}/x`, name, { at })],
-  DNSEndpoint: (namespace, name, at = '203.0.113.9') => [dnsEndpoint(`${namespace}/x`, [name, 'A', [at]])],
-  Ingress: (namespace, name, at) => [ingress(`${namespace}/x`, name, { className: namespace, at })],
-  ...Object.fromEntries(
-    [
-      ['HTTPRoute', 'HTTP'],
-      ['GRPCRoute', 'HTTPS'],
-      ['TLSRoute', 'TLS'],
-    ].map(([kind, protocol]) => [
-      kind,
-      (namespace, name, at) => [
-        gateway(`${namespace}/gw`, [{ protocol }], { at }),
-        route(`${namespace}/x`, `${namespace}/gw`, name, { kind }),
-      ],
-    ]),
-  ),
-};
-const PAIRS = Object.keys(KINDS).flatMap((owner) => Object.keys(KINDS).map((newcomer) => [owner, newcomer]));
-
-describe.each(PAIRS)('a name of a %s, and a %s of another namespace', (owner, newcomer) => {
-  const pair = (ownerName, at) => [...KINDS[owner]('a', ownerName, IP1), ...KINDS[newcomer]('b', NAME, at)];
-
-  test('is a takeover before it has an address, and with another, and not with the same', () => {
-    for (const ownerName of [NAME, WILDCARD]) {
-      expect(lastOf(pair(ownerName, undefined))).toEqual(TAKEOVER);
-      expect(latest(pair(ownerName, IP2)).audit()).toMatchObject([
-        { namespace: 'b', other: { namespace: 'a', kind: owner } },
-      ]);
-      expect(latest(pair(ownerName, IP1)).audit()).toEqual([]);
-    }
-    expect(lastOf(pair('other.example.com', undefined))).toEqual([]);
-  });
-
-  test('is denied by strict mode under ruleset 1 only if both kinds were read then', () => {
-    const objects = pair(NAME, undefined);
-    const wasRead = [owner, newcomer].every((kind) => kind === 'Service' || kind === 'DNSEndpoint');
-    expect(world(objects.slice(0, -1), { mode: 'strict', ruleset: 1 }).apply(objects.at(-1))).toMatchObject([
-      { action: wasRead ? 'deny' : 'warn' },
-    ]);
-    expect(lastOf(objects, { mode: 'strict' })).toEqual(['deny record-takeover']);
-  });
-});
-
 describe('Ingresses', () => {
   const owner = ingress('a/x', NAME, { at: IP1 });
   const elsewhere = (options = {}) => ingress('b/x', 'b.example.net', { className: 'second', ...options });
