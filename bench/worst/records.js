@@ -1,5 +1,5 @@
 // The dearest legal writes for the record rules. Their state fills one namespace up to its limit.
-import { gateway, ingress, prefixes, route, statusAt } from '../../test/support/public-names.js';
+import { gateway, ingress, openshiftRoute, prefixes, route, statusAt } from '../../test/support/public-names.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const address = (index) => `10.0.${index >> 8}.${index & 255}`;
@@ -49,6 +49,12 @@ const identifiers = (path, scale) =>
 
 const manyTlsHosts = (path, scale) =>
   ingress(path, [], { tls: times(399 * scale, deepName), annotations: { target: address(1) } });
+
+const manyHostnames = (path, scale) =>
+  openshiftRoute(path, 'x.io', {
+    annotations: { hostname: times(360 * scale, deepName).join() },
+    at: `${path.split('/')[0]}.y.io`,
+  });
 
 const gateways = (scale) => times(3 * scale, (index) => `edge/gw-${index}`);
 const withListeners = (path, at) =>
@@ -149,6 +155,12 @@ export default [
         'tenant/d',
         endpointsOf(scale, (index) => ({ dnsName: `*.${shortName(index)}` })),
       ),
+  },
+  {
+    rule: 'record-takeover',
+    name: 'an OpenShift Route whose every name another namespace has many times over',
+    state: (scale) => times(12, (index) => manyHostnames(`other/r-${index}`, scale)),
+    write: (scale) => manyHostnames('tenant/r', scale),
   },
   {
     rule: 'record-conflict',

@@ -4,10 +4,11 @@ import { dnsEndpoints } from './external-dns/dns-endpoint.js';
 import { gateways } from './gateway/gateway.js';
 import { routes } from './gateway/routes.js';
 import { ingresses } from './networking/ingress.js';
+import { openshiftRoutes } from './openshift/route.js';
 import type { Publisher, publisherIndexes } from './public-names.js';
 import type { Provides, Resource } from './resource.js';
 
-const PROVIDERS = [services, dnsEndpoints, ingresses, ...routes, gateways] as const;
+const PROVIDERS = [services, dnsEndpoints, ingresses, ...routes, gateways, openshiftRoutes] as const;
 
 /** The records and indexes that go with each thing that can be provided. */
 export interface Providers extends Record<keyof Provides, Resource> {

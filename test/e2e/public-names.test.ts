@@ -1,6 +1,6 @@
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { loadBalancer } from '../support/objects.js';
-import { gateway, ingress, prefixes, route, statusAt } from '../support/public-names.js';
+import { gateway, ingress, openshiftRoute, prefixes, route, statusAt } from '../support/public-names.js';
 import { startApiProxy } from './support/api-proxy.js';
 import { installDnsguard, load, NAMESPACE, namespaceObject, runCli, waitFor } from './support/index.js';
 import { describeCluster } from './support/suite.js';
@@ -35,21 +35,21 @@ describeCluster('public names', {}, (cluster) => {
   }
 
   /** A definition that accepts any fields, and serves one version. */
-  async function define(kind, version) {
+  async function define(kind, version, group = GROUP) {
     const plural = `${kind.toLowerCase()}s`;
     const schema = { openAPIV3Schema: { type: 'object', 'x-kubernetes-preserve-unknown-fields': true } };
     await cluster.api.create({
       apiVersion: 'apiextensions.k8s.io/v1',
       kind: 'CustomResourceDefinition',
-      metadata: { name: `${plural}.${GROUP}`, annotations: { 'api-approved.kubernetes.io': 'unapproved' } },
+      metadata: { name: `${plural}.${group}`, annotations: { 'api-approved.kubernetes.io': 'unapproved' } },
       spec: {
-        group: GROUP,
+        group,
         scope: 'Namespaced',
         names: { kind, plural },
         versions: [{ name: version, served: true, storage: true, schema, subresources: { status: {} } }],
       },
     });
-    await waitFor(`${plural} to be served`, () => cluster.api.get(`/apis/${GROUP}/${version}/${plural}`));
+    await waitFor(`${plural} to be served`, () => cluster.api.get(`/apis/${group}/${version}/${plural}`));
   }
 
   beforeAll(async () => {
@@ -106,6 +106,17 @@ describeCluster('public names', {}, (cluster) => {
     const tls = rival('www.example.com', { kind: 'TLSRoute', apiVersion: `${GROUP}/v1alpha2` });
     await expect.poll(() => told(tls)).toContain('already published by Ingress shop/site');
     expect(await told(ingress('tenant/site', 'api.example.com'))).toContain('already published by HTTPRoute shop/api');
+  });
+
+  test("OpenShift's Routes are judged, and under ruleset 2 only warned about", async () => {
+    await define('Route', 'v1', 'route.openshift.io');
+    await cluster.api.create(openshiftRoute('shop/console', 'console.example.net'));
+    await restart();
+
+    await expect
+      .poll(() => told(openshiftRoute('tenant/console', 'console.example.net')))
+      .toContain('Route shop/console already serves "console.example.net/" on the default router');
+    expect(await told(openshiftRoute('tenant/bank', 'login.bank.example.com'))).toMatch(/^dnsguard.*would deny this/);
   });
 
   test('two writes that race both pass, and the audit then reports the younger without waiting for a resync', async () => {

@@ -363,6 +363,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     ['gateway.networking.k8s.io/v1beta1', 'HTTPRoute', 'httproutes', 'Namespaced', []],
     ['gateway.networking.k8s.io/v1alpha2', 'GRPCRoute', 'grpcroutes', 'Namespaced', []],
     ['gateway.networking.k8s.io/v1alpha2', 'TLSRoute', 'tlsroutes', 'Namespaced', []],
+    ['route.openshift.io/v1', 'Route', 'routes', 'Namespaced', []],
     ['cilium.io/v2', 'CiliumNetworkPolicy', 'ciliumnetworkpolicies', 'Namespaced', OPEN],
     ['cilium.io/v2', 'CiliumClusterwideNetworkPolicy', 'ciliumclusterwidenetworkpolicies', 'Cluster', OPEN],
     ['projectcalico.org/v3', 'NetworkPolicy', 'networkpolicies', 'Namespaced', OPEN],

@@ -72,4 +72,17 @@ export function route(path, parents, hostnames, options = {}) {
   };
 }
 
+/** `url` is `host` or `host/path`. `router` has admitted it, and `at` is that one's canonical hostname. */
+export function openshiftRoute(path, url, { at, router = at && 'default', annotations, ...spec } = {}) {
+  const [host, ...rest] = url.split('/');
+  const conditions = [{ type: 'Admitted', status: 'True' }];
+  return {
+    apiVersion: 'route.openshift.io/v1',
+    kind: 'Route',
+    metadata: metadata(path, annotations),
+    spec: { host, path: `/${rest.join('/')}`, to: { kind: 'Service', name: 'web' }, ...spec },
+    ...(router && { status: { ingress: [{ host, routerName: router, routerCanonicalHostname: at, conditions }] } }),
+  };
+}
+
 export const prefixes = (...paths) => paths.map((value) => ({ path: { type: 'PathPrefix', value } }));

@@ -18,13 +18,13 @@ import { type Destination, NO_DESTINATION, type Publisher } from '../../resource
 import { memoize } from '../memoize.js';
 import { type Attachment, attachmentsFor, attachmentsOf, inheritorsOf } from './attachments.js';
 import {
+  mentionsOf,
+  mentionsUnder,
   oldestWith,
   providerOf,
   providers,
   type PublicNameContext,
   publishers,
-  mentionsOf,
-  mentionsUnder,
 } from './publishers.js';
 
 /** One name of one object. A route has one for each Gateway. */

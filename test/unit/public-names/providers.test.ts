@@ -4,7 +4,20 @@ import { resources } from '../../../src/engine/catalog.js';
 import { explainPublicName } from '../../../src/model/public-names/explain.js';
 import { namesToResolve } from '../../../src/model/public-names/public-records.js';
 import { providersOf } from '../../../src/resources/providers.js';
-import { balanced, dnsEndpoint, gateway, ingress, IP1, IP2, lastOf, latest, NAME, outcomes, route } from './support.js';
+import {
+  balanced,
+  dnsEndpoint,
+  gateway,
+  ingress,
+  IP1,
+  IP2,
+  lastOf,
+  latest,
+  NAME,
+  openshiftRoute,
+  outcomes,
+  route,
+} from './support.js';
 
 const TAKEOVER = ['warn record-takeover'];
 const WILDCARD = '*.example.com';
@@ -33,6 +46,14 @@ const KINDS = {
   HTTPRoute: onGateway('HTTPRoute', 'HTTP'),
   GRPCRoute: onGateway('GRPCRoute', 'HTTPS'),
   TLSRoute: onGateway('TLSRoute', 'TLS'),
+  Route: (path, name, { at, target, controller = path }) => [
+    openshiftRoute(path, name.replace('*', 'wildcard'), {
+      at,
+      router: controller,
+      annotations: { hostname: name, ...(target && { target }) },
+      wildcardPolicy: name.startsWith('*') ? 'Subdomain' : 'None',
+    }),
+  ],
 };
 const WITHOUT_STATUS = ['DNSEndpoint'];
 const WITHOUT_CONTROLLER = ['Service', 'DNSEndpoint'];

@@ -1,0 +1,98 @@
+// external-dns publishes a Route's host as a CNAME to the first router that has admitted it.
+import {
+  Annotations,
+  countAnnotated,
+  distinctNames,
+  type PublicName,
+  withUnpublished,
+} from '../../dns/external-dns.js';
+import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
+import { targetsFrom } from '../../dns/targets.js';
+import { metadataFields, record } from '../../meta/object.js';
+import { fields, list, type Parsed, text } from '../../meta/schema.js';
+import { solvesChallenges } from '../http-paths.js';
+import { movesByStatus } from '../load-balancer.js';
+import { changes } from '../match-conditions.js';
+import { type Frontend, type Publisher, publisherIndexes, toController } from '../public-names.js';
+import { defineResource } from '../resource.js';
+
+const routerStatus = fields({
+  host: text,
+  routerName: text,
+  routerCanonicalHostname: text,
+  conditions: list(fields({ type: text, status: text })),
+});
+const schema = fields({
+  metadata: fields({ ...metadataFields, ownerReferences: list(fields({ kind: text })) }),
+  spec: fields({ host: text, path: text, wildcardPolicy: text }),
+  status: fields({ ingress: list(routerStatus) }),
+});
+
+type Route = Parsed<typeof schema>;
+
+export const openshiftRoutes = defineResource({
+  group: 'route.openshift.io',
+  kind: 'Route',
+  versions: ['v1'],
+  plural: 'routes',
+  namespaced: true,
+  ruleset: 3,
+  custom: true,
+  matchCondition: changes('spec', 'metadata.annotations', 'metadata.labels'),
+  schema,
+  transform,
+  indexes: publisherIndexes,
+  provides: { publicNames: { destinationOf: toController } },
+  limit: {
+    unit: 'hosts, paths and targets',
+    perObject: 4000,
+    perNamespace: 50_000,
+    count: ({ metadata, spec }) => 1 + sizeOfText(spec?.path) + countAnnotated(metadata?.annotations),
+    without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
+  },
+});
+
+function transform(route: Route): Publisher<'Route'> {
+  const { metadata, spec, status } = route;
+  const routers = status?.ingress ?? [];
+  const admitting = routers.filter((one) => admitted(one) === 'True');
+  const router = admitting.find((one) => one.routerCanonicalHostname) ?? admitting[0];
+  // With only a `subdomain`, the router completes the host.
+  const host = spec?.host ? hostAt(spec.host, 'spec.host') : hostAt(router?.host, 'spec.subdomain');
+  // The router serves the wildcard, but external-dns doesn't publish it.
+  const wildcard = spec?.wildcardPolicy === 'Subdomain' ? host[0]?.name.replace(/^[^.]+\./, '*.') : undefined;
+  const served = distinctNames([...host, ...hostAt(wildcard, 'spec.wildcardPolicy')]);
+  // An update that changes the host still has the old one's status.
+  const isRejected = routers.length > 0 && routers.every((one) => admitted(one) === 'False' && one.host === spec?.host);
+  const read = Annotations.orDefaults(metadata?.annotations).filter((one) => one.isForExternalDns);
+  const sets = read.map((one) => {
+    const annotated = one.names('hostname').map((own) => served.find(({ name }) => name === own.name) ?? own);
+    return one.recordSet(distinctNames([...(isRejected ? [] : host), ...annotated]));
+  });
+  const path = spec?.path ? spec.path : '/';
+  const paths = served.map(({ name, field }) => ({ host: name, path, conditions: '', field }));
+  const targets = targetsFrom([router?.routerCanonicalHostname]);
+  const routerName = boundedKey(router?.routerName ?? '');
+  return record('Route', metadata, {
+    recordSets: withUnpublished(sets, served),
+    ignored: read.flatMap((one) => one.ignoredTtl()),
+    loadBalancer: { targets, className: routerName, moves: movesByStatus(targets) },
+    controller: { ...controllerOf(route, routerName), paths },
+    acmeSolver: solvesChallenges(metadata, paths) && sets.every((set) => set.targets.size === 0),
+  });
+}
+
+function admitted({ conditions }: Parsed<typeof routerStatus>): string | null | undefined {
+  return conditions?.find(({ type }) => type === 'Admitted')?.status;
+}
+
+function hostAt(host: string | null | undefined, field: string): PublicName[] {
+  return host ? [{ name: boundedName(host), field, from: 'host' }] : [];
+}
+
+function controllerOf({ metadata }: Route, routerName: string): Frontend {
+  // OpenShift serves an Ingress through Routes that it makes of it, so the two go to the same place.
+  const isOfIngress = metadata?.ownerReferences?.some(({ kind }) => kind === 'Ingress');
+  if (isOfIngress) return { kind: 'ingress class', name: '' };
+  return { kind: 'router', name: routerName === 'default' ? '' : routerName };
+}
