@@ -66,9 +66,12 @@ describeWithTools('audit --resolve', ['coredns'], () => {
     { ingress: [{ hostname: 'lb.test' }] },
   );
   const audit = (port) =>
-    dnsguard(['audit', '--state', '-', '--resolve', '--resolver', `127.0.0.1:${port}`, '-o', 'json'], {
-      input: [balanced],
-    });
+    dnsguard(
+      ['audit', '--state', '-', '--ruleset', '2', '--resolve', '--resolver', `127.0.0.1:${port}`, '-o', 'json'],
+      {
+        input: [balanced],
+      },
+    );
 
   test('finds the addresses that were left behind when a load balancer moved', async () => {
     const folder = folderWith({});

@@ -65,10 +65,9 @@ function claimStands(name: string, namespace: string, context: PublicNameContext
 }
 
 function takenRecord(own: Publication, context: PublicNameContext): Violation | undefined {
-  if (!makesRecord(own)) return undefined;
   const stands = claimStands(own.name, own.publisher.namespace, context);
   const rival = rivalsOf(own, context).find(
-    (other) => stands(other.publisher) && makesRecord(other) && pointsElsewhere(own, other, context),
+    (other) => stands(other.publisher) && mayBothBePublished(own, other) && pointsElsewhere(own, other, context),
   );
   if (!rival) return undefined;
   const other = describeParty(rival.publisher, own.publisher, context.policy);
@@ -80,6 +79,15 @@ function takenRecord(own: Publication, context: PublicNameContext): Violation | 
     fix: `Choose another name, give each a set-identifier of its own, ${OR_GRANT}`,
     ...against(rival.publisher, own.set.identifier === '' ? 1 : 2),
   };
+}
+
+/**
+ * A ClusterIP Service's `hostname` is published only with a flag of external-dns. It may still take a plain record,
+ * but beside a host that is served it is most likely a chart's copy of the annotation.
+ */
+function mayBothBePublished(own: Publication, other: Publication): boolean {
+  const isServed = [own, other].some(({ publisher, attachment }) => publisher.controller ?? attachment);
+  return (makesRecord(own) && makesRecord(other)) || (!isServed && own.set.identifier === '');
 }
 
 function takenFromWildcard(own: Publication, context: PublicNameContext): Violation | undefined {

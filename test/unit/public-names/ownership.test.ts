@@ -361,10 +361,15 @@ describe('between namespaces', () => {
     expect(lastOf([...crowd, weighted('b/x', 'id-200')])).toEqual([]);
   });
 
-  test("a chart's copy of the annotation on a ClusterIP Service takes nothing, and holds nothing", () => {
-    const objects = [balanced('a/x', NAME, { at: IP1 }), balanced('b/x', NAME, { type: 'ClusterIP' })];
-    expect(lastOf(objects)).toEqual([]);
-    expect(lastOf(objects.toReversed())).toEqual([]);
+  test("a ClusterIP Service's hostname may take a record, but beside a served host it is a chart's copy", () => {
+    const inCluster = balanced('b/x', NAME, { type: 'ClusterIP' });
+    for (const [other, expected] of [
+      [balanced('a/x', NAME, { at: IP1 }), TAKEOVER],
+      [ingress('a/x', NAME, { at: IP1 }), []],
+    ]) {
+      expect(lastOf([other, inCluster])).toEqual(expected);
+      expect(lastOf([inCluster, other])).toEqual(expected);
+    }
   });
 
   test("a namespace's own crowd does not hide another's object", () => {
