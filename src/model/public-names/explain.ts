@@ -1,16 +1,16 @@
 // Who publishes a public name, to what, and who wins.
 import { groupBy } from '../../collections/group-by.js';
 import { canonicalName } from '../../dns/names.js';
+import { isOnPublicSuffix } from '../../dns/public-suffixes.js';
 import { hostnamesIn } from '../../dns/targets.js';
 import { wildcardsOver } from '../../dns/wildcards.js';
 import { formatRef, isOlder, type ObjectRef, refOf } from '../../meta/object.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
-import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
 import { aliasTypes } from './cnames.js';
 import { makesRecord, pointsElsewhere } from './conflicts.js';
-import { sharedPaths } from './paths.js';
-import { type Frontend, MAX_COMPARED, type Publication, publicationsOf } from './publications.js';
+import { describeFrontend, sharedPaths } from './paths.js';
+import { MAX_COMPARED, type Publication, publicationsOf } from './publications.js';
 import { type PublicNameContext, publishers } from './publishers.js';
 
 export interface ExplainedPublisher extends ObjectRef {
@@ -40,7 +40,7 @@ export interface PublicNameExplanation {
 /** Undefined if nothing publishes or serves the name, or a wildcard over it. */
 export function explainPublicName(asked: string, context: PublicNameContext): PublicNameExplanation | undefined {
   const canonical = canonicalName(asked);
-  for (const name of [canonical, ...wildcardsOver(canonical)]) {
+  for (const name of [canonical, ...wildcardsOver(canonical).filter((one) => !isOnPublicSuffix(one))]) {
     const publications = publicationsOf(context, name);
     if (publications.length === 0) continue;
     const shown = new Set(publications.map(({ publisher }) => publisher)).size;
@@ -72,12 +72,6 @@ function describePublisher(publication: Publication): ExplainedPublisher {
     ...(set.identifier !== '' && { setIdentifier: set.identifier }),
     ...(horizon !== '' && { horizon }),
   };
-}
-
-function describeFrontend({ kind, name }: Frontend): string {
-  if (kind === 'Nodes') return 'the Nodes';
-  if (kind === 'ingress class' && name === '') return 'the default ingress class';
-  return kind === 'load balancer' || kind === 'cluster IP' || kind === 'pods' ? `its ${kind}` : `${kind} ${name}`;
 }
 
 function recordOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
@@ -126,11 +120,10 @@ function whoWins(rivals: readonly [Publication, ...Publication[]], context: Publ
 
 function pathOutcomes(publications: readonly Publication[], context: PublicNameContext): string[] {
   const name = publications[0]?.name;
-  return [...new Set(publications.map(({ publisher }) => publisher))].flatMap((publisher) => {
-    if (publisher.kind !== 'Ingress' && !isRoute(publisher)) return [];
-    return sharedPaths(publisher, (other, host) => host === name && isOlder(other, publisher), context).map(
+  return [...new Set(publications.map(({ publisher }) => publisher))].flatMap((publisher) =>
+    sharedPaths(publisher, { counts: (other, host) => host === name && isOlder(other, publisher) }, context).map(
       ({ path, on, other }) =>
         `On ${on}, ${formatRef(other)} is older than ${formatRef(publisher)}, and so normally gets ${path.path || 'the connections'}.`,
-    );
-  });
+    ),
+  );
 }

@@ -1,23 +1,40 @@
 // The kinds that external-dns derives records from.
-import { type PublicName, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
+import { type Mention, mentionsByWildcard, publicNameKey } from '../../dns/external-dns.js';
 import { namespaces } from '../../resources/core/namespace.js';
-import { type ServiceRecord, services } from '../../resources/core/service.js';
-import { type DnsEndpointRecord, dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
-import { gateways } from '../../resources/gateway/gateway.js';
-import { type RouteRecord, routes } from '../../resources/gateway/routes.js';
-import { ingresses, type IngressRecord } from '../../resources/networking/ingress.js';
+import type { gateways } from '../../resources/gateway/gateway.js';
+import type { routes } from '../../resources/gateway/routes.js';
+import { type Providers, providersOf } from '../../resources/providers.js';
+import type { PublicNameProvider, Publisher } from '../../resources/public-names.js';
 import { type IndexOf, type RecordOf, sumOf } from '../../resources/resource.js';
 import type { Context } from '../context.js';
 
-export type Publisher = ServiceRecord | DnsEndpointRecord | IngressRecord | RouteRecord;
+export type Provider = Providers['publicNames'];
 
-export const publishers = [services, dnsEndpoints, ingresses, ...routes] as const;
+export const providers = providersOf('publicNames');
+
+/** The providers whose own objects external-dns makes records of. */
+export const publishers = providers.filter(({ provides }) => !provides?.publicNames?.throughRoutes);
+
+/** To attach a route, the model reads more of these than a provider declares. */
+type Input = Provider | (typeof routes)[number] | typeof gateways | typeof namespaces;
 
 /** All that the model reads. */
-export const publicNameInputs = [...publishers, gateways, namespaces] as const;
+export const publicNameInputs: readonly Input[] = [...providers, namespaces];
 
-type Input = (typeof publicNameInputs)[number];
 export type PublicNameContext = Context<Input>;
+
+const PROVIDER_OF_KIND = new Map(providers.map((one) => [one.id, one]));
+
+export function resourceOf({ kind }: Publisher): Provider {
+  const resource = PROVIDER_OF_KIND.get(kind);
+  if (!resource) throw new Error(`${kind} provides no public names`);
+  return resource;
+}
+
+/** What the object's kind declares. */
+export function providerOf(publisher: Publisher): PublicNameProvider<Publisher> {
+  return resourceOf(publisher).provides?.publicNames ?? {};
+}
 
 /** As many as a Gateway has listeners, each of which may have a route of its own for one path. */
 const MAX_READ = 64;
@@ -28,38 +45,39 @@ export function oldestWith<S extends Input>(
   index: IndexOf<S>,
   key: string,
   { cache }: PublicNameContext,
+  most = MAX_READ,
 ): readonly RecordOf<S>[] {
   const all = cache.byIndex(resource, index, key);
-  if (all.length <= MAX_READ) return all;
+  if (all.length <= most) return all;
   const outsider = cache.oldestOutside(resource, index, key, all[0]?.namespace ?? '');
-  const oldest = all.slice(0, MAX_READ);
+  const oldest = all.slice(0, most);
   return outsider && !oldest.includes(outsider) ? [...oldest, outsider] : oldest;
 }
 
-/** One mention of a name in an object. */
-interface Request {
-  readonly publicName: PublicName;
-  readonly set: RecordSet;
-}
-
-// An object may have thousands of names, and each of them is looked up in it.
-const requestsByKey = new WeakMap<Publisher, ReadonlyMap<string, readonly Request[]>>();
 /** For an object with no more than this, an index is quick to make again, and would double its memory. */
 const FEW_NAMES = 4;
 
-/** The object's requests under one key of the `publicName` index. */
-export function requestsFor(publisher: Publisher, key: string): readonly Request[] {
-  let byKey = requestsByKey.get(publisher);
-  if (!byKey) {
-    byKey = indexRequests(publisher);
-    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) requestsByKey.set(publisher, byKey);
-  }
-  return byKey.get(key) ?? [];
+type MentionIndex = ReadonlyMap<string, readonly Mention[]>;
+
+/** An object may have thousands of names, and each is looked up in it. Its index then lasts as long as its record. */
+function indexed(build: (publisher: Publisher) => MentionIndex): (publisher: Publisher) => MentionIndex {
+  const kept = new WeakMap<Publisher, MentionIndex>();
+  return (publisher) => {
+    const known = kept.get(publisher);
+    if (known) return known;
+    const index = build(publisher);
+    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) kept.set(publisher, index);
+    return index;
+  };
 }
 
-function indexRequests({ recordSets }: Publisher): Map<string, Request[]> {
-  const byKey = new Map<string, Request[]>();
-  const add = (key: string, request: Request): unknown => byKey.get(key)?.push(request) ?? byKey.set(key, [request]);
+/** By key of the `underWildcard` index. */
+export const mentionsUnder = indexed(mentionsByWildcard);
+
+/** By key of the `publicName` index. */
+export const mentionsOf = indexed(({ recordSets }) => {
+  const byKey = new Map<string, Mention[]>();
+  const add = (key: string, mention: Mention): unknown => byKey.get(key)?.push(mention) ?? byKey.set(key, [mention]);
   for (const set of recordSets) {
     for (const publicName of set.names) {
       add(publicName.name, { publicName, set });
@@ -67,4 +85,4 @@ function indexRequests({ recordSets }: Publisher): Map<string, Request[]> {
     }
   }
   return byKey;
-}
+});

@@ -1,20 +1,13 @@
 import { groupBy } from '../../collections/group-by.js';
 import { whyEndpointSkipped, whyTtlIgnored } from '../../dns/external-dns-checks.js';
-import {
-  type Ignored,
-  publicNameKey,
-  publicNameKeys,
-  type RecordRequests,
-  type RecordSet,
-} from '../../dns/external-dns.js';
+import { type Ignored, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
 import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
 import { groupTargets, type Target, targetFor } from '../../dns/targets.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { metadata, record } from '../../meta/object.js';
 import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
 import { quoted } from '../../text/quoted.js';
+import { type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
-
-export type DnsEndpointRecord = ObjectRecord<'DNSEndpoint'> & RecordRequests;
 
 const endpointSchema = fields({
   dnsName: text,
@@ -35,7 +28,7 @@ export const dnsEndpoints = defineResource({
   ruleset: 1,
   custom: true,
   schema,
-  transform({ metadata, spec }: Parsed<typeof schema>): DnsEndpointRecord {
+  transform({ metadata, spec }: Parsed<typeof schema>): Publisher<'DNSEndpoint'> {
     const endpoints = (spec?.endpoints ?? []).map(endpointOf);
     const byRecordSet = groupBy(endpoints, ({ name, identifier }) => publicNameKey(name, identifier));
     return record('DNSEndpoint', metadata, {
@@ -43,7 +36,8 @@ export const dnsEndpoints = defineResource({
       ignored: endpoints.flatMap(ignoredIn),
     });
   },
-  indexes: { publicName: publicNameKeys },
+  indexes: publisherIndexes,
+  provides: { publicNames: {} },
   limit: {
     unit: 'endpoints and targets',
     field: 'spec.endpoints',
@@ -55,7 +49,7 @@ export const dnsEndpoints = defineResource({
   },
 });
 
-interface Endpoint {
+interface EndpointEntry {
   readonly field: string;
   readonly name: string;
   readonly type: string;
@@ -66,7 +60,7 @@ interface Endpoint {
   readonly proxied: boolean;
 }
 
-function endpointOf(given: Parsed<typeof endpointSchema>, index: number): Endpoint {
+function endpointOf(given: Parsed<typeof endpointSchema>, index: number): EndpointEntry {
   const option = (key: RegExp): string => given.providerSpecific?.find(({ name }) => key.test(name ?? ''))?.value ?? '';
   return {
     field: `spec.endpoints[${index}]`,
@@ -81,7 +75,7 @@ function endpointOf(given: Parsed<typeof endpointSchema>, index: number): Endpoi
 }
 
 /** The endpoints of one name and identifier, whatever their types. */
-function recordSetOf(endpoints: readonly [Endpoint, ...Endpoint[]]): RecordSet {
+function recordSetOf(endpoints: readonly [EndpointEntry, ...EndpointEntry[]]): RecordSet {
   const [{ name, field, identifier }] = endpoints;
   const cname = endpoints.find(({ type }) => type === 'CNAME') ?? endpoints[0];
   return {
@@ -96,7 +90,7 @@ function recordSetOf(endpoints: readonly [Endpoint, ...Endpoint[]]): RecordSet {
   };
 }
 
-function targetsOf({ type: given, targets }: Endpoint): Target[] {
+function targetsOf({ type: given, targets }: EndpointEntry): Target[] {
   const type = given.toUpperCase();
   return targets.map((text) => {
     const target = targetFor(text);
@@ -104,7 +98,7 @@ function targetsOf({ type: given, targets }: Endpoint): Target[] {
   });
 }
 
-function ignoredIn(endpoint: Endpoint): Ignored[] {
+function ignoredIn(endpoint: EndpointEntry): Ignored[] {
   const { field, name, ttl } = endpoint;
   const skipped = whyEndpointSkipped(endpoint);
   if (skipped) {

@@ -1,10 +1,10 @@
+import { isDnsLabel } from '../../dns/names.js';
 import { isWildcard } from '../../dns/wildcards.js';
 import type { PublicName } from '../../dns/external-dns.js';
-import { publicNameInputs, type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
+import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
 import { domainsOf, reservedDomainOf } from '../../policy/sections/public-names.js';
-import { gateways } from '../../resources/gateway/gateway.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
@@ -18,10 +18,11 @@ export const recordDelegation = defineRule({
     why:
       "The policy's `reservedDomains` say whose a name is, whoever came first. It is an error to publish or serve a " +
       "name in another namespace's domain, and for a namespace that has domains to go outside them. A wildcard that an " +
-      'Ingress lists only for a shared certificate is a warning. Without `reservedDomains` the rule finds nothing.',
+      'Ingress lists only for a shared certificate is a warning. A namespace may always use its own names in ' +
+      'cluster DNS, as Knative does. Without `reservedDomains` the rule finds nothing.',
     fix: "Choose a name in one of the namespace's domains. In the policy, add a domain or an entry of `recordGrants`.",
   },
-  subjects: [...publishers, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: publicNameInputs },
   check(change, context) {
@@ -30,9 +31,13 @@ export const recordDelegation = defineRule({
     const { namespace } = change.record;
     const domains = domainsOf(namespace, policy, now);
     const choose = domains.length > 0 ? `Choose a name in ${listed(domains)}` : 'Choose another name';
+    const claims = claimedNames(change, context);
+    const isLocal = clusterLocalAmong(claims, namespace, policy.clusterDomain);
     return onePerKey(
-      claimedNames(change, context).flatMap(({ name, field, isForCertificate }): Violation | [] => {
+      claims.flatMap(({ name, field, isForCertificate }): Violation | [] => {
         const reserved = reservedDomainOf(name, policy, now);
+        // In a namespace called `com`, `example.com` has the form of a Service's name.
+        if (isLocal(name) && (!reserved || reserved.domain === '*')) return [];
         const isAllowed = reserved ? matchesAny(reserved.namespaces, namespace) : domains.length === 0;
         if (isAllowed || isRecordGranted(policy, name, namespace, now)) return [];
         const owners = reserved && !policy.hideOtherTenants ? listed(reserved.namespaces) : 'other namespaces';
@@ -45,7 +50,7 @@ export const recordDelegation = defineRule({
               ? `${name} is in ${reserved.domain}, which the policy reserves for ${owners}.`
               : `${name} is outside the domains that the policy gives to namespace ${namespace}.`,
           fix: isForCertificate
-            ? 'external-dns publishes TLS hosts too. List only the hosts that this Ingress serves.'
+            ? `external-dns publishes TLS hosts too. List only the hosts that this ${change.kind} serves.`
             : `${choose}, or ask for a record grant in the policy.`,
         };
       }),
@@ -54,6 +59,16 @@ export const recordDelegation = defineRule({
 });
 
 type Claim = Pick<PublicName, 'name' | 'field'> & { readonly isForCertificate?: boolean };
+
+/** The namespace's own names in cluster DNS, which Knative's routes serve. `NAME.NS` counts beside its full form. */
+function clusterLocalAmong(claims: readonly Claim[], namespace: string, domain: string): (name: string) => boolean {
+  const zone = `.${namespace}.svc.${domain}`;
+  const full = new Set(claims.map(({ name }) => name).filter((name) => name.endsWith(zone)));
+  return (name) =>
+    full.has(name) ||
+    name.endsWith(`.${namespace}.svc`) ||
+    (isDnsLabel(name.slice(0, -namespace.length - 1)) && full.has(`${name}.svc.${domain}`));
+}
 
 function claimedNames(change: Judged, context: PublicNameContext): Claim[] {
   const { record } = change;

@@ -1,22 +1,26 @@
-import type { ObjectRecord } from '../../meta/object.js';
+import { isOlder, type ObjectRecord } from '../../meta/object.js';
 import { describeParty } from '../../model/context.js';
+import { memoize } from '../../model/memoize.js';
 import { makesRecord, pointsElsewhere, rivalsOf } from '../../model/public-names/conflicts.js';
 import { sharedPaths } from '../../model/public-names/paths.js';
 import type { Publication } from '../../model/public-names/publications.js';
-import { type PublicNameContext, publishers } from '../../model/public-names/publishers.js';
-import { nearestWildcard, takesFromWildcard } from '../../model/public-names/wildcards.js';
+import {
+  mentionsOf,
+  providers,
+  publicNameInputs,
+  type PublicNameContext,
+} from '../../model/public-names/publishers.js';
+import { namesCovered, nearestWildcard, takesFromWildcard } from '../../model/public-names/wildcards.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
-import { namespaces } from '../../resources/core/namespace.js';
-import { services } from '../../resources/core/service.js';
-import { dnsEndpoints } from '../../resources/external-dns/dns-endpoint.js';
-import { gateways } from '../../resources/gateway/gateway.js';
-import { isRoute, routes } from '../../resources/gateway/routes.js';
-import { ingresses } from '../../resources/networking/ingress.js';
+import type { Publisher } from '../../resources/public-names.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { type Judged, judgedPublications, onePerKey, rulesetFor } from './shared.js';
+import { against, judgedPublications, onePerKey } from './shared.js';
+
+/** Every installation may read these. Without a later kind, the rule still judges by the others. */
+const REQUIRED = providers.filter(({ ruleset }) => ruleset === 1);
 
 export const recordTakeover = defineRule({
   id: 'record-takeover',
@@ -26,20 +30,24 @@ export const recordTakeover = defineRule({
     why:
       "To external-dns a name has no owner. It merges two namespaces' A records, and a newcomer's A record displaces " +
       "a CNAME, so either takes some or all of the other's traffic. So does the same host and path on one ingress " +
-      "class or Gateway, and a specific name under another namespace's wildcard. It is a warning, because " +
-      'migrations do this on purpose. An audit reports the younger object. Ruleset 1 covers one name in two Services ' +
-      'or DNSEndpoints. [Public names](public-names.md#ownership) lists what passes.',
+      "class or Gateway, a specific name under another namespace's wildcard, and, from ruleset 3, a new wildcard over " +
+      "another namespace's names. It is a warning, because migrations do this on purpose. An audit reports the younger " +
+      'object. [Public names](public-names.md#ownership) lists what passes.',
     fix:
       'Choose another name, or give each object a `set-identifier` of its own. In the policy, list the name under ' +
       '`recordGrants`, or the class under `horizons`.',
   },
-  subjects: [...publishers, gateways],
+  subjects: providers,
   operations: WRITES_AND_AUDIT,
-  inputs: { required: [services, dnsEndpoints], optional: [ingresses, ...routes, gateways, namespaces] },
+  inputs: { required: REQUIRED, optional: publicNameInputs.filter((one) => !REQUIRED.some(({ id }) => id === one.id)) },
   check: (change, context) =>
     onePerKey([
       ...judgedPublications(change, context).flatMap(
-        (own) => takenRecord(own, context) ?? takenFromWildcard(own, context) ?? [],
+        (own) =>
+          takenRecord(own, context) ??
+          takenFromWildcard(own, context) ??
+          coversOthers(own, change.previous, context) ??
+          [],
       ),
       ...takenPaths(change.record, context),
     ]),
@@ -58,13 +66,9 @@ function claimStands(name: string, namespace: string, context: PublicNameContext
 
 function takenRecord(own: Publication, context: PublicNameContext): Violation | undefined {
   const stands = claimStands(own.name, own.publisher.namespace, context);
-  const rivals = rivalsOf(own, context).filter(
-    (other) =>
-      stands(other.publisher) &&
-      (isInRuleset1(own, other) || (makesRecord(own) && makesRecord(other))) &&
-      pointsElsewhere(own, other, context),
+  const rival = rivalsOf(own, context).find(
+    (other) => stands(other.publisher) && mayBothBePublished(own, other) && pointsElsewhere(own, other, context),
   );
-  const [rival] = rivals;
   if (!rival) return undefined;
   const other = describeParty(rival.publisher, own.publisher, context.policy);
   return {
@@ -73,20 +77,26 @@ function takenRecord(own: Publication, context: PublicNameContext): Violation | 
     severity: 'warning',
     message: `${own.name} is already published by ${other}; its traffic would be split or taken over.`,
     fix: `Choose another name, give each a set-identifier of its own, ${OR_GRANT}`,
-    conflictsWith: rival.publisher,
-    ruleset: rivals.some((one) => isInRuleset1(own, one)) ? 1 : 2,
+    ...against(rival.publisher, own.set.identifier === '' ? 1 : 2),
   };
 }
 
-function isInRuleset1(own: Publication, other: Publication): boolean {
-  return rulesetFor(own.publisher, other.publisher) === 1 && (own.set.identifier === '' || other.set.identifier === '');
+/**
+ * A ClusterIP Service's `hostname` is published only with a flag of external-dns. It may still take a plain record,
+ * but beside a host that is served it is most likely a chart's copy of the annotation.
+ */
+function mayBothBePublished(own: Publication, other: Publication): boolean {
+  const isServed = [own, other].some(({ publisher, attachment }) => publisher.controller ?? attachment);
+  return (makesRecord(own) && makesRecord(other)) || (!isServed && own.set.identifier === '');
 }
 
 function takenFromWildcard(own: Publication, context: PublicNameContext): Violation | undefined {
   const over = nearestWildcard(own, context);
   if (over.length === 0 || over[0]?.publisher.namespace === own.publisher.namespace) return undefined;
   const stands = claimStands(own.name, own.publisher.namespace, context);
-  const wildcard = over.find((other) => stands(other.publisher) && takesFromWildcard(own, other, context));
+  const wildcard = over.find(
+    (other) => stands(other.publisher) && takesFromWildcard(own, other, context) && !cameLate(context, other),
+  );
   if (!wildcard) return undefined;
   const other = describeParty(wildcard.publisher, own.publisher, context.policy);
   return {
@@ -95,22 +105,55 @@ function takenFromWildcard(own: Publication, context: PublicNameContext): Violat
     severity: 'warning',
     message: `${own.name} is under ${wildcard.name}, which belongs to ${other}, and would take that name's traffic from it.`,
     fix: `Choose another name, ${OR_GRANT}`,
-    conflictsWith: wildcard.publisher,
-    ruleset: 2,
+    ...against(wildcard.publisher, 2),
   };
 }
 
-function takenPaths(record: Judged['record'], context: PublicNameContext): Violation[] {
-  if (record.kind !== 'Ingress' && !isRoute(record)) return [];
-  const stands = (other: ObjectRecord, host: string): boolean =>
-    other.namespace !== record.namespace && claimStands(host, record.namespace, context)(other);
-  return sharedPaths(record, stands, context).map(({ host, path, on, other }) => ({
+/** The oldest name of another namespace that has as good a right to be there as the wildcard over it. */
+function oldestCovered(wildcard: Publication, context: PublicNameContext): Publication | undefined {
+  const covered = namesCovered(wildcard, context);
+  if (covered.length === 0) return undefined;
+  const stands = claimStands(wildcard.name, wildcard.publisher.namespace, context);
+  return covered.find(
+    ({ name, publisher }) => stands(publisher) && claimStands(name, publisher.namespace, context)(wildcard.publisher),
+  );
+}
+
+/** A wildcard that was put over others' names holds nothing: it is the one that is blamed. */
+const cameLate = memoize((context: PublicNameContext, wildcard: Publication): boolean => {
+  const covered = oldestCovered(wildcard, context);
+  return covered !== undefined && isOlder(covered.publisher, wildcard.publisher);
+});
+
+function coversOthers(
+  own: Publication,
+  previous: Publisher | undefined,
+  context: PublicNameContext,
+): Violation | undefined {
+  const covered = oldestCovered(own, context);
+  if (!covered) return undefined;
+  // Its owner is not to blame for the names that came after it.
+  if (previous && mentionsOf(previous).has(own.name) && isOlder(previous, covered.publisher)) return undefined;
+  const other = describeParty(covered.publisher, own.publisher, context.policy);
+  return {
+    key: `${own.name} over other names`,
+    field: own.field,
+    severity: 'warning',
+    message: `${own.name} covers a name of ${other}, and would get the traffic for every name there that is mistyped or removed.`,
+    fix: `List the names, use a wildcard in a domain of your own, ${OR_GRANT}`,
+    ...against(covered.publisher, 3),
+  };
+}
+
+function takenPaths(record: Publisher, context: PublicNameContext): Violation[] {
+  const { namespace } = record;
+  const counts = (other: ObjectRecord, host: string): boolean => claimStands(host, namespace, context)(other);
+  return sharedPaths(record, { outside: namespace, counts }, context).map(({ host, path, on, other }) => ({
     key: `${host} ${path.path} ${path.conditions}`,
     field: path.field,
     severity: 'warning',
     message: `${describeParty(other, record, context.policy)} already serves ${quoted(host + path.path)} on ${on}, and only one of the two would get its requests.`,
     fix: `Choose another host${path.path === '' ? '' : ' or path'}, ${OR_GRANT}`,
-    conflictsWith: other,
-    ruleset: 2,
+    ...against(other, 2),
   }));
 }

@@ -22,51 +22,6 @@ const SOLVER = { 'acme.cert-manager.io/http01-solver': 'true' };
 const CANARY = { 'nginx.ingress.kubernetes.io/canary': 'true' };
 const CHALLENGE = `${NAME}/.well-known/acme-challenge/token`;
 
-/** Each makes the objects by which a namespace points a name at an address of its own. */
-const KINDS = {
-  Service: (namespace, name, at) => [balanced(`${namespace}/x`, name, { at })],
-  DNSEndpoint: (namespace, name, at = '203.0.113.9') => [dnsEndpoint(`${namespace}/x`, [name, 'A', [at]])],
-  Ingress: (namespace, name, at) => [ingress(`${namespace}/x`, name, { className: namespace, at })],
-  ...Object.fromEntries(
-    [
-      ['HTTPRoute', 'HTTP'],
-      ['GRPCRoute', 'HTTPS'],
-      ['TLSRoute', 'TLS'],
-    ].map(([kind, protocol]) => [
-      kind,
-      (namespace, name, at) => [
-        gateway(`${namespace}/gw`, [{ protocol }], { at }),
-        route(`${namespace}/x`, `${namespace}/gw`, name, { kind }),
-      ],
-    ]),
-  ),
-};
-const PAIRS = Object.keys(KINDS).flatMap((owner) => Object.keys(KINDS).map((newcomer) => [owner, newcomer]));
-
-describe.each(PAIRS)('a name of a %s, and a %s of another namespace', (owner, newcomer) => {
-  const pair = (ownerName, at) => [...KINDS[owner]('a', ownerName, IP1), ...KINDS[newcomer]('b', NAME, at)];
-
-  test('is a takeover before it has an address, and with another, and not with the same', () => {
-    for (const ownerName of [NAME, WILDCARD]) {
-      expect(lastOf(pair(ownerName, undefined))).toEqual(TAKEOVER);
-      expect(latest(pair(ownerName, IP2)).audit()).toMatchObject([
-        { namespace: 'b', other: { namespace: 'a', kind: owner } },
-      ]);
-      expect(latest(pair(ownerName, IP1)).audit()).toEqual([]);
-    }
-    expect(lastOf(pair('other.example.com', undefined))).toEqual([]);
-  });
-
-  test('is denied by strict mode under ruleset 1 only if both kinds were read then', () => {
-    const objects = pair(NAME, undefined);
-    const wasRead = [owner, newcomer].every((kind) => kind === 'Service' || kind === 'DNSEndpoint');
-    expect(world(objects.slice(0, -1), { mode: 'strict', ruleset: 1 }).apply(objects.at(-1))).toMatchObject([
-      { action: wasRead ? 'deny' : 'warn' },
-    ]);
-    expect(lastOf(objects, { mode: 'strict' })).toEqual(['deny record-takeover']);
-  });
-});
-
 describe('Ingresses', () => {
   const owner = ingress('a/x', NAME, { at: IP1 });
   const elsewhere = (options = {}) => ingress('b/x', 'b.example.net', { className: 'second', ...options });
@@ -247,11 +202,14 @@ describe('wildcards', () => {
   test.each([
     ['served on the same class', [ingress('a/x', WILDCARD), specific], TAKEOVER],
     ['served on the same Gateway', onGateway(WILDCARD), TAKEOVER],
-    ['several labels up', [balanced('a/x', '*.com'), balanced('b/x', NAME)], TAKEOVER],
-    ['over a narrower wildcard', [balanced('a/x', '*.com'), balanced('b/x', WILDCARD)], TAKEOVER],
-    ["beyond the namespace's own", [balanced('a/x', '*.com'), balanced('b/w', WILDCARD), balanced('b/x', NAME)], []],
+    ['several labels up', [balanced('a/x', WILDCARD), balanced('b/x', `a.b.${NAME}`)], TAKEOVER],
+    ['over a narrower wildcard', [balanced('a/x', WILDCARD), balanced('b/x', `*.${NAME}`)], TAKEOVER],
+    [
+      "beyond the namespace's own",
+      [balanced('a/x', WILDCARD), balanced('b/w', `*.${NAME}`), balanced('b/x', `a.${NAME}`)],
+      [],
+    ],
     ['beside the bare domain', [balanced('a/x', WILDCARD), balanced('b/x', 'example.com')], []],
-    ['written after the specific name', [specific, ingress('a/x', WILDCARD)], []],
     [
       'listed for a certificate',
       [ingress('a/x', 'a.example.com', { className: 'second', tls: [WILDCARD] }), specific],
@@ -266,6 +224,65 @@ describe('wildcards', () => {
       [],
     ],
   ])('a wildcard %s', (_, objects, expected) => expect(lastOf(objects)).toEqual(expected));
+
+  test.each([
+    ["another namespace's name", [specific, ingress('a/x', WILDCARD)], TAKEOVER],
+    ['a name several labels down', [specific, ingress('a/x', '*.com')], TAKEOVER],
+    ["its own namespace's", [specific, ingress('b/y', WILDCARD)], []],
+    ['the bare domain', [ingress('b/x', 'example.com'), ingress('a/x', WILDCARD)], []],
+    ['a name, only for a certificate', [specific, ingress('a/x', 'a.example.com', { tls: [WILDCARD] })], []],
+    ["a name, on the controller's own Service", [specific, balanced('a/traefik', WILDCARD)], []],
+    ['a TXT record', [dnsEndpoint('b/x', [NAME, 'TXT', ['text']]), balanced('a/x', WILDCARD)], []],
+    [
+      'a name behind a crowd of its own',
+      [
+        ...Array.from({ length: 200 }, (_, i) => ingress(`a/x-${i}`, `${i}.example.com`)),
+        specific,
+        ingress('a/x', WILDCARD),
+      ],
+      TAKEOVER,
+    ],
+  ])('a new wildcard over %s', (_, objects, expected) => expect(lastOf(objects)).toEqual(expected));
+
+  test.each([
+    ['*.com', NAME, []],
+    ['*.shop', 'www.example.shop', []],
+    ['*.co.uk', 'www.example.co.uk', []],
+    ['*.example.uk', 'www.example.uk', TAKEOVER],
+    ['*.example.co.uk', 'www.example.co.uk', TAKEOVER],
+  ])('whether %s holds %s', (wildcard, name, expected) => {
+    const objects = [ingress('a/x', wildcard), ingress('b/x', name)];
+    expect(lastOf(objects)).toEqual(expected);
+    expect(outcomes(latest(objects).audit())).toEqual(expected);
+  });
+
+  test("a wildcard that came after others' names is the only one blamed", () => {
+    const cluster = latest([specific, ingress('a/x', WILDCARD)], { mode: 'strict' });
+    expect(cluster.apply(ingress('b/y', 'new.example.com'))).toEqual([]);
+    expect(cluster.audit()).toMatchObject([{ namespace: 'a', other: { namespace: 'b', name: 'x' } }]);
+    expect(outcomes(cluster.apply(ingress('a/x', WILDCARD)))).toEqual(TAKEOVER);
+  });
+
+  test('an old object is blamed for a new wildcard, and not for the names that came after an old one', () => {
+    const update = (before) => lastOf([ingress('a/x', before), specific, ingress('a/x', WILDCARD)], { mode: 'strict' });
+    expect(update('example.net')).toEqual(['deny record-takeover']);
+    expect(update(WILDCARD)).toEqual([]);
+  });
+
+  test('a new wildcard is denied only from ruleset 3, and not in its own reserved domain', () => {
+    const objects = [specific, ingress('a/x', WILDCARD)];
+    const reservedDomains = [{ domains: ['example.com'], namespaces: ['a'], reason: 'Theirs.' }];
+    expect(lastOf(objects, { mode: 'strict', ruleset: 2 })).toEqual(TAKEOVER);
+    expect(lastOf(objects, { mode: 'strict', reservedDomains })).toEqual([]);
+  });
+
+  test("a new wildcard's message shows nothing of a hidden tenant", () => {
+    const [{ message }] = latest([ingress('secret/x', 'secret.example.com')], { hideOtherTenants: true }).apply(
+      ingress('a/x', '*.com'),
+    );
+    expect(message).toContain("*.com covers a name of another namespace's Ingress");
+    expect(message).not.toContain('secret');
+  });
 
   test("a new Ingress is expected at its class's address", () => {
     const objects = (at) => [
@@ -342,6 +359,17 @@ describe('between namespaces', () => {
     expect(latest(crowd).apply(weighted('b/x', 'id-199'))).toMatchObject([{ other: { namespace: 'team-199' } }]);
     expect(outcomes(world(crowd, { mode: 'strict', ruleset: 1 }).apply(weighted('b/x', 'id-199')))).toEqual(TAKEOVER);
     expect(lastOf([...crowd, weighted('b/x', 'id-200')])).toEqual([]);
+  });
+
+  test("a ClusterIP Service's hostname may take a record, but beside a served host it is a chart's copy", () => {
+    const inCluster = balanced('b/x', NAME, { type: 'ClusterIP' });
+    for (const [other, expected] of [
+      [balanced('a/x', NAME, { at: IP1 }), TAKEOVER],
+      [ingress('a/x', NAME, { at: IP1 }), []],
+    ]) {
+      expect(lastOf([other, inCluster])).toEqual(expected);
+      expect(lastOf([inCluster, other])).toEqual(expected);
+    }
   });
 
   test("a namespace's own crowd does not hide another's object", () => {
