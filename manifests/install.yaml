@@ -58,6 +58,17 @@ metadata:
     app.kubernetes.io/instance: "dnsguard"
     app.kubernetes.io/version: "0.1.0"
 ---
+# The server notes here until when it has checked for reused addresses, to go on from there after a restart.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: dnsguard-quarantine
+  namespace: "dnsguard-system"
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -184,16 +195,34 @@ rules:
   - apiGroups: ["gateway.networking.k8s.io"]
     resources: [gateways]
     verbs: [list, watch]
+  - apiGroups: ["route.openshift.io"]
+    resources: [routes]
+    verbs: [list, watch]
   - apiGroups: ["cert-manager.io"]
     resources: [certificates]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  # To name another namespace's object only to a writer who may read it.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+  # To tell an aggregated API server from other pods that send reviews.
+  - apiGroups: [apiregistration.k8s.io]
+    resources: [apiservices]
+    verbs: [list]
   # To notice the emergency switch and, without cert-manager, to fill in caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
     resourceNames: [dnsguard]
+    verbs: [get, patch]
+  # To quarantine addresses that have passed to another namespace's pod. A ValidatingAdmissionPolicy narrows it to that.
+  - apiGroups: [""]
+    resources: [endpoints]
+    verbs: [get, patch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
     verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -229,7 +258,7 @@ rules:
     verbs: [get, list, create, update, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [dnsguard-last-good-policy]
+    resourceNames: [dnsguard-last-good-policy, dnsguard-quarantine]
     verbs: [get, patch]
   # With resourceNames, create permits only a server-side apply of that name.
   - apiGroups: [""]
@@ -671,6 +700,7 @@ webhooks:
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1alpha2"],"operations":["CREATE","UPDATE"],"resources":["grpcroutes"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1alpha3","v1alpha2"],"operations":["CREATE","UPDATE"],"resources":["tlsroutes"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["gateways"]}
+      - {"apiGroups":["route.openshift.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["routes"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -792,6 +822,11 @@ webhooks:
                 : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: routes.route.openshift.io
+        expression: |-
+          request.resource.resource != 'routes' || request.resource.group != 'route.openshift.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
       - name: statefulsets.apps
         expression: |-
           request.resource.resource != 'statefulsets' || request.resource.group != 'apps' ||
@@ -875,3 +910,186 @@ webhooks:
             (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
             request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
             (object == null || (oldObject == null || object.?data != oldObject.?data || object.?binaryData != oldObject.?binaryData))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: dnsguard-endpoints
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [endpoints]
+        operations: [UPDATE]
+  matchConditions:
+    - name: dnsguard-alone
+      expression: request.userInfo.username == 'system:serviceaccount:dnsguard-system:dnsguard'
+  variables:
+    - name: old
+      expression: "oldObject.?subsets.orValue(null) == null ? [] : oldObject.subsets"
+    - name: new
+      expression: "object.?subsets.orValue(null) == null ? [] : object.subsets"
+    - name: added
+      expression: >-
+        [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, size(variables.old) + i < size(variables.new), variables.new[size(variables.old) + i])
+  validations:
+    - message: dnsguard may change no label, owner or finalizer
+      expression: >-
+        object.metadata.?labels == oldObject.metadata.?labels &&
+        object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+        object.metadata.?finalizers == oldObject.metadata.?finalizers
+    - message: dnsguard may change no annotation but its own
+      expression: >-
+        [object.metadata.?annotations.orValue({})].all(now, [oldObject.metadata.?annotations.orValue({})].all(was,
+          now == was ||
+          now.all(k, k == 'dnsguard.io/quarantined' || k in was && now[k] == was[k]) && was.all(k, k in now)))
+    - message: dnsguard may add or remove no subset
+      expression: size(variables.new) == size(variables.old) && size(variables.new) <= 12500
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        [0,50,100,150,200,250,300,350,400,450,500,550,600,650,700,750,800,850,900,950,1000,1050,1100,1150,1200,1250,1300,1350,1400,1450,1500,1550,1600,1650,1700,1750,1800,1850,1900,1950,2000,2050,2100,2150,2200,2250,2300,2350,2400,2450].all(high,
+          high >= size(variables.new) || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49].all(low,
+          high + low >= size(variables.new) || variables.new[high + low] == variables.old[high + low] ||
+          [variables.new[high + low]].all(now, [variables.old[high + low]].all(was,
+            now.?ports == was.?ports && (!has(now.addresses)
+            ? now.notReadyAddresses == was.addresses + was.?notReadyAddresses.orValue([])
+            : [[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(was.addresses) - size(now.addresses), now.notReadyAddresses[i])].all(moved,
+              now.notReadyAddresses == moved + was.?notReadyAddresses.orValue([]) &&
+              now.addresses == was.addresses.filter(a, !(a in moved)) && moved.all(a, a in was.addresses)))))))
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        [2500,2550,2600,2650,2700,2750,2800,2850,2900,2950,3000,3050,3100,3150,3200,3250,3300,3350,3400,3450,3500,3550,3600,3650,3700,3750,3800,3850,3900,3950,4000,4050,4100,4150,4200,4250,4300,4350,4400,4450,4500,4550,4600,4650,4700,4750,4800,4850,4900,4950].all(high,
+          high >= size(variables.new) || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49].all(low,
+          high + low >= size(variables.new) || variables.new[high + low] == variables.old[high + low] ||
+          [variables.new[high + low]].all(now, [variables.old[high + low]].all(was,
+            now.?ports == was.?ports && (!has(now.addresses)
+            ? now.notReadyAddresses == was.addresses + was.?notReadyAddresses.orValue([])
+            : [[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(was.addresses) - size(now.addresses), now.notReadyAddresses[i])].all(moved,
+              now.notReadyAddresses == moved + was.?notReadyAddresses.orValue([]) &&
+              now.addresses == was.addresses.filter(a, !(a in moved)) && moved.all(a, a in was.addresses)))))))
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        [5000,5050,5100,5150,5200,5250,5300,5350,5400,5450,5500,5550,5600,5650,5700,5750,5800,5850,5900,5950,6000,6050,6100,6150,6200,6250,6300,6350,6400,6450,6500,6550,6600,6650,6700,6750,6800,6850,6900,6950,7000,7050,7100,7150,7200,7250,7300,7350,7400,7450].all(high,
+          high >= size(variables.new) || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49].all(low,
+          high + low >= size(variables.new) || variables.new[high + low] == variables.old[high + low] ||
+          [variables.new[high + low]].all(now, [variables.old[high + low]].all(was,
+            now.?ports == was.?ports && (!has(now.addresses)
+            ? now.notReadyAddresses == was.addresses + was.?notReadyAddresses.orValue([])
+            : [[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(was.addresses) - size(now.addresses), now.notReadyAddresses[i])].all(moved,
+              now.notReadyAddresses == moved + was.?notReadyAddresses.orValue([]) &&
+              now.addresses == was.addresses.filter(a, !(a in moved)) && moved.all(a, a in was.addresses)))))))
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        [7500,7550,7600,7650,7700,7750,7800,7850,7900,7950,8000,8050,8100,8150,8200,8250,8300,8350,8400,8450,8500,8550,8600,8650,8700,8750,8800,8850,8900,8950,9000,9050,9100,9150,9200,9250,9300,9350,9400,9450,9500,9550,9600,9650,9700,9750,9800,9850,9900,9950].all(high,
+          high >= size(variables.new) || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49].all(low,
+          high + low >= size(variables.new) || variables.new[high + low] == variables.old[high + low] ||
+          [variables.new[high + low]].all(now, [variables.old[high + low]].all(was,
+            now.?ports == was.?ports && (!has(now.addresses)
+            ? now.notReadyAddresses == was.addresses + was.?notReadyAddresses.orValue([])
+            : [[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(was.addresses) - size(now.addresses), now.notReadyAddresses[i])].all(moved,
+              now.notReadyAddresses == moved + was.?notReadyAddresses.orValue([]) &&
+              now.addresses == was.addresses.filter(a, !(a in moved)) && moved.all(a, a in was.addresses)))))))
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        [10000,10050,10100,10150,10200,10250,10300,10350,10400,10450,10500,10550,10600,10650,10700,10750,10800,10850,10900,10950,11000,11050,11100,11150,11200,11250,11300,11350,11400,11450,11500,11550,11600,11650,11700,11750,11800,11850,11900,11950,12000,12050,12100,12150,12200,12250,12300,12350,12400,12450].all(high,
+          high >= size(variables.new) || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49].all(low,
+          high + low >= size(variables.new) || variables.new[high + low] == variables.old[high + low] ||
+          [variables.new[high + low]].all(now, [variables.old[high + low]].all(was,
+            now.?ports == was.?ports && (!has(now.addresses)
+            ? now.notReadyAddresses == was.addresses + was.?notReadyAddresses.orValue([])
+            : [[0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, i < size(was.addresses) - size(now.addresses), now.notReadyAddresses[i])].all(moved,
+              now.notReadyAddresses == moved + was.?notReadyAddresses.orValue([]) &&
+              now.addresses == was.addresses.filter(a, !(a in moved)) && moved.all(a, a in was.addresses)))))))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: dnsguard-endpointslices
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+  annotations:
+    admissions.enforcer/disabled: "true"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["discovery.k8s.io"]
+        apiVersions: [v1]
+        resources: [endpointslices]
+        operations: [UPDATE]
+  matchConditions:
+    - name: dnsguard-alone
+      expression: request.userInfo.username == 'system:serviceaccount:dnsguard-system:dnsguard'
+  variables:
+    - name: old
+      expression: "oldObject.?endpoints.orValue(null) == null ? [] : oldObject.endpoints"
+    - name: new
+      expression: "object.?endpoints.orValue(null) == null ? [] : object.endpoints"
+    - name: added
+      expression: >-
+        [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15].map(i, size(variables.old) + i < size(variables.new), variables.new[size(variables.old) + i])
+  validations:
+    - message: dnsguard may change no label, owner or finalizer
+      expression: >-
+        object.metadata.?labels == oldObject.metadata.?labels &&
+        object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences &&
+        object.metadata.?finalizers == oldObject.metadata.?finalizers
+    - message: dnsguard may change no annotation but its own
+      expression: >-
+        [object.metadata.?annotations.orValue({})].all(now, [oldObject.metadata.?annotations.orValue({})].all(was,
+          now == was ||
+          now.all(k, k == 'dnsguard.io/quarantined' || k in was && now[k] == was[k]) && was.all(k, k in now)))
+    - message: dnsguard may change no port
+      expression: object.?ports == oldObject.?ports
+    - message: dnsguard may add or remove no address
+      expression: >-
+        size(variables.new) >= size(variables.old) && size(variables.new) <= size(variables.old) + 16 &&
+        variables.new.map(e, size(e.addresses)).sum() == variables.old.map(e, size(e.addresses)).sum()
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        [0,50,100,150,200,250,300,350,400,450,500,550,600,650,700,750,800,850,900,950].all(high, high >= size(variables.new) || [0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31,32,33,34,35,36,37,38,39,40,41,42,43,44,45,46,47,48,49].all(low,
+          high + low >= size(variables.old) || variables.new[high + low] == variables.old[high + low] ||
+          [variables.new[high + low]].all(now, [variables.old[high + low]].all(was,
+            now.?hostname == was.?hostname && now.?targetRef == was.?targetRef && now.?nodeName == was.?nodeName &&
+            now.?zone == was.?zone && now.?hints == was.?hints && (now.addresses == was.addresses
+            ? now.conditions.ready == false && now.conditions.serving == false
+            : now.?conditions == was.?conditions && now.addresses == was.addresses.filter(a, a in now.addresses) &&
+              was.addresses.all(a, a in now.addresses || variables.added.exists(e, a in e.addresses)))))))
+    - message: dnsguard may only turn addresses not-ready
+      expression: >-
+        variables.added.all(e, e.conditions.ready == false && e.conditions.serving == false &&
+          variables.old.exists(was, was.?hostname == e.?hostname && e.addresses.all(a, a in was.addresses)))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: dnsguard-endpoints
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: dnsguard-endpoints
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: dnsguard-endpointslices
+  labels:
+    app.kubernetes.io/name: dnsguard
+    app.kubernetes.io/instance: "dnsguard"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: dnsguard-endpointslices
+  validationActions: [Deny]

@@ -25,8 +25,9 @@ overrides: []
 # reason, expires?.
 exemptions: []
 
-# Keeps the names of other namespaces and their objects out of what a writer is told.
-hideOtherTenants: false
+# Whether to keep the names of other namespaces and their objects out of what a writer is told. Unset, the webhook names
+# only those that the writer may read.
+# hideOtherTenants:
 
 # Addresses that namespaces may list although they are not theirs. Each entry has cidrs?, pods?, namespaces, users?,
 # hostnames?, reason, expires?.
@@ -52,10 +53,15 @@ serviceNetwork:
   # Needed only before Kubernetes 1.33, which has no ServiceCIDR objects.
   cidrs: []
 
+# Namespaces whose pods may send reviews, as where an API server's calls come through a tunnel. dnsguard's own is always
+# one.
+trustedNamespaces: [kube-system]
+
 # What happens to a listed address once it has passed to another namespace's pod.
 quarantine:
-  # Turn the address not-ready in the object that still lists it.
-  enabled: false
+  # Unset, the address turns not-ready where the pod got it after it was listed. With true, it also does where it was
+  # listed later, or before dnsguard was installed. With false, it never does.
+  # enabled:
 
 # The Service that pods send their queries to. dnsguard finds the usual ones by itself.
 dnsService:

@@ -4,6 +4,6 @@
 version: 1
 mode: strict
 
-# Closes the way round admission: naming one's own pod, deleting it, and waiting for its address to be reused.
+# Also withdraws names that were on another namespace's pod before dnsguard came.
 quarantine:
   enabled: true

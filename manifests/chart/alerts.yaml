@@ -71,3 +71,30 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The {{ $labels.configuration }} webhook configuration is gone, so no write reaches it. Is the emergency switch still on?
+      - alert: DnsguardWorkerDown
+        expr: dnsguard_worker_up == 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: Replica {{ $labels.instance }} has no working worker, so only the address rules judge its writes.
+      - alert: DnsguardWorkerRestarted
+        expr: increase(dnsguard_worker_restarts_total[30m]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The worker of replica {{ $labels.instance }} died or hung, and writes passed unjudged until it was replaced.
+      - alert: DnsguardWorkerLeavesOut
+        expr: dnsguard_worker_left_out > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The worker of replica {{ $labels.instance }} leaves out the objects that it failed on.
+      - alert: DnsguardExcessReviews
+        expr: sum(rate(dnsguard_excess_reviews_total[5m])) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: A namespace keeps sending more writes than can be judged in time.
+      - alert: DnsguardCallersRefused
+        expr: sum(increase(dnsguard_refused_callers_total[10m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A pod of a namespace that is not trusted sent reviews, and was refused.

@@ -35,10 +35,10 @@ export interface Context<in Inputs extends Resource = Resource> {
   readonly answers?: ReadonlyMap<string, readonly string[] | null>;
 }
 
-/** Whether a message to someone of namespace `reader` may name an object. A Namespace is its own namespace's. */
+/** Whether a message to someone of namespace `reader` may name an object. */
 export function mayName(other: ObjectRef, reader: string, { policy, mayRead }: Context<never>): boolean {
-  const namespace = namespaceFor(other);
-  if (namespace === '' || namespace === reader) return true;
+  const isTenants = other.kind === 'Namespace' || other.namespace !== '';
+  if (!isTenants || (reader !== '' && namespaceFor(other) === reader)) return true;
   return policy.hideOtherTenants === undefined ? (mayRead?.(other) ?? true) : !policy.hideOtherTenants;
 }
 
@@ -47,3 +47,6 @@ export function describeParty(other: ObjectRef, reader: ObjectRef, context: Cont
 }
 
 export const namespaceRef = (name: string): ObjectRef => ({ kind: 'Namespace', namespace: '', name });
+
+/** Without a name, the question is about every namespace. */
+export const mayNameNamespaces = (context: Context<never>): boolean => mayName(namespaceRef(''), '', context);

@@ -19,7 +19,7 @@ import { ptrRules } from '../rules/ptr/index.js';
 import { confirm, type Judged, needsConfirming, withBenefitOfDoubt } from './confirm.js';
 import { Deadline } from './deadline.js';
 import { BEING_QUARANTINED, bug, unjudged, unread, unreadable, unreserved } from './evaluation-errors.js';
-import { Naming } from './naming.js';
+import { Naming, reworded } from './naming.js';
 import { CLEAN, type EvaluationError, type Outcome } from './outcome.js';
 import { entriesToReserve, reserve } from './reserve.js';
 
@@ -116,11 +116,10 @@ export class Admission {
       // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
       if (reader && judged.validation.findings.some(needsConfirming))
         judged = await confirm(judged, judgeInTurn, reader, deadline);
-      // The verdict is settled. If the writer may read what it rests on, the same verdict is worded again with the names.
-      if (naming?.hasQuestions && (await naming.ask(deadline)))
-        judged = { ...judged, ...(await judgeInTurn({ ...judged.context })) };
       const { context, validation, unconfirmed } = judged;
       let { findings, exempted } = validation;
+      if (naming?.hasQuestions && (await naming.ask(deadline)))
+        findings = reworded(findings, (await judgeInTurn({ ...context })).validation.findings);
       if (unconfirmed) errors.push(unread(unconfirmed.error));
       if (unconfirmed && !mustJudge()) findings = findings.map(withBenefitOfDoubt);
 

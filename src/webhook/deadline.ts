@@ -18,6 +18,10 @@ export class Deadline {
     return (this.#signal ??= AbortSignal.timeout(this.#msLeft()));
   }
 
+  get isHalfOver(): boolean {
+    return this.#msLeft() < this.#ms / 2;
+  }
+
   /** Stops waiting at the deadline, or sooner if told to. The work may be shared with others, and goes on. */
   race<T>(work: Promise<T>, mostMs = Infinity): Promise<T> {
     return new Promise((resolve, reject) => {

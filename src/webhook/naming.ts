@@ -1,3 +1,4 @@
+import type { Finding } from '../engine/finding.js';
 import type { AccessReviews } from '../kube/access-reviews.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
 import type { User } from '../policy/matching.js';
@@ -30,9 +31,18 @@ export class Naming {
 
   /** Whether a name was hidden that may be shown after all. */
   async ask(deadline: Deadline): Promise<boolean> {
+    // The write would have to be judged once more, and must not be late for that.
+    if (deadline.isHalfOver) return false;
     const objects = [...this.#unasked.values()];
     const answers = Promise.all(objects.map((object) => this.access.ask(this.user, object)));
     await deadline.race(answers, PATIENCE_MS).catch(() => undefined);
     return objects.some((object) => this.access.recall(this.user, object));
   }
+}
+
+/** The verdict stays as it was reached. Only the messages come from the run that knew which names to show. */
+export function reworded(findings: readonly Finding[], named: readonly Finding[]): Finding[] {
+  const identify = ({ rule, action, key, field }: Finding): string => `${rule} ${action} ${key} ${field}`;
+  const messages = new Map(named.map((finding) => [identify(finding), finding.message]));
+  return findings.map((finding) => ({ ...finding, message: messages.get(identify(finding)) ?? finding.message }));
 }

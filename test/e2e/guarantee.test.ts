@@ -166,14 +166,14 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
   });
 
   test('add no foreign name with dnsguard, though reuse still leaves some', { timeout: TIMEOUT }, async () => {
-    dnsguard = await installDnsguard(cluster, { policy: { podNetwork } });
+    dnsguard = await installDnsguard(cluster, { policy: { podNetwork, quarantine: { enabled: false } } });
     const { violations, admitted, denied, reused } = await playAll();
     expect(violations).toEqual([]);
     expect(Math.min(admitted, denied, reused)).toBeGreaterThan(0);
   });
 
   test('leave none by reuse either, once quarantine has settled', { timeout: TIMEOUT }, async () => {
-    await dnsguard.upgrade({ policy: { podNetwork, quarantine: { enabled: true } } });
+    await dnsguard.upgrade({ policy: { podNetwork } });
     expect((await playAll({ quarantine: true })).violations).toEqual([]);
     expect(await dnsguard.server.metric('dnsguard_quarantined_total')).toBeGreaterThan(0);
   });

@@ -35,7 +35,7 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
 
   describe('are reported', () => {
     beforeAll(async () => {
-      dnsguard = await installDnsguard(cluster);
+      dnsguard = await installDnsguard(cluster, { policy: { quarantine: { enabled: false } } });
       servers = [dnsguard.server, await dnsguard.startServer()];
     });
 
@@ -53,7 +53,7 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
       await expect.poll(gauges).toEqual([3, 3]);
       await expect.poll(() => reasonsOn(stale)).toContain('PtrTakeover');
       expect((await eventsOn(stale)).filter(({ reason }) => reason === 'PtrTakeover')).toMatchObject([
-        { type: 'Warning', message: expect.stringContaining('belongs to Pod shop/at-10-244-2-10') },
+        { type: 'Warning', message: expect.stringContaining("belongs to another namespace's Pod;") },
       ]);
       expect(await cluster.api.get(stale)).toEqual(stale);
       await cluster.api.delete(stale);
@@ -109,10 +109,15 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
         { ...stale.subsets[0], addresses: kept, notReadyAddresses: [{ ip: '10.244.2.20', hostname: 'old' }] },
       ]);
       expect(metadata.annotations['dnsguard.io/quarantined']).toContain(
-        '10.244.2.20 belongs to Pod shop/at-10-244-2-20',
+        "10.244.2.20 belongs to another namespace's Pod;",
       );
       await expect.poll(() => reasonsOn(stale)).toContain('Quarantined');
       await expect(cluster.user.api.patch(stale, { subsets: stale.subsets })).rejects.toThrow('[ptr-takeover]');
+    });
+
+    test('where they were so before the install, since the policy asks for that', async () => {
+      const stale = '/api/v1/namespaces/tenant/endpoints/stale';
+      await expect.poll(async () => (await cluster.api.get(stale)).subsets[0].addresses).toBeUndefined();
     });
 
     test('in what the controllers left behind when a Service lost its selector', async () => {

@@ -41,12 +41,18 @@ describeWithTools('the chart', ['helm'], () => {
   });
 
   test.each([
-    [{}, false],
+    [{}, true],
+    [{ preset: 'audit' }, false],
+    [{ preset: 'audit', policy: { overrides: [{ namespaces: ['a'], mode: 'enforce' }] } }, true],
+    [{ policy: { rules: { 'ptr-takeover': 'warn' } } }, false],
+    [{ policy: { quarantine: { enabled: false } } }, false],
     [{ preset: 'strict' }, true],
     [{ policy: { quarantine: { enabled: true } } }, true],
     [{ preset: 'strict', policy: { quarantine: { enabled: false } } }, false],
   ])('with %j, the right to patch endpoints is %s', async (values, granted) => {
-    expect(rights(await render(values)).includes('patch endpoints')).toBe(granted);
+    const objects = await render(values);
+    expect(rights(objects).includes('patch endpoints')).toBe(granted);
+    expect(objects.filter(({ kind }) => kind === 'ValidatingAdmissionPolicy')).toHaveLength(granted ? 2 : 0);
   });
 
   test('with cert-manager has no right to Secrets, and may only read its webhook configurations', async () => {

@@ -5,6 +5,7 @@ import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
 import { counted, listed } from '../../text/phrases.js';
 import { isTypo } from '../../text/similar.js';
+import { mayName, namespaceRef } from '../context.js';
 import { podsOf } from '../pods.js';
 import { formatSelector, selectsTemplate, workloadsIn } from '../workloads.js';
 import type { Cause, DiagnosisContext } from './diagnose.js';
@@ -23,7 +24,7 @@ export interface Description {
 /** How a suggested name is written. A CNAME's target must be full. */
 type Spelling = 'short' | 'full';
 
-/** `reader` is the namespace of whoever is told. Other namespaces' objects are suggested only if the policy allows. */
+/** `reader` is the namespace of whoever is told. Other namespaces' objects are suggested only where `mayName` allows. */
 export function describeCause(
   cause: Cause,
   reader: string,
@@ -35,10 +36,10 @@ export function describeCause(
     case 'no-namespace':
       return noService(cause, reader, context, spelling);
     case 'no-endpoints':
-      return noEndpoints(cause.service, context);
+      return noEndpoints(cause.service, reader, context);
     case 'no-port': {
       const names = cause.service.ports.flatMap(({ name, protocol }) => (name ? `_${name}._${protocol}` : []));
-      const isVisible = names.length > 0 && maySee(reader, cause.service.namespace, context);
+      const isVisible = names.length > 0 && mayName(cause.service, reader, context);
       return {
         message: `${formatRef(cause.service)} has no ${cause.protocol} port named ${cause.port}.`,
         fix: isVisible ? `Use ${listed(names).toLowerCase()}, or add the port.` : 'Give the port that name.',
@@ -95,10 +96,6 @@ export function describeCause(
   }
 }
 
-function maySee(reader: string, namespace: string, { policy }: DiagnosisContext): boolean {
-  return reader === namespace || !policy.hideOtherTenants;
-}
-
 function noService(
   { is, namespace, name, prefix }: Extract<Cause, { is: 'no-service' | 'no-namespace' }>,
   reader: string,
@@ -112,17 +109,20 @@ function noService(
     if (spelling === 'full') return formatServiceName({ prefix, service, namespace: of }, policy.clusterDomain);
     return [...prefix, service, ...(of === reader ? [] : [of])].join('.');
   };
-  const visible = policy.hideOtherTenants ? [cache.get(services, reader, name) ?? []].flat() : namesakesOf(name, cache);
+  const own = [cache.get(services, reader, name) ?? []].flat();
+  const visible = [...new Set([...namesakesOf(name, cache), ...own])].filter((one) => mayName(one, reader, context));
   const namesakes = visible.map((service) => service.namespace);
   const likeliest = namesakes.find((one) => one === reader || isTypo(one, namespace));
-  const similar = maySee(reader, namespace, context) ? similarService(name, candidatesIn(namespace, cache)) : undefined;
+  const similar = similarService(name, candidatesIn(namespace, cache));
+  const isShown = similar !== undefined && mayName({ kind: 'Service', namespace, name: similar }, reader, context);
   const guesses = [
-    ...(similar === undefined ? [] : [from(similar, namespace)]),
+    ...(isShown ? [from(similar, namespace)] : []),
     ...(likeliest === undefined ? namesakes : [likeliest]).map((one) => from(name, one)),
   ];
-  if (guesses.length === 0 && is === 'no-namespace' && !policy.hideOtherTenants) {
+  if (guesses.length === 0 && is === 'no-namespace') {
     const near = [...cache.list(namespaces)].find((one) => isTypo(one.name, namespace));
-    if (near) return { message, fix: `Did you mean the namespace ${near.name}?` };
+    if (near && mayName(namespaceRef(near.name), reader, context))
+      return { message, fix: `Did you mean the namespace ${near.name}?` };
   }
   return {
     message,
@@ -135,14 +135,15 @@ function noService(
 
 const PUBLISH_UNREADY = 'If pods must be found before they are ready, set publishNotReadyAddresses on the Service.';
 
-function noEndpoints(service: ServiceRecord, context: DiagnosisContext): Description {
+function noEndpoints(service: ServiceRecord, reader: string, context: DiagnosisContext): Description {
   const ref = formatRef(service);
   const lead = service.headless
     ? `${ref} is headless, so its records are its ready endpoints`
     : `The Corefile's "ignore empty_service" hides ${ref} while it has no ready endpoint`;
   const selected = podsOf(service, context.cache);
   if (selected.length > 0 || endpointsOf(context, service).length > 0) {
-    const which = selected.length > 0 ? ` (${listed(selected.map(({ name }) => name))})` : '';
+    const names = selected.flatMap((pod) => (mayName(pod, reader, context) ? pod.name : []));
+    const which = names.length > 0 ? ` (${listed(names)})` : '';
     return {
       message: `${lead}, and none is ready${which}.`,
       fix: `Find out why they are not ready. ${PUBLISH_UNREADY}`,
@@ -154,6 +155,8 @@ function noEndpoints(service: ServiceRecord, context: DiagnosisContext): Descrip
       fix: 'Add a selector, or an EndpointSlice.',
     };
   const workload = workloadsIn(service.namespace, context).find((one) => selectsTemplate(service, one));
+  if (!mayName(workload ?? service, reader, context))
+    return { message: `${lead}, and it has none.`, fix: 'Ask its owner why.' };
   if (workload) return { message: `${lead}, and ${formatRef(workload)} has no pod.`, fix: startPods(workload) };
   return {
     message: `${lead}, and its selector (${formatSelector(service.selector)}) matches no pod.`,
@@ -172,7 +175,8 @@ function noMember(cause: MemberCause, reader: string, context: DiagnosisContext)
     message: `${lead}.`,
     fix: `A pod gets that name if the Service selects it, and it has hostname ${member} and subdomain ${service.name}.`,
   };
-  if (!maySee(reader, service.namespace, context)) return unknown;
+  const about = 'workload' in cause ? cause.workload : 'pod' in cause ? cause.pod : service;
+  if (!mayName(about, reader, context)) return unknown;
   switch (cause.is) {
     case 'member-unknown':
       return unknown;

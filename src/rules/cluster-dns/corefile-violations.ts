@@ -100,7 +100,7 @@ const LOSS = { none: 0, mayNotStart: 4, mendable: 5, error: 6 } as const;
 function lossOf(installation: Installation, context: CorefileContext): number {
   const found = [...startDiagnoses(installation, context), ...answerDiagnoses(installation, context)];
   if (found.some(({ level }) => level === 'error')) return LOSS.error;
-  if (found.some(({ level }) => level === 'mendable')) return LOSS.mendable;
+  if (found.some(({ level }) => level === 'errorIfFinal')) return LOSS.mendable;
   const { corefile, refusal } = startOf(installation, context);
   if (!corefile || refusal) return LOSS.mayNotStart;
   return 1 + LOST_NAMES.findLastIndex((lost) => found.some(({ key }) => key === lost));

@@ -43,8 +43,7 @@ function violationsOf(service: ServiceRecord, context: Context<Inputs>): Violati
   }
   const loop = aliasLoop(service, context);
   if (!loop) return [];
-  const way =
-    loop.length > 0 ? ` through ${listed(loop.map((other) => describeParty(other, service, context.policy)))}` : '';
+  const way = loop.length > 0 ? ` through ${listed(loop.map((other) => describeParty(other, service, context)))}` : '';
   return [
     {
       key: service.externalName,

@@ -37,7 +37,7 @@ export const dnsEgressBlocked = defineRule({
     const violations = byPolicy.map((blamed): Violation => {
       const [{ dropped, detail: miss, isNew }] = blamed;
       const dns = clusterDnsOf(context);
-      const effect = `${describeClients(blamed, change)} have no way to send a DNS query`;
+      const effect = `${describeClients(blamed, change, context)} have no way to send a DNS query`;
       return {
         key: formatRef(policyToMend(change, dropped).source),
         severity: 'warning',

@@ -53,7 +53,7 @@ export const dnsSearchRefused = defineRule({
         field: isSamePolicy(source, change.record) ? field : 'spec.egress',
         message:
           `${change.operation === 'DELETE' ? 'Without this policy, the' : 'The'} DNS patterns allow ${name}, but ` +
-          `${describeClients(blamed, change)} first ask for ${query}, which Cilium refuses. In an image with musl, ` +
+          `${describeClients(blamed, change, context)} first ask for ${query}, which Cilium refuses. In an image with musl, ` +
           'such as Alpine, the look-up then fails.',
         fix: `Add to ${field} of ${nameOf(source, change)}: ${snippet(rules)}`,
         preExisting: !isNew,

@@ -38,7 +38,7 @@ export const dnsTcpBlocked = defineRule({
         peer,
         ports: ports.filter(({ protocol }) => protocol === 'TCP'),
       }));
-      const effect = `${describeClients(blamed, change)} can't send a DNS query over TCP, so answers too large for UDP fail`;
+      const effect = `${describeClients(blamed, change, context)} can't send a DNS query over TCP, so answers too large for UDP fail`;
       return {
         key: formatRef(policyToMend(change, dropped).source),
         severity: 'warning',

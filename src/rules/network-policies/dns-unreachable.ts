@@ -1,4 +1,5 @@
 import { formatRef, refOf } from '../../meta/object.js';
+import { mayNameNamespaces } from '../../model/context.js';
 import { clusterDnsOf } from '../../model/traffic/cluster-dns.js';
 import { isSamePolicy } from '../../model/traffic/dialects/index.js';
 import type { Protocol } from '../../model/traffic/egress.js';
@@ -131,9 +132,7 @@ function effectOf(
     case 'other-namespaces':
       return `no namespace but ${service?.namespace ?? ''} can reach ${dnsPods} over ${protocol}, so ${usual('in every other namespace')}`;
     case 'some': {
-      const where = context.policy.hideOtherTenants
-        ? counted(loss.namespaces.length, 'namespace')
-        : listed(loss.namespaces);
+      const where = mayNameNamespaces(context) ? listed(loss.namespaces) : counted(loss.namespaces.length, 'namespace');
       return `${protocol} queries from some pods can't reach ${dnsPods}, so ${usual(`for pods in ${where}`)}`;
     }
   }

@@ -1,6 +1,7 @@
 // How a finding names the policy that drops some traffic, and the rules that would let it through.
 import { dump } from 'js-yaml';
 import { formatRef, type ObjectRef } from '../../meta/object.js';
+import { type Context, mayName } from '../../model/context.js';
 import { isSamePolicy } from '../../model/traffic/dialects/index.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
 import type { Allowance, Direction, NamedPolicy } from '../../model/traffic/policy.js';
@@ -12,8 +13,9 @@ import type { PolicyChange } from './policy-change.js';
 export function describeClients(
   groups: readonly { members: readonly ObjectRef[] }[],
   { record }: PolicyChange,
+  context: Context<never>,
 ): string {
-  const members = groups.flatMap((group) => group.members);
+  const members = groups.flatMap((group) => group.members).filter((one) => mayName(one, record.namespace, context));
   const running = members.filter(({ kind }) => kind === 'Pod');
   const path = ({ namespace, name }: ObjectRef): string =>
     namespace === record.namespace ? name : `${namespace}/${name}`;

@@ -17,16 +17,16 @@ export const podAddressConflict = defineRule({
   subjects: [pods],
   operations: ['AUDIT'],
   inputs: { required: [pods] },
-  check({ record }, { cache, policy }) {
+  check({ record }, context) {
     if (record.finished || record.hostNetwork || record.deleting) return [];
     return podIPsOf(record).flatMap((address, i) => {
-      const other = podsOwning(address, cache).find((pod) => !isSameObject(pod, record));
+      const other = podsOwning(address, context.cache).find((pod) => !isSameObject(pod, record));
       if (!other) return [];
       return {
         key: address,
         severity: 'error',
         field: `status.podIPs[${i}]`,
-        message: `${address} also belongs to ${describeParty(other, record, policy)}; either pod's Services can put their name in its reverse look-up.`,
+        message: `${address} also belongs to ${describeParty(other, record, context)}; either pod's Services can put their name in its reverse look-up.`,
         fix: 'Delete the pod that does not really have it.',
         address,
         conflictsWith: other,

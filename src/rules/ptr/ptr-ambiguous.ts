@@ -39,7 +39,7 @@ export const ptrAmbiguous = defineRule({
       return onEntry(entry, source, {
         severity: 'warning',
         message:
-          `${entry.address} is ${wording.relation} by ${describeParty(ownership.other, source, policy)}; its reverse ` +
+          `${entry.address} is ${wording.relation} by ${describeParty(ownership.other, source, context)}; its reverse ` +
           `look-up would return both that name and ${ptrName(entry, source, policy.clusterDomain)}, in either order.`,
         fix: wording.fix,
         other: ownership.other,

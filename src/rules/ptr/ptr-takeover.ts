@@ -7,7 +7,6 @@ import { podPtr } from '../../model/addresses/reverse-lookup.js';
 import { type Verdict, verdictsOf } from '../../model/addresses/verdicts.js';
 import { type Change, type Context, describeParty } from '../../model/context.js';
 import { isGranted } from '../../policy/grants.js';
-import type { Policy } from '../../policy/policy.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { podIPsOf, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
@@ -36,7 +35,7 @@ export const ptrTakeover = defineRule({
   check(change, context) {
     const verdicts = verdictsOf(change, context).filter(({ ownership }) => TAKEOVERS.includes(ownership.is));
     const open = verdicts.length > 0 ? podsOpenTo(change, context) : [];
-    const listed = verdicts.map((verdict) => takeover(verdict, open, context.policy));
+    const listed = verdicts.map((verdict) => takeover(verdict, open, context));
     // An audit finds what a Service publishes in the Endpoints and slices themselves.
     if (change.kind !== 'Service' || change.operation === 'AUDIT') return listed;
     return [...listed, ...throughEndpoints(change, context), ...throughPods(change, context)];
@@ -63,7 +62,7 @@ function throughEndpoints({ record, previous }: Change<ServiceRecord>, context: 
     const violation = takeover(
       { entry, source, ownership },
       [{ resource: pods, namespace: record.namespace }],
-      context.policy,
+      context,
     );
     return {
       ...violation,
@@ -76,10 +75,8 @@ function throughEndpoints({ record, previous }: Change<ServiceRecord>, context: 
   });
 }
 
-function throughPods(
-  { record, user }: Change<ServiceRecord>,
-  { cache, policy, now }: Context<typeof pods>,
-): Violation[] {
+function throughPods({ record, user }: Change<ServiceRecord>, context: Context<typeof pods>): Violation[] {
+  const { cache, policy, now } = context;
   const writer = { namespace: record.namespace, user, now };
   return terminatingPodsOf(record, cache).flatMap((pod) =>
     podIPsOf(pod).flatMap((address): Violation | [] => {
@@ -94,7 +91,7 @@ function throughPods(
         field: 'spec.publishNotReadyAddresses',
         message:
           `This Service publishes the terminating ${formatRef(pod)}, whose address ${address} now belongs to ` +
-          `${describeParty(owner, record, policy)}; its reverse look-up would return ${name}.`,
+          `${describeParty(owner, record, context)}; its reverse look-up would return ${name}.`,
         fix: `Wait until ${formatRef(pod)} is gone, or remove its finalizers.`,
         address,
         other: refOf(owner),
@@ -104,12 +101,16 @@ function throughPods(
   );
 }
 
-function takeover({ entry, source, ownership }: Verdict, open: readonly Selection[], policy: Policy): Violation {
+function takeover(
+  { entry, source, ownership }: Verdict,
+  open: readonly Selection[],
+  context: Context<never>,
+): Violation {
   const other = 'other' in ownership ? ownership.other : undefined;
-  const party = other ? describeParty(other, source, policy) : '';
+  const party = other ? describeParty(other, source, context) : '';
   const effect = isSilencing(source)
     ? `without a valid ${SERVICE_NAME_LABEL} label, this slice would break its reverse look-up`
-    : `its reverse look-up would return ${ptrName(entry, source, policy.clusterDomain)}`;
+    : `its reverse look-up would return ${ptrName(entry, source, context.policy.clusterDomain)}`;
   const violation = (whose: string, fix: string, more?: Partial<Violation>): Violation =>
     onEntry(entry, source, {
       severity: 'error',

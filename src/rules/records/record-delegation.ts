@@ -1,6 +1,7 @@
 import { isDnsLabel } from '../../dns/names.js';
 import { isWildcard } from '../../dns/wildcards.js';
 import type { PublicName } from '../../dns/external-dns.js';
+import { mayNameNamespaces } from '../../model/context.js';
 import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
@@ -40,7 +41,7 @@ export const recordDelegation = defineRule({
         if (isLocal(name) && (!reserved || reserved.domain === '*')) return [];
         const isAllowed = reserved ? matchesAny(reserved.namespaces, namespace) : domains.length === 0;
         if (isAllowed || isRecordGranted(policy, name, namespace, now)) return [];
-        const owners = reserved && !policy.hideOtherTenants ? listed(reserved.namespaces) : 'other namespaces';
+        const owners = reserved && mayNameNamespaces(context) ? listed(reserved.namespaces) : 'other namespaces';
         return {
           key: isForCertificate ? `${name} for a certificate` : name,
           field,

@@ -70,7 +70,7 @@ function takenRecord(own: Publication, context: PublicNameContext): Violation | 
     (other) => stands(other.publisher) && mayBothBePublished(own, other) && pointsElsewhere(own, other, context),
   );
   if (!rival) return undefined;
-  const other = describeParty(rival.publisher, own.publisher, context.policy);
+  const other = describeParty(rival.publisher, own.publisher, context);
   return {
     key: own.name,
     field: own.field,
@@ -98,7 +98,7 @@ function takenFromWildcard(own: Publication, context: PublicNameContext): Violat
     (other) => stands(other.publisher) && takesFromWildcard(own, other, context) && !cameLate(context, other),
   );
   if (!wildcard) return undefined;
-  const other = describeParty(wildcard.publisher, own.publisher, context.policy);
+  const other = describeParty(wildcard.publisher, own.publisher, context);
   return {
     key: `${own.name} under a wildcard`,
     field: own.field,
@@ -134,7 +134,7 @@ function coversOthers(
   if (!covered) return undefined;
   // Its owner is not to blame for the names that came after it.
   if (previous && mentionsOf(previous).has(own.name) && isOlder(previous, covered.publisher)) return undefined;
-  const other = describeParty(covered.publisher, own.publisher, context.policy);
+  const other = describeParty(covered.publisher, own.publisher, context);
   return {
     key: `${own.name} over other names`,
     field: own.field,
@@ -152,7 +152,7 @@ function takenPaths(record: Publisher, context: PublicNameContext): Violation[] 
     key: `${host} ${path.path} ${path.conditions}`,
     field: path.field,
     severity: 'warning',
-    message: `${describeParty(other, record, context.policy)} already serves ${quoted(host + path.path)} on ${on}, and only one of the two would get its requests.`,
+    message: `${describeParty(other, record, context)} already serves ${quoted(host + path.path)} on ${on}, and only one of the two would get its requests.`,
     fix: `Choose another host${path.path === '' ? '' : ' or path'}, ${OR_GRANT}`,
     ...against(other, 2),
   }));

@@ -1,0 +1,18 @@
+// Gives one rule of the bundle two bugs, in every process that loads it: `node --import THIS bundle/cli/main.js`.
+// On a workload named `spins` it never returns, and on one named `hoards` it allocates without end.
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+
+const folder = dirname(process.argv[1]);
+const files = readdirSync(folder).filter((name) => name.endsWith('.js'));
+const file = files.find((name) => readFileSync(join(folder, name), 'utf8').includes('\nvar rules = '));
+const { rules } = await import(`file://${join(folder, file)}`);
+const rule = rules.find(({ id }) => id === 'pod-name-too-long');
+const { check } = rule;
+
+rule.check = (change, context) => {
+  const hoard = [];
+  while (change.record.name === 'spins');
+  while (change.record.name === 'hoards') hoard.push(Array(1000).fill(hoard.length));
+  return check(change, context);
+};
