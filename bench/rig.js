@@ -51,6 +51,7 @@ export async function createRig() {
     doNothing: (core = SERVER_CORE) =>
       start(core, process.execPath, (port) => [program('do-nothing.js'), port, cert, key]),
 
+    /** `pods` is the size of the synthetic cluster, or a file of objects. */
     async standIn(pods) {
       const server = await start(LOAD_CORE, process.execPath, (port) => [
         program('stand-in.js'),
@@ -67,7 +68,7 @@ export async function createRig() {
       const api = client(server.url);
       onStop(api.close);
       const control = async (path) => (await api.request('POST', path)).body;
-      return { ...server, control, kubeconfig: write(`kubeconfig-${pods}`, JSON.stringify(config)) };
+      return { ...server, control, kubeconfig: write(`kubeconfig-${server.pid}`, JSON.stringify(config)) };
     },
 
     dnsguard: ({ kubeconfig }, main) =>

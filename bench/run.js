@@ -2,7 +2,7 @@
 import { cpus } from 'node:os';
 import { createRig, pin } from './rig.js';
 
-const SUITES = ['cpu', 'scale', 'latency', 'startup', 'promises', 'commands', 'worst'];
+const SUITES = ['cpu', 'scale', 'latency', 'startup', 'promises', 'commands', 'worst', 'flood', 'audit', 'dry-runs'];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES;
 const unknown = chosen.find((name) => !SUITES.includes(name));
 if (unknown) throw new Error(`there is no suite "${unknown}"; choose from ${SUITES.join(', ')}`);

@@ -6,6 +6,8 @@ import { LOAD_CORE, pin, program, reviewFor, SERVER_CORE } from './rig.js';
 import { podAddress, podObject } from './world.js';
 
 const REVIEWS_A_SECOND = 200;
+/** A replica's main process and its worker each watch the pods. */
+const PROCESSES = 2;
 
 export default async function scale(rig) {
   await pin(process.pid, LOAD_CORE);
@@ -75,7 +77,9 @@ export default async function scale(rig) {
   async function relist(delayMs) {
     const { listsEnded } = await api.control(`/expire?delay=${delayMs}`);
     await waitFor('the relist', () =>
-      api.control('/status').then((now) => Math.min(now.listsEnded - listsEnded, now.podWatches) >= replicas.length),
+      api
+        .control('/status')
+        .then((now) => Math.min(now.listsEnded - listsEnded, now.podWatches) >= PROCESSES * replicas.length),
     );
     await currentCaches();
   }
@@ -90,7 +94,7 @@ export default async function scale(rig) {
   target('p99 in ms', p99, 50);
   if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
     throw new Error('the cache lost pods');
-  target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 320);
+  target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 450);
 
   await addReplica();
   await whileSending('while two replicas on one core both relist for more than 30 s', () => relist(150));

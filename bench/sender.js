@@ -1,11 +1,14 @@
 // Node's HTTPS client costs more than a review does, and would leave the server under test idle between two.
 import { connect } from 'node:tls';
 
-/** A function that posts a review on a kept connection, and throws unless it gets the verdict. */
+/** A function that posts a review on a kept connection. It throws unless it gets the verdict, if one is expected. */
 export function createSender(url, { body, allowed }, ca, onStop) {
-  const { hostname, port, host, pathname } = new URL(url);
+  const { hostname, port, host, pathname, search } = new URL(url);
   const headers = [`Host: ${host}`, 'Content-Type: application/json', `Content-Length: ${body.length}`];
-  const request = Buffer.concat([Buffer.from(`POST ${pathname} HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`), body]);
+  const request = Buffer.concat([
+    Buffer.from(`POST ${pathname}${search} HTTP/1.1\r\n${headers.join('\r\n')}\r\n\r\n`),
+    body,
+  ]);
   const idle = [];
 
   function open() {
@@ -21,6 +24,7 @@ export function createSender(url, { body, allowed }, ca, onStop) {
     socket.write(request);
     const answer = await answerOn(socket);
     idle.push(socket);
+    if (allowed === undefined) return answer;
     if (!answer.includes(`"allowed":${allowed}`) || answer.includes('"unjudged"'))
       throw new Error(`${url} answered ${answer}`);
   };

@@ -1,11 +1,14 @@
 // Serves the synthetic cluster as an API server would: in pages, with watches. Usage: PORT PODS CERT KEY
+// In place of PODS, a JSON file with a list of objects gives the whole cluster.
 // POST /expire?delay=MS ends every watch with 410 Gone, and delays each page of pods from then on.
 // POST /churn?rate=N changes N pods a second.
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:https';
 import { collections, podAddress, podObject } from '../world.js';
+import { servedFrom } from './stored.js';
 
 const [port, podCount] = process.argv.slice(2, 4).map(Number);
+const stored = Number.isNaN(podCount) && servedFrom(JSON.parse(readFileSync(process.argv[3], 'utf8')));
 const PAGE = 500;
 const watches = new Map();
 let churning;
@@ -18,7 +21,7 @@ const list = (items, next) =>
   Buffer.from(JSON.stringify({ metadata: { resourceVersion: '1', continue: next }, items }));
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 const pages = new Map(
-  collections(podCount).map(({ path, count, make }) => [
+  (stored ? [] : collections(podCount)).map(({ path, count, make }) => [
     path,
     range(0, Math.ceil(count / PAGE)).map((page) => {
       const end = Math.min((page + 1) * PAGE, count);
@@ -68,6 +71,7 @@ createServer(
     if (path === '/expire') for (const watching of watches.keys()) watching.emit('expire');
     if (path === '/expire') delayMs = Number(query.get('delay'));
     if (path === '/churn') churn(Number(query.get('rate')));
+    if (path.endsWith('/subjectaccessreviews')) return response.end('{"status": {"allowed": false}}');
     if (request.method === 'POST')
       return response.end(
         JSON.stringify({
@@ -76,8 +80,9 @@ createServer(
           podWatches: [...watches.values()].filter((one) => one === '/api/v1/pods').length,
         }),
       );
+    if (stored && !query.has('watch') && query.get('limit') !== '1') return response.end(stored(path, query));
     if (path === '/apis') return response.end('{"groups": []}');
-    if (/cert-manager|externaldns/.test(path)) return response.writeHead(404).end();
+    if (!stored && /cert-manager|externaldns/.test(path)) return response.writeHead(404).end();
     if (query.has('watch')) return watch(response, path, Number(query.get('timeoutSeconds')));
     if (query.get('limit') === '1') return response.end(list([], 'more'));
     const page = Number(query.get('continue') ?? 0);

@@ -18,10 +18,10 @@ export class Debts {
     this.#owed.set(debtor, Math.min((this.#owed.get(debtor) ?? 0) + cpuMs, MAX_MS));
   }
 
-  isInDebt(debtor: string): boolean {
+  isInDebt(debtor: string, toleratedMs = TOLERATED_MS): boolean {
     if (!this.#owed.has(debtor)) return false;
     this.#settle();
-    return (this.#owed.get(debtor) ?? 0) > TOLERATED_MS;
+    return (this.#owed.get(debtor) ?? 0) > toleratedMs;
   }
 
   // At a fixed rate for each, enough namespaces could take turns to keep the process busy and all stay out of debt.

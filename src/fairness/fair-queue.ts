@@ -3,7 +3,7 @@ import { Debts } from './debts.js';
 /** Whose work it is: one namespace's reviews, say, or its audit. */
 export interface Flow {
   readonly name: string;
-  /** It goes before every flow without this. */
+  /** It goes before every flow without this, for as long as it is not in debt itself. */
   readonly isUrgent?: boolean;
 }
 
@@ -30,6 +30,9 @@ interface Queue extends Flow {
 const TURN_MS = 2;
 /** After a longer job, flows in debt wait as long again. Others need several turns to connect, read and answer. */
 const LONG_JOB_MS = 50;
+/** An urgent flow is made to wait only past this debt, which takes a flood and not just a dear object. */
+const URGENT_DEBT_MS = 1500;
+const RECHECK_MS = 10;
 const REMEMBER_LONGEST_MS = 10_000;
 
 /**
@@ -42,7 +45,7 @@ export class FairQueue {
   /** What the flow that ran last had been served before it did. A flow that joins starts just below. */
   #served = 0;
   #restUntil = 0;
-  #holds = 0;
+  readonly #holds = new Set<{ readonly flow: Flow }>();
   #longest = { ms: 0, at: 0 };
   #isTurnDue = false;
   #waking: NodeJS.Timeout | undefined;
@@ -64,13 +67,11 @@ export class FairQueue {
     });
   }
 
-  /** Starts no job of a flow in debt until `work` has settled, so that none falls between its steps. */
-  holdDebtors<T>(work: Promise<T>): Promise<T> {
-    this.#holds++;
-    return work.finally(() => {
-      this.#holds--;
-      this.#requestTurn();
-    });
+  /** Starts no job of a flow in debt until this flow's `work` has settled, so that none falls between its steps. */
+  holdDebtors<T>(flow: Flow, work: Promise<T>): Promise<T> {
+    const hold = { flow };
+    this.#holds.add(hold);
+    return work.finally(() => this.#holds.delete(hold));
   }
 
   #requestTurn(): void {
@@ -87,23 +88,36 @@ export class FairQueue {
       if (performance.now() > endsAt) return this.#requestTurn();
     }
     if ([...this.#queues.values()].every(({ jobs }) => jobs.length === 0)) return this.#queues.clear();
-    // Only flows in debt are left. A hold asks for a turn as it ends.
+    // Only flows in debt are left.
     clearTimeout(this.#waking);
-    if (this.#holds === 0) this.#waking = setTimeout(() => this.#requestTurn(), this.#restUntil - performance.now());
+    this.#waking = setTimeout(() => this.#requestTurn(), RECHECK_MS);
   }
 
   #next(): Queue | undefined {
-    const debtorsWait = this.#holds > 0 || performance.now() < this.#restUntil;
+    const debtorsWait =
+      performance.now() < this.#restUntil || [...this.#holds].some(({ flow }) => !this.#isDebtor(flow));
     let next: Queue | undefined;
     for (const queue of this.#queues.values()) {
       while (queue.jobs[0]?.signal?.aborted) queue.jobs[0].reject(queue.jobs.shift()?.signal?.reason);
       if (queue.jobs.length === 0) {
         if (queue.served <= this.#served) this.#queues.delete(queue.name);
-      } else if (queue.isUrgent || !debtorsWait || !this.debts.isInDebt(queue.name)) {
-        if (!next || goesBefore(queue, next)) next = queue;
+      } else if (!debtorsWait || !this.#isDebtor(queue)) {
+        if (!next || this.#goesBefore(queue, next)) next = queue;
       }
     }
     return next;
+  }
+
+  #isDebtor({ name, isUrgent }: Flow): boolean {
+    return this.debts.isInDebt(name, isUrgent ? URGENT_DEBT_MS : undefined);
+  }
+
+  #goesFirst({ name, isUrgent = false }: Flow): boolean {
+    return isUrgent && !this.debts.isInDebt(name);
+  }
+
+  #goesBefore(a: Queue, b: Queue): boolean {
+    return this.#goesFirst(a) === this.#goesFirst(b) ? a.served < b.served : this.#goesFirst(a);
   }
 
   #runFirst(queue: Queue): void {
@@ -118,7 +132,7 @@ export class FairQueue {
     const ms = now - startedAt;
     // The process's CPU includes that of V8's own threads, which may be at work for someone else.
     const cost = Math.min(cpuMs() - cpuBefore, ms);
-    if (!queue.isUrgent) this.#served = Math.max(this.#served, queue.served);
+    if (!this.#goesFirst(queue)) this.#served = Math.max(this.#served, queue.served);
     queue.served += cost;
     this.debts.charge(queue.name, cost);
     job?.onCost?.(cost);
@@ -126,10 +140,6 @@ export class FairQueue {
     this.#restUntil = now + ms;
     if (ms >= this.longestJobMs) this.#longest = { ms, at: now };
   }
-}
-
-function goesBefore(a: Queue, b: Queue): boolean {
-  return (a.isUrgent ?? false) === (b.isUrgent ?? false) ? a.served < b.served : a.isUrgent === true;
 }
 
 function cpuMs(): number {

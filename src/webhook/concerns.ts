@@ -17,9 +17,11 @@ const refIn = ({ kind, namespace = '', name = '' }: Head) => ({ kind: kind.kind,
 /** The namespace whose share a review takes. Cluster-scoped objects have one between them. */
 export const namespaceIn = (head: Head): string => namespaceFor(refIn(head));
 
+/** Where cluster DNS is, each writer has a share, so that one controller's backlog can't make an administrator late. */
 export function flowOf(head: Head, policy: Policy): Flow {
   const namespace = namespaceIn(head);
-  return { name: `reviews of ${namespace}`, isUrgent: holdsClusterDns(namespace, policy) };
+  if (!holdsClusterDns(namespace, policy)) return { name: `reviews of ${namespace}` };
+  return { name: `reviews of ${namespace} by ${userIn(head).username.slice(0, 253)}`, isUrgent: true };
 }
 
 /** Whether this part of the catalog may have something to say. */

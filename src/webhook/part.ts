@@ -63,6 +63,6 @@ export class LocalPart implements Part {
       const call: Call = { failClosed: job.failClosed, dryRun, timeoutMs, inTurn: (work) => run(work, true) };
       return { outcome: request ? await this.admission[job.webhook](request, call) : CLEAN, dryRun };
     }, false);
-    return job.flow.isUrgent ? this.queue.holdDebtors(verdict) : verdict;
+    return job.flow.isUrgent ? this.queue.holdDebtors(job.flow, verdict) : verdict;
   }
 }

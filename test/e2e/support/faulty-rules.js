@@ -5,9 +5,9 @@ import { dirname, join } from 'node:path';
 
 const folder = dirname(process.argv[1]);
 const files = readdirSync(folder).filter((name) => name.endsWith('.js'));
-const file = files.find((name) => readFileSync(join(folder, name), 'utf8').includes('\nvar rules = '));
-const { rules } = await import(`file://${join(folder, file)}`);
-const rule = rules.find(({ id }) => id === 'pod-name-too-long');
+const file = files.find((name) => readFileSync(join(folder, name), 'utf8').includes('\nvar wholeCatalog = '));
+const { wholeCatalog } = await import(`file://${join(folder, file)}`);
+const rule = wholeCatalog.rules.find(({ id }) => id === 'pod-name-too-long');
 const { check } = rule;
 
 rule.check = (change, context) => {

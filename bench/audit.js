@@ -1,0 +1,58 @@
+// What the continuous audit spends on each of the clusters in bench/audit, at two sizes.
+import { readdirSync } from 'node:fs';
+import { Store } from '../dist/cache/store.js';
+import { AuditScheduler } from '../dist/controller/audit-scheduler.js';
+import { auditRecord } from '../dist/engine/audit.js';
+import { resourcesOf, wholeCatalog } from '../dist/engine/catalog.js';
+import { FairQueue } from '../dist/fairness/fair-queue.js';
+import { buildPolicy } from '../dist/policy/policy.js';
+import { waitFor } from '../test/e2e/support/index.js';
+import { report, target } from './measure.js';
+
+const folder = new URL('audit/', import.meta.url);
+const policy = buildPolicy();
+
+export default async function audit() {
+  const modules = await Promise.all(readdirSync(folder).map((name) => import(new URL(name, folder).href)));
+  const all = [];
+  for (const { name, objects, sizes } of modules.flatMap((module) => module.default)) {
+    // The first run lets V8 compile.
+    await measure(objects(sizes[0]));
+    const [small, large] = [await measure(objects(sizes[0])), await measure(objects(sizes[1]))];
+    all.push({ ...large, growth: large.cpu / small.cpu });
+    report(`${name}, at ${sizes.join(' and ')}`, {
+      'ms of CPU': `${Math.round(small.cpu)} and ${Math.round(large.cpu)}`,
+      'ms for the dearest object': large.dearest,
+    });
+  }
+  const most = (key) => Math.max(...all.map((one) => one[key]));
+  target(`the steepest of ${all.length} audits of ten times the size`, most('growth'), 12);
+  report('At the larger size', { 'most ms of CPU': most('cpu'), 'ms for the dearest object': most('dearest') });
+}
+
+/** One pass over every object, which is the most that an edit can cause, by the server's own scheduler. */
+async function measure(objects) {
+  const cache = new Store();
+  for (const object of objects)
+    for (const resource of resourcesOf(object, policy)) cache.put(resource, cache.read(resource, object));
+  let left = wholeCatalog.audited.reduce((sum, resource) => sum + cache.count(resource), 0);
+  let dearest = 0;
+  const examine = ({ resource, namespace, name }, context) => {
+    const start = performance.now();
+    const { failures } = auditRecord(resource, cache.get(resource, namespace, name), context);
+    if (failures.length > 0) throw failures[0].error;
+    dearest = Math.max(dearest, performance.now() - start);
+    left--;
+  };
+  const scheduler = new AuditScheduler(
+    new FairQueue(),
+    () => ({ cache, policy, now: Date.now() }),
+    examine,
+    new AbortController().signal,
+  );
+  const before = process.cpuUsage();
+  await scheduler.resync(cache, wholeCatalog.audited);
+  await waitFor('the audit', () => left === 0);
+  const { user, system } = process.cpuUsage(before);
+  return { cpu: (user + system) / 1000, dearest };
+}
