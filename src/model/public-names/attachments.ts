@@ -78,11 +78,13 @@ export function* inheritorsOf(
   listener: Listener,
   context: PublicNameContext,
 ): Generator<Attachment> {
+  const listeners = [listener];
+  const keys = [listener.name, ''].map((sectionName) => listenerKey(gateway.key, sectionName));
   for (const resource of routes) {
-    for (const sectionName of [listener.name, '']) {
-      for (const route of oldestWith(resource, 'listener', listenerKey(gateway.key, sectionName), context)) {
+    for (const key of keys) {
+      for (const route of oldestWith(resource, 'listener', key, context)) {
         const parent = route.parents.get(gateway.key);
-        if (parent && takes(listener, route, parent, context)) yield { route, parent, gateway, listeners: [listener] };
+        if (parent && takes(listener, route, parent, context)) yield { route, parent, gateway, listeners };
       }
     }
   }

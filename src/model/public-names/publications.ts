@@ -182,7 +182,6 @@ function ofRoute(
 ): Publication {
   const { route, parent, gateway } = attachment;
   const stated = gateway?.recordSets.find((gatewaySet) => areReadTogether(gatewaySet, set))?.targets;
-  const gatewayName = `${parent.namespace}/${parent.name}`;
   return {
     name: publicName.name,
     field: publicName.field,
@@ -192,8 +191,8 @@ function ofRoute(
     published: set.published && gateway?.isForExternalDns !== false,
     targets: stated ?? gateway?.loadBalancer.targets ?? NO_TARGETS,
     stated: stated !== undefined,
-    frontend: { kind: parent.kind, name: gatewayName },
-    horizon: horizonOf(policy, gateway?.loadBalancer.className ?? '', gatewayName),
+    frontend: parent.frontend,
+    horizon: horizonOf(policy, gateway?.loadBalancer.className ?? '', parent.frontend.name),
     attachment,
   };
 }

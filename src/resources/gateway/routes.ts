@@ -15,7 +15,7 @@ import { anything, fields, isMapping, list, number, type Parsed, text } from '..
 import { digestOf } from '../../text/digest.js';
 import { pathKey, type ServedPath, solvesChallenges } from '../http-paths.js';
 import { changes } from '../match-conditions.js';
-import { type Publisher, publisherIndexes } from '../public-names.js';
+import { type Frontend, type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, type Resource, sumOf } from '../resource.js';
 import { GATEWAY_GROUP, parentKey } from './gateway.js';
 
@@ -27,6 +27,8 @@ export interface Parent {
   readonly namespace: string;
   readonly name: string;
   readonly key: string;
+  /** Made once here, since each of the route's names has it. */
+  readonly frontend: Frontend;
   /** An empty name, or a port of 0, stands for any. */
   readonly sections: readonly { readonly sectionName: string; readonly port: number }[];
 }
@@ -179,7 +181,11 @@ function parentsOf({ metadata, spec }: Route): Map<string, Parent> {
   );
   const byKey = groupBy(references, ({ parent }) => parentKey(parent.kind, parent.namespace, parent.name));
   return new Map(
-    [...byKey].map(([key, all]) => [key, { ...all[0].parent, key, sections: all.map(({ section }) => section) }]),
+    [...byKey].map(([key, all]) => {
+      const { kind, namespace, name } = all[0].parent;
+      const frontend = { kind, name: `${namespace}/${name}` };
+      return [key, { kind, namespace, name, key, frontend, sections: all.map(({ section }) => section) }];
+    }),
   );
 }
 
