@@ -166,6 +166,9 @@ rules:
   - apiGroups: ["gateway.networking.k8s.io"]
     resources: [gateways]
     verbs: [list, watch]
+  - apiGroups: ["route.openshift.io"]
+    resources: [routes]
+    verbs: [list, watch]
   - apiGroups: ["cert-manager.io"]
     resources: [certificates]
     verbs: [list, watch]
@@ -649,6 +652,7 @@ webhooks:
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1alpha2"],"operations":["CREATE","UPDATE"],"resources":["grpcroutes"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1alpha3","v1alpha2"],"operations":["CREATE","UPDATE"],"resources":["tlsroutes"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["gateways"]}
+      - {"apiGroups":["route.openshift.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["routes"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -770,6 +774,11 @@ webhooks:
                 : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: routes.route.openshift.io
+        expression: |-
+          request.resource.resource != 'routes' || request.resource.group != 'route.openshift.io' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
       - name: statefulsets.apps
         expression: |-
           request.resource.resource != 'statefulsets' || request.resource.group != 'apps' ||
