@@ -1,20 +1,22 @@
-// One namespace keeps 100 of a worst legal object in flight, while others go on writing. RULE=ID picks one rule's cases.
+// One namespace keeps 100 of a worst legal object in flight, while others go on writing. CASES=PATTERN picks some.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { casesFolder, readObjects, reviewOf } from '../test/e2e/support/index.js';
+import { casesFolder, readObjects, reviewOf, run } from '../test/e2e/support/index.js';
 import { endpoints, networkPolicy, pod } from '../test/support/objects.js';
 import { peakMebibytes, quantile, report, target, timed } from './measure.js';
-import { LOAD_CORE, pin } from './rig.js';
+import { program } from './rig.js';
 import { worstCases } from './worst.js';
 
-const IN_FLIGHT = 100;
-const SECONDS = 5;
+const SECONDS = 7;
+/** The flood opens its connections and V8 compiles. The worst wait in this time is reported by itself. */
+const ONSET_MS = 2000;
 const BYSTANDER_MS = 20;
 const LARGEST = 10;
 
 /** The route and the timeout that the chart gives a kind. */
-function routeFor({ kind }) {
-  if (kind.startsWith('Endpoint')) return { path: '/validate', seconds: 10 };
+function routeFor({ kind, metadata, spec }) {
+  const listsAddresses = kind.startsWith('Endpoint') || spec?.externalIPs;
+  if (listsAddresses && metadata.namespace !== 'kube-system') return { path: '/validate', seconds: 10 };
   return { path: '/validate/fail-open', seconds: ['Service', 'Certificate', 'ConfigMap'].includes(kind) ? 1 : 2 };
 }
 
@@ -22,9 +24,10 @@ const bystander = endpoints('bystander/x', ['10.244.1.200']);
 const cutsOffDns = networkPolicy('kube-system/cuts-off', { ingress: [{ ports: [{ port: 9153 }] }] });
 
 export default async function flood(rig) {
-  await pin(process.pid, LOAD_CORE);
   const all = [];
-  for (const one of (await worstCases()).filter(({ rule }) => new RegExp(process.env.RULE ?? '').test(rule))) {
+  for (const one of (await worstCases()).filter(({ rule, name }) =>
+    new RegExp(process.env.CASES ?? '').test(`${rule}, ${name}`),
+  )) {
     const result = await measure(rig, one);
     report(`${one.rule}, ${one.name}`, result);
     all.push(result);
@@ -46,6 +49,7 @@ export default async function flood(rig) {
   report('All floods', {
     cases: all.length,
     'with a policy to deny': all.filter((one) => one.policies).length,
+    'worst ms at the onset': most('onset', all),
     'peak MiB': most('MiB', all),
   });
 }
@@ -57,48 +61,46 @@ async function measure(rig, { state, write }) {
     ...(state?.(LARGEST) ?? []),
   ];
   const api = await rig.standIn(rig.write('cluster.json', JSON.stringify(stored)));
-  const server = await rig.dnsguard(api);
+  // On one core its two processes could not show what they gain from being two.
+  const server = await rig.dnsguard(api, undefined, '0,1');
+  const urlFor = (object) => `${server.url}${routeFor(object).path}?timeout=${routeFor(object).seconds}s`;
+  const bodyOf = (object, username) =>
+    Buffer.from(JSON.stringify(reviewOf(object, { dryRun: true, userInfo: { username, groups: [] } })));
   /** Resolves to the answer, or to nothing if the API server would have given up. */
   function sender(object, username) {
-    const { path, seconds } = routeFor(object);
-    const review = reviewOf(object, { dryRun: true, userInfo: { username, groups: [] } });
-    const send = rig.sender(`${server.url}${path}?timeout=${seconds}s`, { body: Buffer.from(JSON.stringify(review)) });
-    return async (answer) => ((await timed(async () => (answer = await send()))) < seconds * 1000 ? answer : '');
+    const send = rig.sender(urlFor(object), { body: bodyOf(object, username) });
+    return async (answer) =>
+      (await timed(async () => (answer = await send()))) < routeFor(object).seconds * 1000 ? answer : '';
   }
 
   const object = write(LARGEST);
-  const [sendFlood, sendBystander, sendPolicy] = [
-    sender(object, 'tenant'),
-    sender(bystander, 'bystander'),
-    sender(cutsOffDns, 'admin'),
-  ];
+  const [sendBystander, sendPolicy] = [sender(bystander, 'bystander'), sender(cutsOffDns, 'admin')];
   const isDenied = (answer) => answer.includes('"allowed":false') && answer.includes('[dns-unreachable]');
   // Some cases' own policies let the queries in, so that one more cuts nothing off.
   await sendPolicy();
   const hasPolicy = isDenied(await sendPolicy());
   await Promise.all(Array.from({ length: 64 }, sendBystander));
 
-  const counts = { writes: 0, refused: 0, unjudged: 0, policies: 0, passed: 0 };
-  const endsAt = performance.now() + SECONDS * 1000;
+  const counts = { policies: 0, passed: 0 };
+  const args = [
+    program('flooder.js'),
+    urlFor(object),
+    rig.write('review.json', bodyOf(object, 'tenant')),
+    rig.files.ca,
+    SECONDS,
+  ];
+  const flooding = run(process.execPath, args.map(String));
+  let isOver = false;
   const repeat = async (work) => {
-    while (performance.now() < endsAt) await work();
+    while (!isOver) await work();
   };
-  const latencies = [];
-  const isTenants = object.metadata.namespace !== 'kube-system';
-  await Promise.all([
-    ...Array.from({ length: IN_FLIGHT }, () =>
-      repeat(async () => {
-        const answer = await sendFlood();
-        counts.writes += isTenants;
-        counts.refused += answer.includes('"code":429');
-        counts.unjudged +=
-          isTenants && (answer === '' || (answer.includes('"allowed":true') && answer.includes('"unjudged"')));
-      }),
-    ),
+  const [onset, latencies, onsetEndsAt] = [[], [], performance.now() + ONSET_MS];
+  const [{ stdout, stderr }] = await Promise.all([
+    flooding.finally(() => (isOver = true)),
     repeat(async () => {
       const expectAllowed = async () =>
         (await sendBystander()).includes('"allowed":true') || Promise.reject(new Error('refused'));
-      latencies.push(timed(expectAllowed).catch(() => Infinity));
+      (performance.now() < onsetEndsAt ? onset : latencies).push(timed(expectAllowed).catch(() => Infinity));
       await sleep(BYSTANDER_MS);
     }),
     repeat(async () => {
@@ -107,12 +109,23 @@ async function measure(rig, { state, write }) {
       counts.policies++;
       const answer = await sendPolicy();
       counts.passed += !isDenied(answer);
+      if (!isDenied(answer) && process.env.VERBOSE) console.error('policy:', answer.slice(-250));
     }),
   ]);
   const p99 = quantile(await Promise.all(latencies), 0.99);
   const restarts = await server.metric('dnsguard_worker_restarts_total');
   if (restarts > 0) throw new Error(server.output());
-  const result = { kind: object.kind, p99, ...counts, MiB: peakMebibytes(server.pid) };
+  process.stderr.write(stderr);
+  // In kube-system no write is refused for its number, and so a late one passes.
+  const own = object.metadata.namespace === 'kube-system' ? {} : JSON.parse(stdout);
+  const result = {
+    kind: object.kind,
+    p99,
+    onset: Math.max(...(await Promise.all(onset))),
+    ...own,
+    ...counts,
+    MiB: peakMebibytes(server.pid),
+  };
   await rig.stop();
   return result;
 }

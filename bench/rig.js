@@ -71,7 +71,7 @@ export async function createRig() {
       return { ...server, control, kubeconfig: write(`kubeconfig-${server.pid}`, JSON.stringify(config)) };
     },
 
-    dnsguard: ({ kubeconfig }, main) =>
+    dnsguard: ({ kubeconfig }, main, cores = SERVER_CORE) =>
       startServer(
         { onStop },
         {
@@ -79,7 +79,7 @@ export async function createRig() {
           main,
           args: ['--tls-cert', cert, '--tls-key', key],
           node: 'taskset',
-          nodeArgs: ['--cpu-list', SERVER_CORE, process.execPath, ...IMAGE_NODE_ARGS],
+          nodeArgs: ['--cpu-list', cores, process.execPath, ...IMAGE_NODE_ARGS],
         },
       ),
 

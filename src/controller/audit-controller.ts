@@ -139,8 +139,8 @@ export class AuditController {
         resource,
         record,
         isNew: (finding) => !flagged.confirmed.has(stateOf(finding)),
-        audit: (one, cache) =>
-          queue.run(flow, () => this.#audit(resource, one, { ...this.#context(), cache }), { resumes: true }),
+        audit: (one, cache) => this.#audit(resource, one, { ...this.#context(), cache }),
+        inTurn: (steps) => queue.runSteps(flow, steps),
       });
       this.#flagged.confirm(flagged, findings.map(stateOf));
       // Where the cache and the fresh read disagreed, this makes it due again.

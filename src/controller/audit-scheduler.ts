@@ -13,7 +13,7 @@ const TURN_MS = 2;
 const PATIENCE_MS = 50;
 
 export function auditFlow(namespace: string, policy: Policy): Flow {
-  return { name: `audit of ${namespace}`, isUrgent: holdsClusterDns(namespace, policy) };
+  return { name: `audit of ${namespace}`, isUrgent: holdsClusterDns(namespace, policy), isBackground: true };
 }
 
 /** Decides which object is audited when. Namespaces take turns, so one's backlog holds up no other. */
@@ -43,7 +43,10 @@ export class AuditScheduler {
     for (const namespace of new Set(resources.flatMap((resource) => [...store.namespaces(resource)]))) {
       if (this.#resyncing.has(namespace)) continue;
       this.#resyncing.add(namespace);
-      const done = this.#examineEach({ name: `resync of ${namespace}` }, itemsIn(namespace, store, resources));
+      const done = this.#examineEach(
+        { name: `resync of ${namespace}`, isBackground: true },
+        itemsIn(namespace, store, resources),
+      );
       await Promise.race([done.then(() => this.#resyncing.delete(namespace)), sleep(PATIENCE_MS)]);
     }
   }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Cache } from '../cache/cache.js';
 import { type Selection, withReplaced } from '../cache/overlay.js';
 import type { Finding } from '../engine/finding.js';
+import { type Steps, waitFor } from '../fairness/steps.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
 import type { ApiClient } from '../kube/index.js';
 import { formatRef, type ObjectRecord } from '../meta/object.js';
@@ -27,8 +28,9 @@ export interface Subject {
   readonly record: ObjectRecord;
   /** Whether a finding has yet to be reported. */
   readonly isNew: (finding: Finding) => boolean;
-  /** Judges a version of the object, in its namespace's turn. */
-  readonly audit: (record: ObjectRecord, cache: Cache) => Promise<readonly Finding[]>;
+  readonly audit: (record: ObjectRecord, cache: Cache) => readonly Finding[];
+  /** Runs work in the namespace's turn. */
+  readonly inTurn: <T>(steps: Steps<T>) => Promise<T>;
 }
 
 /** Acts on the audit's findings, with Events and quarantine, once the API server has borne them out. */
@@ -38,10 +40,10 @@ export class Reconciler {
   /** Gives the findings that hold. */
   async reconcile(subject: Subject): Promise<readonly Finding[]> {
     const { api, log, quarantine } = this.setup;
-    const { resource } = subject;
+    const { resource, inTurn } = subject;
     const isNews = (finding: Finding): boolean => deservesEvent(finding) && subject.isNew(finding);
     const isCovered = (finding: Finding): boolean => quarantine?.covers(finding) ?? false;
-    const findings = await this.#auditAfresh(subject, (one) => isNews(one) || isCovered(one));
+    const findings = await inTurn(this.#auditAfresh(subject, (one) => isNews(one) || isCovered(one)));
     const news = findings.filter(isNews).slice(0, MAX_EVENTS_AT_ONCE);
     const record = news.length > 0 ? await this.#withUid(subject) : subject.record;
     const events = news.map((finding) => {
@@ -50,7 +52,7 @@ export class Reconciler {
       return postEvent(api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
     });
     const judge = async (stored: ObjectRecord): Promise<Finding[]> =>
-      (await this.#auditAfresh({ ...subject, record: stored }, isCovered)).filter(isCovered);
+      (await inTurn(this.#auditAfresh({ ...subject, record: stored }, isCovered))).filter(isCovered);
     // Neither waits for the other: a quota on Events must not hold off the quarantine.
     await Promise.all([...events, findings.some(isCovered) && quarantine?.apply(record, judge)]);
     return findings;
@@ -68,12 +70,9 @@ export class Reconciler {
    * Judges against what the API server holds now for both parties, since one watch may lag behind another. Only findings
    * that lead to an action are worth those reads, and of these it gives only the ones whose reads it made.
    */
-  async #auditAfresh(
-    { record, audit }: Subject,
-    isActedOn: (finding: Finding) => boolean,
-  ): Promise<readonly Finding[]> {
+  *#auditAfresh({ record, audit }: Subject, isActedOn: (finding: Finding) => boolean): Steps<readonly Finding[]> {
     const { cluster } = this.setup;
-    const findings = await audit(record, cluster.cache());
+    const findings = audit(record, cluster.cache());
     // Whole namespaces, since thousands of findings may rest on one pod each.
     const readsFor = ({ restsOn = [] }: Finding): Selection[] =>
       restsOn.flatMap(({ resource, namespace, name }) =>
@@ -85,8 +84,8 @@ export class Reconciler {
       ...readsFor(first),
       ...distinct(others.flatMap(readsFor)).slice(0, MAX_READS_AT_ONCE),
     ]);
-    const cache = withReplaced(cluster.cache(), await cluster.reader.read(selections));
+    const cache = withReplaced(cluster.cache(), yield* waitFor(cluster.reader.read(selections)));
     const isBorneOut = (finding: Finding): boolean => distinct(readsFor(finding), selections).length === 0;
-    return (await audit(record, cache)).filter((one) => !isActedOn(one) || isBorneOut(one));
+    return audit(record, cache).filter((one) => !isActedOn(one) || isBorneOut(one));
   }
 }

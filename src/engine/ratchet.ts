@@ -20,6 +20,7 @@ export function repairFrom(
   after: readonly Violation[],
   namespace: string,
 ): (violation: Violation) => boolean {
+  if (before.length === 0) return () => false;
   const errorsOf = (all: readonly Violation[]): string[] =>
     all.flatMap(({ key, severity, errorIfFinal, latent }) =>
       !latent && (severity === 'error' || errorIfFinal) ? key : [],

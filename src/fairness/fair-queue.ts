@@ -1,17 +1,19 @@
 import { Debts } from './debts.js';
+import type { Steps } from './steps.js';
 
 /** Whose work it is: one namespace's reviews, say, or its audit. */
 export interface Flow {
   readonly name: string;
   /** It goes before every flow without this, for as long as it is not in debt itself. */
   readonly isUrgent?: boolean;
+  /** No caller waits for it. All such flows together get as much CPU as all the others. */
+  readonly isBackground?: boolean;
 }
 
 export interface RunOptions {
   /** Work whose signal has aborted is dropped unstarted, and rejects. */
   readonly signal?: AbortSignal;
-  /** It goes on with what its flow has begun, and so comes before what the flow has yet to begin. */
-  readonly resumes?: boolean;
+  readonly onStart?: () => void;
   readonly onCost?: (cpuMs: number) => void;
 }
 
@@ -20,18 +22,30 @@ interface Job extends RunOptions {
   readonly reject: (error: unknown) => void;
 }
 
-interface Queue extends Flow {
-  readonly jobs: Job[];
-  /** The CPU that it has had, on a scale that all flows share. The lowest goes next. */
+/** Those that compete count the CPU that they have had on one scale, and the lowest goes next. */
+interface Served {
   served: number;
 }
 
-/** How long jobs run before the event loop reads its sockets again. */
-const TURN_MS = 2;
+interface Lane extends Served {
+  /** What its last flow had been served before it ran. A flow that joins starts just below. */
+  level: number;
+}
+
+interface Queue extends Flow, Served {
+  readonly jobs: Job[];
+  readonly lane: Lane;
+}
+
+/** How long jobs run before the event loop reads its sockets again: as long as that last took, within these bounds. */
+const TURN_MS = { least: 2, most: 50 };
 /** After a longer job, flows in debt wait as long again. Others need several turns to connect, read and answer. */
 const LONG_JOB_MS = 50;
-/** An urgent flow is made to wait only past this debt, which takes a flood and not just a dear object. */
+/** An urgent flow is made to rest only past this debt, which takes a flood and not just a dear object. */
 const URGENT_DEBT_MS = 1500;
+const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
+/** A rest goes on while callers keep connecting, within these bounds. */
+const EXTRA_REST_MS = { each: 25, most: 500 };
 const RECHECK_MS = 10;
 const REMEMBER_LONGEST_MS = 10_000;
 
@@ -42,12 +56,14 @@ const REMEMBER_LONGEST_MS = 10_000;
 export class FairQueue {
   readonly debts = new Debts();
   readonly #queues = new Map<string, Queue>();
-  /** What the flow that ran last had been served before it did. A flow that joins starts just below. */
-  #served = 0;
-  #restUntil = 0;
+  readonly #foreground: Lane = { served: 0, level: 0 };
+  readonly #background: Lane = { served: 0, level: 0 };
+  /** Urgent work that is between two of its steps. */
   readonly #holds = new Set<{ readonly flow: Flow }>();
+  #restUntil = 0;
+  #longJobEndedAt = -Infinity;
   #longest = { ms: 0, at: 0 };
-  #isTurnDue = false;
+  #turnRequestedAt: number | undefined;
   #waking: NodeJS.Timeout | undefined;
 
   /** For how long one job has lately kept the event loop from everything else. */
@@ -55,68 +71,99 @@ export class FairQueue {
     return performance.now() - this.#longest.at < REMEMBER_LONGEST_MS ? this.#longest.ms : 0;
   }
 
-  /** Runs `work` in its turn. Only what it does before it returns is charged. */
-  run<T>(flow: Flow, work: () => T, options: RunOptions = {}): Promise<Awaited<T>> {
+  /** Node accepts one connection a turn, and nothing shows for how long the others have waited. */
+  noteConnection(): void {
+    const until = Math.min(performance.now() + EXTRA_REST_MS.each, this.#longJobEndedAt + EXTRA_REST_MS.most);
+    this.#restUntil = Math.max(this.#restUntil, until);
+  }
+
+  run<T>(flow: Flow, work: () => T, options: RunOptions = {}): Promise<T> {
+    return this.#add(flow, work, options, 'push');
+  }
+
+  /** Runs each step in its turn. What a flow has begun goes before what it has not. */
+  async runSteps<T>(flow: Flow, steps: Steps<T>, options: RunOptions = {}): Promise<T> {
+    const hold = { flow };
+    if (flow.isUrgent && !flow.isBackground) this.#holds.add(hold);
+    try {
+      let next = await this.run(flow, () => steps.next(), options);
+      while (!next.done) {
+        const resume = await next.value.then(
+          (value) => () => steps.next(value),
+          (error: unknown) => () => steps.throw(error),
+        );
+        next = await this.#add(flow, resume, options, 'unshift');
+      }
+      return next.value;
+    } finally {
+      this.#holds.delete(hold);
+    }
+  }
+
+  #add<T>(flow: Flow, work: () => T, options: RunOptions, where: 'push' | 'unshift'): Promise<T> {
     return new Promise((resolve, reject) => {
-      const queue = this.#queues.get(flow.name) ?? { ...flow, jobs: [], served: -Infinity };
+      const lane = flow.isBackground ? this.#background : this.#foreground;
+      const queue = this.#queues.get(flow.name) ?? { ...flow, jobs: [], lane, served: -Infinity };
       this.#queues.set(flow.name, queue);
-      if (queue.jobs.length === 0) queue.served = Math.max(queue.served, this.#served - 0.001);
-      const job = { ...options, run: () => resolve(work() as Awaited<T>), reject };
-      queue.jobs[options.resumes ? 'unshift' : 'push'](job);
+      if (queue.jobs.length === 0) queue.served = Math.max(queue.served, lane.level - 0.001);
+      queue.jobs[where]({ ...options, run: () => resolve(work()), reject });
       this.#requestTurn();
     });
   }
 
-  /** Starts no job of a flow in debt until this flow's `work` has settled, so that none falls between its steps. */
-  holdDebtors<T>(flow: Flow, work: Promise<T>): Promise<T> {
-    const hold = { flow };
-    this.#holds.add(hold);
-    return work.finally(() => this.#holds.delete(hold));
-  }
-
   #requestTurn(): void {
-    if (this.#isTurnDue) return;
-    this.#isTurnDue = true;
-    setImmediate(() => this.#turn());
+    if (this.#turnRequestedAt !== undefined) return;
+    const requestedAt = (this.#turnRequestedAt = performance.now());
+    setImmediate(() => this.#turn(performance.now() - requestedAt));
   }
 
-  #turn(): void {
-    this.#isTurnDue = false;
-    const endsAt = performance.now() + TURN_MS;
+  #turn(waitedMs: number): void {
+    this.#turnRequestedAt = undefined;
+    const endsAt = performance.now() + Math.min(Math.max(waitedMs, TURN_MS.least), TURN_MS.most);
+    let hasRun = false;
     for (let queue = this.#next(); queue; queue = this.#next()) {
+      // What has been done is answered when the turn ends, and must not wait for a job that may be long.
+      if (hasRun && this.#standingOf(queue) !== CLEAR) return this.#requestTurn();
       this.#runFirst(queue);
+      hasRun = true;
       if (performance.now() > endsAt) return this.#requestTurn();
     }
     if ([...this.#queues.values()].every(({ jobs }) => jobs.length === 0)) return this.#queues.clear();
-    // Only flows in debt are left.
+    // Only flows that have to wait are left.
     clearTimeout(this.#waking);
     this.#waking = setTimeout(() => this.#requestTurn(), RECHECK_MS);
   }
 
   #next(): Queue | undefined {
-    const debtorsWait =
-      performance.now() < this.#restUntil || [...this.#holds].some(({ flow }) => !this.#isDebtor(flow));
+    // No flow runs between the steps of urgent work that stands better.
+    let held = IN_DEBT + 1;
+    for (const { flow } of this.#holds) held = Math.min(held, this.#standingOf(flow));
+    const isResting = performance.now() < this.#restUntil;
     let next: Queue | undefined;
     for (const queue of this.#queues.values()) {
       while (queue.jobs[0]?.signal?.aborted) queue.jobs[0].reject(queue.jobs.shift()?.signal?.reason);
       if (queue.jobs.length === 0) {
-        if (queue.served <= this.#served) this.#queues.delete(queue.name);
-      } else if (!debtorsWait || !this.#isDebtor(queue)) {
-        if (!next || this.#goesBefore(queue, next)) next = queue;
+        if (queue.served <= queue.lane.level) this.#queues.delete(queue.name);
+        continue;
       }
+      const standing = this.#standingOf(queue);
+      const waits = (isResting && standing === IN_DEBT) || standing > held || (queue.isBackground && held < IN_DEBT);
+      if (!waits && (!next || this.#goesBefore(queue, next))) next = queue;
     }
     return next;
   }
 
-  #isDebtor({ name, isUrgent }: Flow): boolean {
-    return this.debts.isInDebt(name, isUrgent ? URGENT_DEBT_MS : undefined);
+  #standingOf({ name, isUrgent, isBackground }: Flow): number {
+    if (!this.debts.isInDebt(name, isBackground ? 0 : undefined)) return CLEAR;
+    return isUrgent && !isBackground && !this.debts.isInDebt(name, URGENT_DEBT_MS) ? TOLERATED : IN_DEBT;
   }
 
-  #goesFirst({ name, isUrgent = false }: Flow): boolean {
-    return isUrgent && !this.debts.isInDebt(name);
+  #goesFirst(flow: Flow): boolean {
+    return flow.isUrgent === true && this.#standingOf(flow) === CLEAR;
   }
 
   #goesBefore(a: Queue, b: Queue): boolean {
+    if (a.lane !== b.lane) return a.lane.served === b.lane.served ? !a.isBackground : a.lane.served < b.lane.served;
     return this.#goesFirst(a) === this.#goesFirst(b) ? a.served < b.served : this.#goesFirst(a);
   }
 
@@ -124,6 +171,7 @@ export class FairQueue {
     const job = queue.jobs.shift();
     const [startedAt, cpuBefore] = [performance.now(), cpuMs()];
     try {
+      job?.onStart?.();
       job?.run();
     } catch (error) {
       job?.reject(error);
@@ -132,13 +180,23 @@ export class FairQueue {
     const ms = now - startedAt;
     // The process's CPU includes that of V8's own threads, which may be at work for someone else.
     const cost = Math.min(cpuMs() - cpuBefore, ms);
-    if (!this.#goesFirst(queue)) this.#served = Math.max(this.#served, queue.served);
-    queue.served += cost;
-    this.debts.charge(queue.name, cost);
+    this.#charge(queue, cost);
     job?.onCost?.(cost);
     if (ms <= LONG_JOB_MS) return;
+    this.#longJobEndedAt = now;
     this.#restUntil = now + ms;
     if (ms >= this.longestJobMs) this.#longest = { ms, at: now };
+  }
+
+  #charge(queue: Queue, cpuMs: number): void {
+    const { lane } = queue;
+    // A lane that has nothing to do saves up no more than this one job.
+    const other = lane === this.#foreground ? this.#background : this.#foreground;
+    other.served = Math.max(other.served, lane.served);
+    lane.served += cpuMs;
+    if (!this.#goesFirst(queue)) lane.level = Math.max(lane.level, queue.served);
+    queue.served += cpuMs;
+    this.debts.charge(queue.name, cpuMs);
   }
 }
 

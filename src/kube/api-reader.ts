@@ -23,7 +23,11 @@ export class APIReader {
   readonly #lists = new SharedReads((key) => this.#load(key), LIST_LIMITS);
   readonly #objects = new SharedReads((key) => this.#load(key), OBJECT_LIMITS);
 
-  constructor(private readonly client: ApiClient) {
+  /** An object of a list that `cache` has at the same version is taken from there, which costs far less. */
+  constructor(
+    private readonly client: ApiClient,
+    private readonly cache?: Pick<Store, 'get'>,
+  ) {
     this.#discovery = new Discovery(client);
   }
 
@@ -50,8 +54,10 @@ export class APIReader {
     const path = collectionPath(resource, namespace, apiVersion);
     for await (const { items } of listInBatches<ApiObject>(this.client, path, options)) {
       for (const item of items) {
-        const record = replacement.store.read(resource, item);
-        record.version = Number(item.metadata.resourceVersion);
+        const version = Number(item.metadata.resourceVersion);
+        const cached = name === null ? this.cache?.get(resource, namespace, item.metadata.name) : undefined;
+        const record = cached?.version === version ? cached : replacement.store.read(resource, item);
+        record.version = version;
         replacement.store.put(resource, record);
       }
     }

@@ -50,7 +50,7 @@ export class LiveCluster implements ClusterState {
     const { catalog, api, ownNamespace, mayRead, log } = setup;
     const onError = (error: unknown, resource: Resource): void => this.#reportWatch(error, resource);
     this.#informers = new Informers(api, catalog, { onError, mayRead });
-    this.reader = new APIReader(api);
+    this.reader = new APIReader(api, this.#informers.store);
     this.#podLookup = new PodLookup(api, this.reader);
     this.reservations = catalog.rules.some((rule) => rule.failClosed) ? new Reservations(api, ownNamespace) : undefined;
     this.cache().onChange((resource, before, after) => {

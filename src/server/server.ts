@@ -116,6 +116,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     certificate,
     clientCa,
   );
+  listener.server.on('connection', () => queue.noteConnection());
   const port = await listen(listener.server, options.port, host);
   phase = undefined;
   log.info({ port, opsPort }, 'listening');

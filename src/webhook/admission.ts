@@ -6,6 +6,7 @@ import { isDenial } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
 import { changesOf, type Request } from '../engine/request.js';
 import { failsClosed, validate } from '../engine/validate.js';
+import { type Steps, waitFor } from '../fairness/steps.js';
 import type { AccessReviews } from '../kube/access-reviews.js';
 import type { APIReader } from '../kube/api-reader.js';
 import type { Reservations } from '../kube/reservations/index.js';
@@ -41,8 +42,6 @@ export interface Call {
   readonly dryRun: boolean;
   /** How long the API server will wait for the answer, if it said. */
   readonly timeoutMs?: number | undefined;
-  /** For work that follows a wait: it runs when it is the namespace's turn again. */
-  readonly inTurn: <T>(work: () => T) => Promise<T>;
 }
 
 /** However it is registered, dnsguard's own trouble must never block the repair of the cluster, or of itself. */
@@ -68,7 +67,7 @@ export class Admission {
     this.catalog = setup.catalog;
   }
 
-  async mutate(request: Request, call: Call): Promise<Outcome> {
+  *mutate(request: Request, call: Call): Steps<Outcome> {
     const closed = isClosed(namespaceOf(request), call.failClosed, this.setup.ownNamespace);
     const deadline = new Deadline(call.timeoutMs);
     const context = this.#context();
@@ -82,79 +81,81 @@ export class Admission {
     if (!reader || inputs.size === 0) return outcome;
     try {
       const selections = [...inputs].map((resource) => ({ resource, namespace: namespaceOf(request) }));
-      const cache = withReplaced(context.cache, await deadline.race(reader.read(selections)));
-      return await call.inTurn(() => mutateOn(request, { ...context, cache }, this.catalog, closed));
+      const cache = withReplaced(context.cache, yield* waitFor(deadline.race(reader.read(selections))));
+      return mutateOn(request, { ...context, cache }, this.catalog, closed);
     } catch (error) {
       // An old cache still gives a better patch than none.
       return { ...outcome, errors: [...outcome.errors, unread(error)] };
     }
   }
 
-  async validate(request: Request, call: Call): Promise<Outcome> {
+  *validate(request: Request, call: Call): Steps<Outcome> {
     if (this.#isOwnWrite(request)) return CLEAN;
-    const { state, access, quarantine } = this.setup;
-    const { reader, reservations } = state;
     const closed = isClosed(namespaceOf(request), call.failClosed, this.setup.ownNamespace);
-    const deadline = new Deadline(call.timeoutMs);
-    const errors: EvaluationError[] = [];
     try {
-      // 1. Judge the write on the cache.
-      const naming = access && request.user && new Naming(access, request.user);
-      const cached = this.#context(naming);
-      const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
-      const change = changes.find(isAddressChange);
-      const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
-      const lookUp = change && state.lookUpPods?.(change);
-      const cache = lookUp && (await deadline.race(lookUp).catch((error: unknown) => void errors.push(unread(error))));
-      const judge = (context: Context): Judged => ({
-        context,
-        validation: validate(changes, context, { catalog: this.catalog }),
-      });
-      const judgeInTurn = (context: Context): Promise<Judged> => call.inTurn(() => judge(context));
-      let judged = lookUp ? await judgeInTurn(cache ? { ...cached, cache } : cached) : judge(cached);
-
-      // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
-      if (reader && judged.validation.findings.some(needsConfirming))
-        judged = await confirm(judged, judgeInTurn, reader, deadline);
-      const { context, validation, unconfirmed } = judged;
-      let { findings, exempted } = validation;
-      if (naming?.hasQuestions && (await naming.ask(deadline)))
-        findings = reworded(findings, (await judgeInTurn({ ...context })).validation.findings);
-      if (unconfirmed) errors.push(unread(unconfirmed.error));
-      if (unconfirmed && !mustJudge()) findings = findings.map(withBenefitOfDoubt);
-
-      // 3. Say what could not be judged. Only new addresses are refused for that.
-      const skipped = validation.skipped.filter(({ reason }) => reason !== 'omitted');
-      const isBlind = skipped.some(({ id }) => ptrRules.some((rule) => rule.id === id));
-      errors.push(...unjudged(skipped, isBlind ? state.staleness() : undefined, isBlind && mustJudge()));
-      for (const failure of validation.failures) errors.push(bug(failure, mustJudge()));
-
-      // 4. Reserve new names for unowned addresses, so that two namespaces can't both get one.
-      const mayReserve = reservations && change && !isBlind && !findings.some(isDenial);
-      const entries = mayReserve ? entriesToReserve(change, context) : [];
-      if (mayReserve && entries.length > 0) {
-        try {
-          const lost = await reserve({ change, entries, dryRun: call.dryRun }, context, reservations, deadline);
-          findings = [...findings, ...lost.findings];
-          exempted = [...exempted, ...lost.exempted];
-        } catch (error) {
-          errors.push(unreserved(error, mustJudge()));
-        }
-      }
-
-      // 5. Keep a writer from outrunning the quarantine, or from racing a pod for its address.
-      if (quarantine && change && change.kind !== 'Service') {
-        if (quarantine.holds(change.record) && findings.some(({ other }) => other?.kind === 'Pod'))
-          errors.push(BEING_QUARANTINED);
-        else if (!call.dryRun && errors.length === 0 && !findings.some(isDenial) && failsClosed(change, context))
-          quarantine.noteAdmitted(change.record);
-      }
-
-      const isClean = findings.length + exempted.length + skipped.length + errors.length === 0;
-      return isClean ? CLEAN : { ...CLEAN, findings, exempted, skipped, errors };
+      return yield* this.#validate(request, call, closed);
     } catch (error) {
       return unreadable(error, closed);
     }
+  }
+
+  *#validate(request: Request, call: Call, closed: boolean): Steps<Outcome> {
+    const { catalog, state, access, quarantine } = this.setup;
+    const { reader, reservations } = state;
+    const deadline = new Deadline(call.timeoutMs);
+    const errors: EvaluationError[] = [];
+
+    // 1. Judge the write on the cache.
+    const naming = access && request.user && new Naming(access, request.user);
+    const cached = this.#context(naming);
+    const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
+    const change = changes.find(isAddressChange);
+    const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
+    const lookUp = change && state.lookUpPods?.(change);
+    const cache =
+      lookUp && (yield* waitFor(deadline.race(lookUp).catch((error: unknown) => void errors.push(unread(error)))));
+    const judge = (context: Context): Judged => ({ context, validation: validate(changes, context, { catalog }) });
+    let judged = judge(cache ? { ...cached, cache } : cached);
+
+    // 2. Where the cache may lag behind what a finding rests on, ask the API server and judge again.
+    if (reader && judged.validation.findings.some(needsConfirming))
+      judged = yield* confirm(judged, judge, reader, deadline);
+    const { context, validation, unconfirmed } = judged;
+    let { findings, exempted } = validation;
+    if (naming?.hasQuestions && (yield* waitFor(naming.ask(deadline))))
+      findings = reworded(findings, judge({ ...context }).validation.findings);
+    if (unconfirmed) errors.push(unread(unconfirmed.error));
+    if (unconfirmed && !mustJudge()) findings = findings.map(withBenefitOfDoubt);
+
+    // 3. Say what could not be judged. Only new addresses are refused for that.
+    const skipped = validation.skipped.filter(({ reason }) => reason !== 'omitted');
+    const isBlind = skipped.some(({ id }) => ptrRules.some((rule) => rule.id === id));
+    errors.push(...unjudged(skipped, isBlind ? state.staleness() : undefined, isBlind && mustJudge()));
+    for (const failure of validation.failures) errors.push(bug(failure, mustJudge()));
+
+    // 4. Reserve new names for unowned addresses, so that two namespaces can't both get one.
+    const mayReserve = reservations && change && !isBlind && !findings.some(isDenial);
+    const entries = mayReserve ? entriesToReserve(change, context) : [];
+    if (mayReserve && entries.length > 0) {
+      try {
+        const lost = yield* reserve({ change, entries, dryRun: call.dryRun }, context, reservations, deadline);
+        findings = [...findings, ...lost.findings];
+        exempted = [...exempted, ...lost.exempted];
+      } catch (error) {
+        errors.push(unreserved(error, mustJudge()));
+      }
+    }
+
+    // 5. Keep a writer from outrunning the quarantine, or from racing a pod for its address.
+    if (quarantine && change && change.kind !== 'Service') {
+      if (quarantine.holds(change.record) && findings.some(({ other }) => other?.kind === 'Pod'))
+        errors.push(BEING_QUARANTINED);
+      else if (!call.dryRun && errors.length === 0 && !findings.some(isDenial) && failsClosed(change, context))
+        quarantine.noteAdmitted(change.record);
+    }
+
+    const isClean = findings.length + exempted.length + skipped.length + errors.length === 0;
+    return isClean ? CLEAN : { ...CLEAN, findings, exempted, skipped, errors };
   }
 
   #context(naming?: Naming): Context {

@@ -2,7 +2,7 @@ import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http
 import express from 'express';
 import type { ObjectRef } from '../meta/object.js';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
-import { Body } from './body.js';
+import { Body, Discarder } from './body.js';
 import type { Callers } from './callers.js';
 import type { Dispatcher } from './dispatcher.js';
 import { UNTRUSTED_CALLER, withProbeAnswer } from './probe.js';
@@ -23,6 +23,8 @@ const ROUTES = WEBHOOKS.flatMap((webhook): Route[] => [
 
 /** The admission routes. They are a bare router, since a whole express application costs more than a verdict does. */
 export function createApp(dispatcher: Dispatcher, recorder: Recorder, callers?: Callers): RequestListener {
+  const discarder = new Discarder();
+
   async function answer({ webhook, failClosed }: Route, request: IncomingMessage, response: ServerResponse) {
     const arrivedAt = performance.now();
     const ending = new AbortController();
@@ -34,16 +36,15 @@ export function createApp(dispatcher: Dispatcher, recorder: Recorder, callers?: 
       const body = new Body(request, response);
       const arrival = { webhook, failClosed, body, arrivedAt, timeoutMs: timeoutOf(request), ending };
       const { head, outcome, dryRun } = await dispatcher.review(arrival);
+      if (!request.complete) await discarder.discard(request);
       const review = { ...head, dryRun };
       send(response, 200, 'application/json', renderResponse(head.uid, withProbeAnswer(outcome, review, webhook)));
       recorder.review(webhook, review, outcome, arrivedAt);
     } catch (error) {
       if (response.destroyed) return;
       ending.abort();
-      throw error;
-    } finally {
-      // A review that is answered unread must leave its connection fit for the next.
       request.resume();
+      throw error;
     }
   }
 

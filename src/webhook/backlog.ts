@@ -54,6 +54,10 @@ export class Backlog {
     if (this.#waiting.size > 0) this.#startWaiting();
   }
 
+  isWaiting(entry: Entry): boolean {
+    return this.#waiting.has(entry);
+  }
+
   /** Whether the review's namespace asks for more than its share, in reviews, in bytes or in CPU. */
   isOverShare(entry: Entry): boolean {
     const { reviews, bytes } = this.#loadOf(entry).all;

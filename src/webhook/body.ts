@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import { finished } from 'node:stream/promises';
 import express from 'express';
 import { BadRequest } from './review.js';
 
@@ -7,6 +8,8 @@ const MIB = 1024 * 1024;
 export const MAX_BODY_BYTES = 7 * MIB;
 /** So much of every body is read at once. The rest stays with the caller until there is room for it. */
 export const START_BYTES = 64 * 1024;
+
+const DISCARD_MS = 25;
 
 type Middleware = (request: IncomingMessage, response: ServerResponse, next: (error?: unknown) => void) => void;
 type ParserError = Error & { readonly status: number; readonly type: string };
@@ -50,6 +53,18 @@ export class Body {
         else resolve(this.request.body ?? Buffer.alloc(0));
       });
     }));
+  }
+}
+
+/** Reads and drops what is left of bodies that get their answer unread, so that their connections can be used again. */
+export class Discarder {
+  #last: Promise<unknown> = Promise.resolve();
+
+  /** One after another, since a hundred at once would hold up the event loop. A slow one is left to finish by itself. */
+  discard(request: IncomingMessage): Promise<unknown> {
+    return (this.#last = this.#last.then(() =>
+      finished(request.resume(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => undefined),
+    ));
   }
 }
 

@@ -2,7 +2,9 @@ import type { Cache } from '../cache/cache.js';
 import { type Replacement, type Selection, withReplaced } from '../cache/overlay.js';
 import { type Finding, isDenial } from '../engine/finding.js';
 import type { Validation } from '../engine/validate.js';
+import { type Steps, waitFor } from '../fairness/steps.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
+import type { ObjectRecord } from '../meta/object.js';
 import type { Context } from '../model/context.js';
 import type { Deadline } from './deadline.js';
 
@@ -22,12 +24,12 @@ const MAX_OBJECTS_A_ROUND = 4;
 export const needsConfirming = ({ restsOn }: Finding): boolean => restsOn !== undefined && restsOn.length > 0;
 
 /** Reads again what the findings rest on, in case the cache lags, and judges the write on that. */
-export async function confirm(
+export function* confirm(
   first: Judged,
-  judge: (context: Context) => Promise<Judged>,
+  judge: (context: Context) => Judged,
   reader: Pick<APIReader, 'read'>,
   deadline: Deadline,
-): Promise<Judged> {
+): Steps<Judged> {
   let judged = first;
   const done: Selection[] = [];
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -44,8 +46,8 @@ export async function confirm(
     if (selections.length === 0) break;
     try {
       const { cache } = judged.context;
-      const news = (await deadline.race(reader.read(selections))).filter((one) => !isAsCached(one, cache));
-      if (news.length > 0) judged = await judge({ ...judged.context, cache: withReplaced(cache, news) });
+      const news = (yield* waitFor(deadline.race(reader.read(selections)))).filter((one) => !isAsCached(one, cache));
+      if (news.length > 0) judged = judge({ ...judged.context, cache: withReplaced(cache, news) });
     } catch (error) {
       return { ...judged, unconfirmed: { error } };
     }
@@ -57,8 +59,11 @@ export async function confirm(
 }
 
 function isAsCached({ resource, namespace, name, store }: Replacement, cache: Cache): boolean {
-  const version = name !== undefined && store.get(resource, namespace, name)?.version;
-  return Boolean(version) && version === cache.get(resource, namespace, name ?? '')?.version;
+  const fresh = [...store.list(resource)];
+  const cached = name === undefined ? [...cache.list(resource, namespace)] : [cache.get(resource, namespace, name)];
+  const isCached = ({ name, version }: ObjectRecord): boolean =>
+    version > 0 && version === cache.get(resource, namespace, name)?.version;
+  return fresh.length === cached.length && fresh.every(isCached);
 }
 
 /** For a write that fails open: a denial that could not be confirmed is a warning. */

@@ -14,6 +14,10 @@ import { BadRequest, type Head, headOf, peekHead } from './review.js';
 const MAX_TIMEOUT_MS = 30_000;
 /** The rest of the timeout is for the answer's way back. */
 const SHARE_OF_TIMEOUT = 0.85;
+/** An excess is refused sooner, above all one that is still unread: its caller may have spent long on connecting. */
+const SHARE_FOR_EXCESS = { unread: 0.4, read: 0.7 };
+/** To refuse at once would only make a flood come faster. */
+const LEAST_SHARE_FOR_EXCESS = 0.2;
 const TICK_MS = 25;
 /** For large reviews whose head doesn't come first, as it does in the API server's. */
 const UNKNOWN_FLOW: Flow = { name: 'other reviews' };
@@ -34,6 +38,9 @@ interface Pending extends Entry {
   readonly arrival: Arrival;
   head: Head | undefined;
   readonly verdicts: Map<Part, Verdict>;
+  /** Its namespace was over its share at some time while it waited. Answering the others must not clear it of that. */
+  wasOverShare?: boolean;
+  isLate?: boolean;
   stopWaiting?: () => void;
 }
 
@@ -83,6 +90,8 @@ export class Dispatcher {
     const { webhook, failClosed, arrivedAt, timeoutMs, ending } = pending.arrival;
     const { signal } = ending;
     if (turn) await turn;
+    // Its turn came because those before it were answered unjudged, and it is about to be too.
+    if (pending.isLate) return;
     const body = await pending.arrival.body.whole();
     const head = (pending.head ??= await this.queue.run(pending.flow, () => headOf(body), { signal }));
     signal.throwIfAborted();
@@ -113,9 +122,14 @@ export class Dispatcher {
     const blindMs = 2 * this.queue.longestJobMs;
     for (const pending of this.#pending) {
       const { arrivedAt, timeoutMs = MAX_TIMEOUT_MS, ending } = pending.arrival;
-      const leftMs = arrivedAt + Math.min(timeoutMs, MAX_TIMEOUT_MS) * SHARE_OF_TIMEOUT - now;
-      const isLate = leftMs <= 0 || (leftMs <= blindMs && this.parts.some((part) => this.#isExcess(pending, part)));
-      if (isLate || ending.signal.aborted) pending.stopWaiting?.();
+      pending.wasOverShare ||= this.#backlog.isOverShare(pending);
+      const [limitMs, ageMs] = [Math.min(timeoutMs, MAX_TIMEOUT_MS), now - arrivedAt];
+      const excessAfterMs = limitMs * SHARE_FOR_EXCESS[this.#backlog.isWaiting(pending) ? 'unread' : 'read'] - blindMs;
+      pending.isLate =
+        ageMs >= limitMs * SHARE_OF_TIMEOUT ||
+        (ageMs >= Math.max(excessAfterMs, limitMs * LEAST_SHARE_FOR_EXCESS) &&
+          this.parts.some((part) => this.#isExcess(pending, part)));
+      if (pending.isLate || ending.signal.aborted) pending.stopWaiting?.();
     }
     if (this.#pending.size > 0) return;
     clearInterval(this.#ticking);
@@ -149,7 +163,8 @@ export class Dispatcher {
     const { head, arrival, verdicts } = pending;
     const outcome = verdicts.get(part)?.outcome;
     if (!head || arrival.webhook !== 'validate' || (outcome && !lacksConfirmation(outcome))) return false;
-    return this.#backlog.isOverShare(pending) && !isNeverExcess(head) && enforces(part.catalog, head, this.policy());
+    const isOverShare = pending.wasOverShare === true || this.#backlog.isOverShare(pending);
+    return isOverShare && !isNeverExcess(head) && enforces(part.catalog, head, this.policy());
   }
 }
 

@@ -1,8 +1,10 @@
 import type { Catalog } from '../engine/catalog.js';
 import type { FairQueue, Flow } from '../fairness/fair-queue.js';
+import type { Steps } from '../fairness/steps.js';
 import type { Webhook } from '../telemetry/metrics.js';
-import type { Admission, Call } from './admission.js';
+import type { Admission } from './admission.js';
 import { CLEAN, type Outcome } from './outcome.js';
+import { abridged } from './response.js';
 import { parseReview, requestOf } from './review.js';
 
 /** One review, for one part of the catalog. It is plain data, so that another process can be given it. */
@@ -51,18 +53,18 @@ export class LocalPart implements Part {
 
   judge(job: Job, signal: AbortSignal): Promise<Verdict> {
     const { onStart, onCost } = this.hooks;
-    const queuedAt = performance.now();
-    const run = <T>(work: () => T, resumes: boolean): Promise<Awaited<T>> =>
-      this.queue.run(job.flow, () => (onStart?.(job), work()), { signal, resumes, onCost: (ms) => onCost?.(job, ms) });
+    const options = { signal, onStart: () => onStart?.(job), onCost: (cpuMs: number) => onCost?.(job, cpuMs) };
+    return this.queue.runSteps(job.flow, this.#steps(job, performance.now()), options);
+  }
 
-    const verdict = run(async (): Promise<Verdict> => {
-      const review = parseReview(job.body);
-      const request = requestOf(review);
-      const dryRun = review.dryRun === true;
-      const timeoutMs = job.timeoutMs && Math.max(Math.round(job.timeoutMs - (performance.now() - queuedAt)), 0);
-      const call: Call = { failClosed: job.failClosed, dryRun, timeoutMs, inTurn: (work) => run(work, true) };
-      return { outcome: request ? await this.admission[job.webhook](request, call) : CLEAN, dryRun };
-    }, false);
-    return job.flow.isUrgent ? this.queue.holdDebtors(job.flow, verdict) : verdict;
+  *#steps({ webhook, body, failClosed, timeoutMs }: Job, queuedAt: number): Steps<Verdict> {
+    const review = parseReview(body);
+    const request = requestOf(review);
+    const dryRun = review.dryRun === true;
+    const leftMs = timeoutMs && Math.max(Math.round(timeoutMs - (performance.now() - queuedAt)), 0);
+    const outcome = request
+      ? yield* this.admission[webhook](request, { failClosed, dryRun, timeoutMs: leftMs })
+      : CLEAN;
+    return { outcome: outcome === CLEAN ? outcome : abridged(outcome), dryRun };
   }
 }

@@ -1,5 +1,6 @@
 import { Catalog } from '../engine/catalog.js';
 import { validate, type Validation } from '../engine/validate.js';
+import { type Steps, waitFor } from '../fairness/steps.js';
 import type { Reservations } from '../kube/reservations/index.js';
 import { isSilencing } from '../model/addresses/ownership.js';
 import type { AddressChange } from '../model/addresses/published.js';
@@ -25,19 +26,21 @@ export interface Attempt {
 }
 
 /** Reserves the addresses. To lose the race for one is a takeover like any other, under the same modes and exemptions. */
-export async function reserve(
+export function* reserve(
   { change, entries, dryRun }: Attempt,
   context: Context,
   reservations: Pick<Reservations, 'check' | 'reserve'>,
   deadline: Deadline,
-): Promise<Validation> {
+): Steps<Validation> {
   const { namespace } = change.record;
   const addresses = entries.map(({ address }) => address);
   // A slice that publishes no name has none to keep, and must not stand in the way of its copy in another namespace.
-  const conflicts = await deadline.race(
-    dryRun || isSilencing(change.record)
-      ? reservations.check(namespace, addresses)
-      : reservations.reserve(namespace, addresses, deadline.signal),
+  const conflicts = yield* waitFor(
+    deadline.race(
+      dryRun || isSilencing(change.record)
+        ? reservations.check(namespace, addresses)
+        : reservations.reserve(namespace, addresses, deadline.signal),
+    ),
   );
 
   const byAddress = new Map(conflicts.map((conflict) => [conflict.address, conflict]));

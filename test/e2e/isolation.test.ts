@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
 import { networkPolicy } from '../support/objects.js';
 import { deployment } from '../support/workloads.js';
-import { endpointsObject, IMAGE_NODE_ARGS, installDnsguard, serviceObject } from './support/index.js';
+import { endpointsObject, IMAGE_NODE_ARGS, installDnsguard, serviceObject, waitFor } from './support/index.js';
 import { tryTakeover } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
 
@@ -16,7 +16,7 @@ describeCluster('isolation', { cases: true }, (cluster) => {
   const dryRun = (object) => cluster.api.create(object, { dryRun: true, check: false });
   const restarts = () => server.metric('dnsguard_worker_restarts_total');
   const otherRulesWork = () =>
-    expect.poll(async () => (await dryRun(cutsOffDns)).message).toContain('[dns-unreachable]');
+    waitFor('a denial by the worker', async () => (await dryRun(cutsOffDns)).message.includes('[dns-unreachable]'));
 
   /** Leaves a name on an address, and hands that to another namespace's pod. Resolves once it is quarantined. */
   async function reuse(name, ip) {

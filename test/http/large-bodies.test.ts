@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { reviewOf } from '../e2e/support/reviews.js';
 import { endpoints } from '../support/objects.js';
 import { webhook } from './support.js';
 
@@ -19,18 +20,28 @@ function begin(url, headers) {
 test.each([
   ['declare their length', { 'Content-Length': 7 * MIB }],
   ['come in chunks', {}],
-])('large reviews that %s share a budget, which ordinary ones do not need', async (_, headers) => {
+])("large reviews that %s and never end hold up no namespace's", async (_, headers) => {
   const { http, review } = await webhook();
   const { url } = http.post('/validate');
-  const open = Array.from({ length: 5 }, () => begin(url, headers));
-  const [refused] = await Promise.any(open.map((outgoing) => once(outgoing, 'response')));
-  expect(refused).toMatchObject({ statusCode: 429, headers: { 'retry-after': '1' } });
+  await Promise.all(Array.from({ length: 5 }, () => once(begin(url, headers), 'socket')));
   expect((await review('/validate', harmless)).allowed).toBe(true);
+  expect((await review('/validate', { ...harmless, padding: 'x'.repeat(MIB) })).allowed).toBe(true);
+});
 
-  for (const outgoing of open) outgoing.destroy();
-  await expect
-    .poll(() => review('/validate', { ...harmless, padding: 'x'.repeat(MIB) }))
-    .toMatchObject({ allowed: true });
+test('a large review is judged in whatever order it has its keys', async () => {
+  const { http } = await webhook();
+  const { request: asked, ...envelope } = reviewOf({
+    ...endpoints('tenant/x', ['10.244.1.10']),
+    padding: 'x'.repeat(MIB),
+  });
+  const { body } = await http.post('/validate').send({ request: { object: asked.object, ...asked }, ...envelope });
+  expect(body.response).toMatchObject({ uid: asked.uid, allowed: false });
+});
+
+test('a body that is not there in time gets an error, since nothing says whose it is', async () => {
+  const { http } = await webhook();
+  const [response] = await once(begin(http.post('/validate?timeout=1s').url, {}), 'response');
+  expect(response.statusCode).toBe(408);
 });
 
 test('callers that leave at once keep none of the budget', async () => {

@@ -37,8 +37,9 @@ export class Reservations {
 
   /** What `reserve` would answer, without reserving. */
   async check(namespace: string, addresses: readonly string[]): Promise<Conflict[]> {
+    const buckets = byBucket(addresses);
     const leases = await this.#leases.read('all');
-    return byBucket(addresses).flatMap(([name, wanted]) => {
+    return buckets.flatMap(([name, wanted]) => {
       const lease = leases.find(({ metadata }) => metadata.name === name) ?? { metadata: { name } };
       return new Bucket(lease, this.client.now()).check(namespace, wanted);
     });

@@ -10,7 +10,6 @@ import { messageOf } from '../../text/error.js';
 import { leftOut } from '../../webhook/evaluation-errors.js';
 import { CLEAN } from '../../webhook/outcome.js';
 import { type Job, LocalPart } from '../../webhook/part.js';
-import { abridged } from '../../webhook/response.js';
 import { BadRequest } from '../../webhook/review.js';
 import { keepHeapSmall } from '../heap.js';
 import { LiveCluster, type PartSetup } from '../live-cluster.js';
@@ -87,7 +86,7 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
     underWay.set(id, ending);
     try {
       const { outcome, dryRun } = await part.judge(job, ending.signal);
-      send({ type: 'verdict', id, outcome: outcome === CLEAN ? undefined : abridged(outcome), dryRun });
+      send({ type: 'verdict', id, outcome: outcome === CLEAN ? undefined : outcome, dryRun });
     } catch (error) {
       const status = error instanceof BadRequest ? error.status : undefined;
       send({ type: 'failure', id, status, message: messageOf(error) });

@@ -10,7 +10,8 @@ import { CLEAN } from '../../webhook/outcome.js';
 import type { Job, Part, Verdict } from '../../webhook/part.js';
 import { BadRequest } from '../../webhook/review.js';
 import type { Task } from './left-out.js';
-import { type FromWorker, HEARTBEAT_MS, type ToWorker, type WorkerSetup } from './messages.js';
+import { type FromWorker, HEARTBEAT_MS, type WorkerSetup } from './messages.js';
+import { Outbox } from './outbox.js';
 import { spawnWorker } from './spawn.js';
 
 /** The dearest legal object takes about one. They are counted, and not timed, in case it is this process that stalls. */
@@ -37,6 +38,7 @@ export interface SupervisorSetup {
 /** One worker, from its start to its end. */
 interface Life {
   readonly child: ChildProcess;
+  readonly outbox: Outbox;
   readonly startedAt: number;
   readonly reviews: Map<number, { resolve(verdict: Verdict): void; reject(error: Error): void }>;
   policy: Policy;
@@ -84,8 +86,8 @@ export class Supervisor implements Part {
     if (!life) return Promise.resolve(DOWN);
     const id = ++this.#lastId;
     this.#sendPolicy(life);
-    send(life, { type: 'review', id, job });
-    signal.addEventListener('abort', () => life.reviews.delete(id) && send(life, { type: 'cancel', id }));
+    life.outbox.send({ type: 'review', id, job });
+    signal.addEventListener('abort', () => life.reviews.delete(id) && life.outbox.send({ type: 'cancel', id }));
     return new Promise((resolve, reject) => life.reviews.set(id, { resolve, reject }));
   }
 
@@ -105,6 +107,7 @@ export class Supervisor implements Part {
     const missedHeartbeats = -HEARTBEATS_TO_START;
     const life: Life = (this.#life = {
       child,
+      outbox: new Outbox(child),
       startedAt: performance.now(),
       reviews: new Map(),
       policy,
@@ -115,7 +118,7 @@ export class Supervisor implements Part {
     // Unlike `exit`, this comes after its last message.
     child.on('close', (code, signal) => this.#replace(life, `it ended with ${signal ?? `status ${code ?? ''}`}`));
     const leftOut = this.#leftOut;
-    send(life, {
+    life.outbox.send({
       type: 'start',
       ...this.setup.worker,
       settings: settingsOf(policy),
@@ -157,7 +160,7 @@ export class Supervisor implements Part {
 
   #sendPolicy(life: Life): void {
     const policy = this.setup.policy();
-    if (policy !== life.policy) send(life, { type: 'policy', settings: settingsOf((life.policy = policy)) });
+    if (policy !== life.policy) life.outbox.send({ type: 'policy', settings: settingsOf((life.policy = policy)) });
   }
 
   #replace(life: Life, reason: string): void {
@@ -180,9 +183,4 @@ export class Supervisor implements Part {
     life?.child.kill('SIGKILL');
     for (const review of life?.reviews.values() ?? []) review.resolve(DOWN);
   }
-}
-
-function send({ child }: Life, message: ToWorker): void {
-  // A worker that can't be written to has ended, and is replaced for that.
-  child.send(message, () => undefined);
 }

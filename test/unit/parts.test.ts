@@ -1,0 +1,68 @@
+import { describe, expect, test } from 'vitest';
+import { partOfCatalog, resources, watchedResources, wholeCatalog } from '../../src/engine/catalog.js';
+import { buildPolicy } from '../../src/policy/policy.js';
+import { endpoints } from '../../src/resources/core/endpoints.js';
+import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
+import { isLeftOut } from '../../src/server/worker/left-out.js';
+import * as objects from '../support/objects.js';
+
+const [main, worker] = [true, false].map(partOfCatalog);
+const idsOf = (list) => list.map(({ id }) => id).sort();
+
+test('each rule judges each kind in just one process, and no kind is mutated in both', () => {
+  for (const resource of resources) {
+    expect(idsOf([...main.rulesOn(resource), ...worker.rulesOn(resource)])).toEqual(
+      idsOf(wholeCatalog.rulesOn(resource)),
+    );
+    const mutates = ({ mutations }) =>
+      mutations.some(({ subjects }) => subjects.some(({ kind }) => kind === resource.kind));
+    expect(mutates(main) && mutates(worker), resource.id).toBe(false);
+  }
+  expect(idsOf([...main.mutations, ...worker.mutations])).toEqual(idsOf(wholeCatalog.mutations));
+});
+
+test('the main process caches only what bears on addresses', () => {
+  expect(idsOf(watchedResources(buildPolicy(), main))).toEqual([
+    'EndpointSlice',
+    'Endpoints',
+    'Node',
+    'Pod',
+    'Service',
+    'ServiceCIDR',
+  ]);
+});
+
+test.each([
+  [endpoints, objects.endpoints('a/x', ['10.0.0.1', 'fd00::2'])],
+  [endpoints, objects.endpoints('a/x', ['10.0.0.1', '010.0.0.2'])],
+  [endpoints, objects.endpoints('a/x', ['10.0.0.1=h'], { notReady: ['10.0.0.3'] })],
+  [endpointSlices, objects.slice('a/x', ['10.0.0.1', '10.0.0.2'])],
+  [endpointSlices, objects.slice('a/x', ['10.0.0.1'], { ready: false })],
+  [endpointSlices, objects.slice('a/x', [])],
+])('a compact record reads as the whole one does (%#)', (resource, object) => {
+  const [whole, compact] = [resource.read(object), resource.compact(resource.read(object))];
+  expect(Object.fromEntries(Object.keys(whole).map((key) => [key, compact[key]]))).toEqual(whole);
+});
+
+describe('a worker leaves out', () => {
+  const task = (text) => {
+    const [verb, kind, namespace] = text.split(' ');
+    return { verb, kind, namespace };
+  };
+  const three = ['a', 'b', 'c'].map((namespace) => `judge Ingress ${namespace}`);
+
+  test.each([
+    [['judge Ingress a'], 'judge Ingress a', true],
+    [['judge Ingress a'], 'judge Ingress b', false],
+    [['judge Ingress a'], 'judge Service a', false],
+    [['judge Ingress a'], 'read Ingress a', false],
+    [['read Ingress a'], 'read Ingress a', true],
+    [['read Ingress a'], 'read Service a', false],
+    [['read Ingress a'], 'judge Service a', true],
+    [three, 'judge Ingress d', true],
+    [three, 'judge Ingress kube-system', false],
+    [three, 'judge Service d', false],
+  ])('after %j, %s: %s', (blamed, next, expected) => {
+    expect(isLeftOut(blamed.map(task), task(next), next.endsWith('kube-system'))).toBe(expected);
+  });
+});
