@@ -22,7 +22,7 @@ export default async function worst(rig) {
   }
   const most = (key) => Math.max(...all.map((one) => one[key]));
   target(`the dearest of ${all.length} writes, in ms of CPU`, most('cpu'), 1000);
-  target('the highest peak of memory, in MiB', most('memory'), 512);
+  target('the highest peak of memory, in MiB', most('memory'), 768);
   target('the steepest audit of ten times the size', most('growth'), 12);
 }
 

@@ -421,10 +421,10 @@ spec:
             failureThreshold: 6
           resources:
             limits:
-              memory: 512Mi
+              memory: 768Mi
             requests:
               cpu: 200m
-              memory: 320Mi
+              memory: 450Mi
           securityContext:
             # The user is the image's, or on OpenShift the one that it assigns.
             runAsGroup: 65532

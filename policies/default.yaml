@@ -58,7 +58,7 @@ serviceNetwork:
 trustedNamespaces: [kube-system]
 
 # What happens to a listed address once it has passed to another namespace's pod.
-quarantine:
+# quarantine:
   # Unset, the address turns not-ready where the pod got it after it was listed. With true, it also does where it was
   # listed later, or before dnsguard was installed. With false, it never does.
   # enabled:

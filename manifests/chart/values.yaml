@@ -51,9 +51,9 @@ replicas: 2
 resources:
   requests:
     cpu: 200m
-    memory: 320Mi
+    memory: 450Mi
   limits:
-    memory: 512Mi
+    memory: 768Mi
 priorityClassName: ''
 nodeSelector: {}
 tolerations: []

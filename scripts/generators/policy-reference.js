@@ -26,7 +26,10 @@ function yamlLines({ properties }, indent = '') {
       .replaceAll('`', '')
       .match(new RegExp(`\\S.{0,${WIDTH - indent.length - 3}}(?=\\s|$)`, 'g'));
     const lines = [...(indent === '' ? [''] : []), ...wrapped.map((line) => `${indent}# ${line}`)];
-    if (isSection(schema)) return [...lines, `${indent}${key}:`, ...yamlLines(schema, `${indent}  `)];
+    if (isSection(schema)) {
+      const isEmpty = Object.values(schema.properties).every((one) => one.default === undefined);
+      return [...lines, `${indent}${isEmpty ? '# ' : ''}${key}:`, ...yamlLines(schema, `${indent}  `)];
+    }
     const value = schema.default ?? schema.enum?.[0];
     if (value === undefined) return [...lines, `${indent}# ${key}:`];
     const isLong = Array.isArray(value) && inline(value).length > WIDTH / 2;

@@ -138,7 +138,7 @@ export class Admission {
     const entries = mayReserve ? entriesToReserve(change, context) : [];
     if (mayReserve && entries.length > 0) {
       try {
-        const lost = yield* reserve({ change, entries, dryRun: call.dryRun }, context, reservations, deadline);
+        const lost = yield* reserve({ change, entries, dryRun: call.dryRun, naming }, context, reservations, deadline);
         findings = [...findings, ...lost.findings];
         exempted = [...exempted, ...lost.exempted];
       } catch (error) {

@@ -5,6 +5,8 @@ import { MAX_BODY_BYTES, START_BYTES } from './body.js';
 /** One namespace's share. An ordinary burst, such as a GitOps tool's 20 writes at a time, stays within it. */
 const MAX_REVIEWS = 32;
 const MAX_BYTES = 4 * 1024 * 1024;
+/** More than that may be read, if they are small, since most of a denial's time is a wait that they can share. */
+const MAX_STARTED = 256;
 /** For the large bodies of all namespaces together. */
 const LARGE_BODIES_BUDGET = 4 * MAX_BODY_BYTES;
 
@@ -23,8 +25,8 @@ class Load {
   }
 }
 
-const isPastShare = (reviews: number, bytes: number): boolean =>
-  reviews > MAX_REVIEWS || (reviews > 1 && bytes > MAX_BYTES);
+const areTooMany = (reviews: number, bytes: number, most: number): boolean =>
+  reviews > most || (reviews > 1 && bytes > MAX_BYTES);
 
 /** The reviews that have no answer yet. It bounds the memory that they take, by letting only so many be read. */
 export class Backlog {
@@ -54,14 +56,15 @@ export class Backlog {
     if (this.#waiting.size > 0) this.#startWaiting();
   }
 
-  isWaiting(entry: Entry): boolean {
-    return this.#waiting.has(entry);
+  /** Whether the review's namespace has more reviews or bytes under way than its share. */
+  isCrowded(entry: Entry): boolean {
+    const { reviews, bytes } = this.#loadOf(entry).all;
+    return areTooMany(reviews, bytes, MAX_REVIEWS);
   }
 
   /** Whether the review's namespace asks for more than its share, in reviews, in bytes or in CPU. */
   isOverShare(entry: Entry): boolean {
-    const { reviews, bytes } = this.#loadOf(entry).all;
-    return isPastShare(reviews, bytes) || this.debts.isInDebt(entry.flow.name);
+    return this.isCrowded(entry) || this.debts.isInDebt(entry.flow.name);
   }
 
   /** Each namespace's start in the order in which they came. Those within their share get the budget first. */
@@ -87,7 +90,7 @@ export class Backlog {
 
   #fitsShare(entry: Entry): boolean {
     const { reviews, bytes } = this.#loadOf(entry).started;
-    return !isPastShare(reviews + 1, bytes + entry.bytes);
+    return !areTooMany(reviews + 1, bytes + entry.bytes, MAX_STARTED);
   }
 
   #fitsBudget(entry: Entry): boolean {

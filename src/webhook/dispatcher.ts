@@ -14,10 +14,11 @@ import { BadRequest, type Head, headOf, peekHead } from './review.js';
 const MAX_TIMEOUT_MS = 30_000;
 /** The rest of the timeout is for the answer's way back. */
 const SHARE_OF_TIMEOUT = 0.85;
-/** An excess is refused sooner, above all one that is still unread: its caller may have spent long on connecting. */
-const SHARE_FOR_EXCESS = { unread: 0.4, read: 0.7 };
-/** To refuse at once would only make a flood come faster. */
-const LEAST_SHARE_FOR_EXCESS = 0.2;
+/**
+ * An excess is refused sooner. One that fails open and came on top of a full share goes sooner still, since its caller may
+ * have spent long on connecting. None goes at once, which would only make a flood come faster.
+ */
+const SHARE_FOR_EXCESS = { usual: 0.7, latecomer: 0.4, least: 0.2 };
 const TICK_MS = 25;
 /** For large reviews whose head doesn't come first, as it does in the API server's. */
 const UNKNOWN_FLOW: Flow = { name: 'other reviews' };
@@ -40,6 +41,7 @@ interface Pending extends Entry {
   readonly verdicts: Map<Part, Verdict>;
   /** Its namespace was over its share at some time while it waited. Answering the others must not clear it of that. */
   wasOverShare?: boolean;
+  isLatecomer?: boolean;
   isLate?: boolean;
   stopWaiting?: () => void;
 }
@@ -71,6 +73,7 @@ export class Dispatcher {
     const flow = head ? flowOf(head, this.policy()) : UNKNOWN_FLOW;
     const pending: Pending = { arrival, head, flow, bytes: body.bytes, verdicts: new Map() };
     const turn = this.#backlog.add(pending);
+    pending.isLatecomer = !arrival.failClosed && this.#backlog.isCrowded(pending);
     this.#pending.add(pending);
     this.#ticking ??= setInterval(() => this.#endLate(), TICK_MS).unref();
     try {
@@ -124,10 +127,10 @@ export class Dispatcher {
       const { arrivedAt, timeoutMs = MAX_TIMEOUT_MS, ending } = pending.arrival;
       pending.wasOverShare ||= this.#backlog.isOverShare(pending);
       const [limitMs, ageMs] = [Math.min(timeoutMs, MAX_TIMEOUT_MS), now - arrivedAt];
-      const excessAfterMs = limitMs * SHARE_FOR_EXCESS[this.#backlog.isWaiting(pending) ? 'unread' : 'read'] - blindMs;
+      const excessAfterMs = limitMs * SHARE_FOR_EXCESS[pending.isLatecomer ? 'latecomer' : 'usual'] - blindMs;
       pending.isLate =
         ageMs >= limitMs * SHARE_OF_TIMEOUT ||
-        (ageMs >= Math.max(excessAfterMs, limitMs * LEAST_SHARE_FOR_EXCESS) &&
+        (ageMs >= Math.max(excessAfterMs, limitMs * SHARE_FOR_EXCESS.least) &&
           this.parts.some((part) => this.#isExcess(pending, part)));
       if (pending.isLate || ending.signal.aborted) pending.stopWaiting?.();
     }

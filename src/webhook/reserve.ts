@@ -11,6 +11,7 @@ import { type EndpointAddress, fieldOf } from '../resources/endpoint-address.js'
 import { ptrTakeover } from '../rules/ptr/ptr-takeover.js';
 import type { Violation } from '../rules/rule.js';
 import type { Deadline } from './deadline.js';
+import type { Naming } from './naming.js';
 
 /** A namespace that is only audited, or exempt, reserves too: its names still stand in the way of others'. */
 export function entriesToReserve(change: AddressChange, context: Context): EndpointAddress[] {
@@ -23,11 +24,12 @@ export interface Attempt {
   readonly change: AddressChange;
   readonly entries: readonly EndpointAddress[];
   readonly dryRun: boolean;
+  readonly naming: Naming | undefined;
 }
 
 /** Reserves the addresses. To lose the race for one is a takeover like any other, under the same modes and exemptions. */
 export function* reserve(
-  { change, entries, dryRun }: Attempt,
+  { change, entries, dryRun, naming }: Attempt,
   context: Context,
   reservations: Pick<Reservations, 'check' | 'reserve'>,
   deadline: Deadline,
@@ -42,6 +44,9 @@ export function* reserve(
         : reservations.reserve(namespace, addresses, deadline.signal),
     ),
   );
+
+  for (const conflict of conflicts) mayName(namespaceRef(conflict.namespace), namespace, context);
+  if (naming?.hasQuestions) yield* waitFor(naming.ask(deadline));
 
   const byAddress = new Map(conflicts.map((conflict) => [conflict.address, conflict]));
   const violations = entries.flatMap((entry): Violation | [] => {

@@ -7,7 +7,12 @@ import { describeWithTools } from '../e2e/support/suite.js';
 import { CLUSTER, dnsguard, fileWith } from '../support/cli.js';
 
 const read = (file) => readFileSync(join(projectRoot, file), 'utf8');
-const pages = ['README.md', 'CONTRIBUTING.md', ...readdirSync(join(projectRoot, 'docs')).map((name) => `docs/${name}`)];
+const pages = [
+  'README.md',
+  'CHANGELOG.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(projectRoot, 'docs')).map((name) => `docs/${name}`),
+];
 const blocks = pages.flatMap((page) =>
   [...read(page).matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => ({ page, text })),
 );

@@ -3,7 +3,14 @@ import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
 import { networkPolicy } from '../support/objects.js';
 import { deployment } from '../support/workloads.js';
-import { endpointsObject, IMAGE_NODE_ARGS, installDnsguard, serviceObject, waitFor } from './support/index.js';
+import {
+  endpointsObject,
+  IMAGE_NODE_ARGS,
+  installDnsguard,
+  serviceObject,
+  sliceObject,
+  waitFor,
+} from './support/index.js';
 import { tryTakeover } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
 
@@ -29,7 +36,7 @@ describeCluster('isolation', { cases: true }, (cluster) => {
 
   async function addressRulesWork() {
     expect(await tryTakeover(cluster)).toContain('[ptr-takeover]');
-    expect(await dryRun(endpointsObject('tenant', 'own', [{ ip: '10.244.1.40' }]))).toMatchObject({
+    expect(await dryRun(sliceObject('tenant', 'own', [{ ip: '10.244.1.40' }]))).toMatchObject({
       ok: true,
       warnings: [],
     });

@@ -68,7 +68,7 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
         'Endpoints parked',
         'Endpoints stale',
       ]);
-      expect(await runCli(cluster.user, ['audit'])).toMatchObject({
+      expect(await runCli(cluster.user, ['audit', '--installed-policy'])).toMatchObject({
         code: 2,
         stderr: expect.stringMatching(/^dnsguard: missing permission to list, in all namespaces: nodes, .*\n$/),
       });
@@ -150,8 +150,10 @@ describeCluster('addresses that are reused', { cases: true }, (cluster) => {
       await expect.poll(() => cluster.dns.ptr('10.244.2.25')).toHaveLength(1);
       let [isDone, patches] = [false, 0];
       const churn = async () => {
-        while (!isDone)
-          await cluster.user.api.patch(slice, [{ op: 'add', path: '/endpoints/1/zone', value: `z${patches++}` }]);
+        while (!isDone) {
+          const patch = [{ op: 'add', path: '/endpoints/1/zone', value: `z${patches++}` }];
+          expect((await cluster.user.api.patch(slice, patch, { check: false })).message).toMatch(/^$|\[quarantine]/);
+        }
       };
       const churning = Promise.all([churn(), churn()]);
       const owner = await passToShop(pod);

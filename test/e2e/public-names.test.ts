@@ -136,7 +136,7 @@ describeCluster('public names', {}, (cluster) => {
     await expect.poll(events, { timeout: 30_000 }).toMatchObject([
       {
         involvedObject: { kind: 'HTTPRoute', namespace: 'racer-b' },
-        message: expect.stringContaining('already published by Ingress racer-a/site'),
+        message: expect.stringContaining("already published by another namespace's Ingress"),
       },
     ]);
     await expect.poll(reported).toBe(1);

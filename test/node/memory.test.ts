@@ -70,7 +70,7 @@ async function expectToHold(name) {
   const { stdout } = await exec(replica, 'cd /sys/fs/cgroup; cat memory.max memory.peak');
   const [limit, peak] = stdout.split('\n').map((bytes) => Math.round(bytes / MEBIBYTE));
   console.log(`The peak so far is ${peak} of ${limit} MiB.`);
-  expect(limit).toBe(512);
+  expect(limit).toBe(768);
   expect(peak).toBeLessThan(limit);
   expect((await api.get(replica)).status.containerStatuses).toMatchObject([{ restartCount: 0 }]);
 }
@@ -90,8 +90,8 @@ afterAll(async () => {
 
 test("the heap may take most of the limit, and V8's young generation keeps its size", async () => {
   const { stdout } = await exec(replica, 'node -p "v8.getHeapStatistics().heap_size_limit"');
-  expect(stdout / MEBIBYTE).toBeGreaterThanOrEqual(384);
-  expect(stdout / MEBIBYTE).toBeLessThan(512);
+  expect(stdout / MEBIBYTE).toBeGreaterThanOrEqual(576);
+  expect(stdout / MEBIBYTE).toBeLessThan(768);
   expect((await metric('nodejs_heap_space_size_total_bytes{space="new"}')) / MEBIBYTE).toBeGreaterThanOrEqual(4);
 });
 

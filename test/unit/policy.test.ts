@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
+import { Catalog } from '../../src/engine/catalog.js';
 import { knownIds, loadPolicy } from '../../src/engine/policy.js';
 import { changesOf } from '../../src/engine/request.js';
 import { failsClosed, validate } from '../../src/engine/validate.js';
@@ -32,7 +33,8 @@ describe('reading a policy', () => {
   });
 
   test('audit.yaml enforces nothing, and strict.yaml quarantines', async () => {
-    expect(await loadPolicy('policies/audit.yaml')).toMatchObject({ mode: 'audit', quarantine: { enabled: false } });
+    expect(await loadPolicy('policies/audit.yaml')).toMatchObject({ mode: 'audit' });
+    expect((await loadPolicy('policies/audit.yaml')).quarantine).toEqual({});
     expect(await loadPolicy('policies/strict.yaml')).toMatchObject({ mode: 'strict', quarantine: { enabled: true } });
   });
 
@@ -237,7 +239,7 @@ test.each([
   };
   const changes = changesOf({ operation: 'CREATE', object: takeover }, buildPolicy());
   const { failures } = validate(changes, world([], { mode }).context, {
-    rules: [{ ...ptrTakeover, failClosed, check }],
+    catalog: new Catalog([{ ...ptrTakeover, failClosed, check }]),
   });
   expect(failures).toEqual([{ id: 'ptr-takeover', error, failClosed: refuses }]);
 });

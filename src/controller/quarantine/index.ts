@@ -15,6 +15,8 @@ import { identityOf, postEvent } from '../events.js';
 import { AddressHistory } from './history.js';
 import { patchOut } from './patch.js';
 
+/** Fewer come of another replica's patch, or of chance. */
+const CONFLICTS_TO_HOLD = 3;
 /** Long enough for the next attempt, by this replica or another. */
 const HOLD_MS = 10_000;
 const SOURCES = [endpoints, endpointSlices];
@@ -87,9 +89,10 @@ export class Quarantine {
     if (!resource) return;
     const object = formatRef(record);
     for (const [key, until] of this.#held) if (until < performance.now()) this.#held.delete(key);
-    const withdrawn = await patchOut(api, resource, record, judge, () => {
+    const withdrawn = await patchOut(api, resource, record, judge, (count) => {
       metrics.quarantineConflicts.inc();
-      if (!this.holds(record)) log.warn({ object }, 'the object changed while it was being quarantined');
+      if (count < CONFLICTS_TO_HOLD) return;
+      if (!this.holds(record)) log.warn({ object }, 'the object keeps changing while it is being quarantined');
       this.#held.set(keyOf(record), performance.now() + HOLD_MS);
     });
     this.#held.delete(keyOf(record));

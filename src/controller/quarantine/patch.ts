@@ -22,7 +22,7 @@ export async function patchOut(
   resource: typeof endpoints | typeof endpointSlices,
   { namespace, name }: ObjectRef,
   judge: (record: ObjectRecord) => Promise<readonly Finding[]>,
-  onConflict: () => void,
+  onConflict: (count: number) => void,
 ): Promise<readonly Finding[]> {
   const path = objectPath(resource, namespace, name);
   let object = await api.find<KubeObject>(path);
@@ -61,7 +61,7 @@ export async function patchOut(
       left--;
     } catch (error) {
       if (!hasStatus(error, 404, 409, 422) || ++conflicts > MAX_CONFLICTS) throw error;
-      onConflict();
+      onConflict(conflicts);
     }
   }
   return isPatched ? findings : [];

@@ -35,11 +35,13 @@ export function corefileViolations(change: Change<Subject>, context: CorefileCon
   const violations = new Map<string, Violation>();
   for (const installation of involved) {
     const past = new Past(installation, before, diagnose);
+    // Until ruleset 3, an unknown option ended the reading of a file.
+    const isPartlyRead = (startOf(installation, after).corefile?.unknownWords.length ?? 0) > 0;
     for (const diagnosis of diagnose(installation, after)) {
       if (violations.size === MOST_VIOLATIONS) break;
       if (!isOwnLine(diagnosis, installation, record) && (isAudit || past.had(diagnosis))) continue;
       const violation = violationOf(
-        { ...diagnosis, level: levelOf(diagnosis, installation, record, context) },
+        { ...diagnosis, ...(isPartlyRead && { ruleset: 3 }), level: levelOf(diagnosis, installation, record, context) },
         installation,
         record,
       );

@@ -145,3 +145,10 @@ describe("a near miss of a plugin's name", () => {
     expect(actions).toEqual(['warn', 'deny']);
   });
 });
+
+test('a fault beside an option that a newer release may have is denied only from ruleset 3 on', () => {
+  const under = (ruleset) =>
+    outcomes(judge(`${STOCK_IMAGE}:v1.99.0`, `${NEW_OPTION}; hosts {; 10.0.0.1 a.test; }`, { ruleset }));
+  expect(under(2)).toContain('warn corefile-loses-names');
+  expect(under(3)).toContain('deny corefile-loses-names');
+});
