@@ -7,18 +7,21 @@ import { resourcesOf, wholeCatalog } from '../dist/engine/catalog.js';
 import { FairQueue } from '../dist/fairness/fair-queue.js';
 import { buildPolicy } from '../dist/policy/policy.js';
 import { waitFor } from '../test/e2e/support/index.js';
-import { report, target } from './measure.js';
+import { median, report, target } from './measure.js';
 
 const folder = new URL('audit/', import.meta.url);
+const ROUNDS = 3;
 const policy = buildPolicy();
 
 export default async function audit() {
   const modules = await Promise.all(readdirSync(folder).map((name) => import(new URL(name, folder).href)));
   const all = [];
   for (const { name, objects, sizes } of modules.flatMap((module) => module.default)) {
-    // The first run lets V8 compile.
-    await measure(objects(sizes[0]));
-    const [small, large] = [await measure(objects(sizes[0])), await measure(objects(sizes[1]))];
+    const runs = [];
+    for (let round = 0; round < ROUNDS; round++)
+      runs.push([await measure(objects(sizes[0])), await measure(objects(sizes[1]))]);
+    const middle = (size, key) => median(runs.map((pair) => pair[size][key]));
+    const [small, large] = [0, 1].map((size) => ({ cpu: middle(size, 'cpu'), dearest: middle(size, 'dearest') }));
     all.push({ ...large, growth: large.cpu / small.cpu });
     report(`${name}, at ${sizes.join(' and ')}`, {
       'ms of CPU': `${Math.round(small.cpu)} and ${Math.round(large.cpu)}`,

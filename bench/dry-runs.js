@@ -1,8 +1,8 @@
 // Whether reviews leave anything behind: memory after 300 and after 3,000 distinct dry runs of the largest Deployment.
 import { readFileSync } from 'node:fs';
 import { postReview, reviewOf } from '../test/e2e/support/index.js';
-import { deployment } from '../test/support/workloads.js';
 import { median, peakMebibytes, report, residentMebibytes, target } from './measure.js';
+import { deploymentObject } from './world.js';
 
 const NAMES = 1990;
 const PADDING = ['a', 'b', 'c'].map((letter) => letter.repeat(63)).join('.');
@@ -13,7 +13,8 @@ export default async function dryRuns(rig) {
   const resident = [];
   for (let count = 0; count < 3000; count++) {
     const hostnames = Array.from({ length: NAMES }, (_, index) => `${'n'.repeat(40)}-${count}-${index}.${PADDING}`);
-    const object = deployment('team-0/large', { pod: { hostAliases: [{ ip: '192.0.2.1', hostnames }] } });
+    const object = { apiVersion: 'apps/v1', kind: 'Deployment', ...deploymentObject(0) };
+    object.spec.template.spec.hostAliases = [{ ip: '192.0.2.1', hostnames }];
     const answer = await postReview(`${server.url}/validate/fail-open`, reviewOf(object, { dryRun: true }), { ca });
     if (!answer.allowed || answer.auditAnnotations?.unjudged) throw new Error(JSON.stringify(answer));
     resident.push(residentMebibytes(server.pid));

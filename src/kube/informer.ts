@@ -20,6 +20,8 @@ export interface InformerOptions extends MirrorOptions {
 
 /** Keeps one listing of one resource in the store, in whichever version the cluster serves. It starts at once. */
 export class Informer {
+  /** A list or a watch of its has failed at some time. */
+  hasFailed = false;
   readonly #stopping = new AbortController();
   readonly #mirror: StoreMirror;
   #reflector: Reflector | undefined;
@@ -62,6 +64,7 @@ export class Informer {
     const { signal } = this.#stopping;
     while (!signal.aborted) {
       const pauseMs = await this.#follow().catch((error: unknown) => {
+        this.hasFailed = true;
         if (!signal.aborted) this.options.onError(error, this.resource);
         return RETRY_MS;
       });
@@ -88,6 +91,7 @@ export class Informer {
       query: queryFor(listing),
       mirror: this.#mirror,
       onError: (error) => {
+        this.hasFailed = true;
         if (hasStatus(error, 403)) this.#forbiddenAt = performance.now();
         // A restarting API server answers 403 until it has loaded its roles. That must not be blamed for a later fault.
         else if (this.currentAsOf > -Infinity) this.#forbiddenAt = -Infinity;

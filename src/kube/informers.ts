@@ -14,6 +14,11 @@ import { listingsOf } from './paths.js';
 const MAX_AGE_SECONDS = 30;
 const REFRESH_MS = 50;
 
+export interface InformerHooks extends Pick<InformerOptions, 'onError' | 'mayRead'> {
+  /** Whether `mayRead` leaves out objects that any verdict may rest on. The resource then counts as stale. */
+  readonly isIncomplete?: ((resource: Resource) => boolean) | undefined;
+}
+
 /** The informers that a policy's rules need, and what their store can be relied on for. */
 export class Informers {
   readonly store = new Store();
@@ -27,7 +32,7 @@ export class Informers {
   constructor(
     client: ApiClient,
     private readonly catalog: Catalog,
-    hooks: Pick<InformerOptions, 'onError' | 'mayRead'>,
+    private readonly hooks: InformerHooks,
   ) {
     const lacksNamespace = (name: string): Promise<boolean> => this.#lacksNamespace(name);
     this.#options = { client, discovery: new Discovery(client), store: this.store, lacksNamespace, ...hooks };
@@ -48,7 +53,7 @@ export class Informers {
     for (const resource of resources) unknown.set(resource, 'omitted');
     for (const { resource } of this.#running.values()) unknown.delete(resource);
     for (const informer of this.#running.values()) {
-      if (now - informer.currentAsOf > MAX_AGE_SECONDS * 1000)
+      if (now - informer.currentAsOf > MAX_AGE_SECONDS * 1000 || this.hooks.isIncomplete?.(informer.resource))
         unknown.set(informer.resource, informer.isForbidden ? 'forbidden' : 'stale');
     }
     const stale = this.#essential.filter(({ resource }) => unknown.has(resource));
@@ -81,9 +86,9 @@ export class Informers {
     return this.#isRelistingPods;
   }
 
-  /** Whether every informer has listed its objects, or been refused. */
+  /** Whether every informer has listed its objects, or failed to. */
   hasStarted(): boolean {
-    return [...this.#running.values()].every(({ currentAsOf, isForbidden }) => isForbidden || currentAsOf > -Infinity);
+    return [...this.#running.values()].every(({ currentAsOf, hasFailed }) => hasFailed || currentAsOf > -Infinity);
   }
 
   stop(): void {

@@ -4,10 +4,9 @@ import type { Store } from '../cache/store.js';
 import { activeRules, type Catalog } from '../engine/catalog.js';
 import { APIReader } from '../kube/api-reader.js';
 import { type ApiClient, hasStatus } from '../kube/index.js';
-import { Informers } from '../kube/informers.js';
+import { type InformerHooks, Informers } from '../kube/informers.js';
 import { PodLookup } from '../kube/pod-lookup.js';
 import { Reservations } from '../kube/reservations/index.js';
-import type { MirrorOptions } from '../kube/store-mirror.js';
 import { formatRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
 import { type AddressChange, newEntries } from '../model/addresses/published.js';
@@ -23,14 +22,13 @@ const SWEEP_MS = 60_000;
 const START_GRACE_MS = 5000;
 
 /** What one part of the catalog runs on. */
-export interface PartSetup {
+export interface PartSetup extends Omit<InformerHooks, 'onError'> {
   readonly catalog: Catalog;
   readonly api: ApiClient;
   readonly ownNamespace: string;
   readonly policy: () => Policy;
   readonly metrics: Pick<Metrics, 'countError'>;
   readonly log: Logger;
-  readonly mayRead?: MirrorOptions['mayRead'];
 }
 
 /** A running cluster, as the webhook and the audit see it. */
@@ -47,9 +45,9 @@ export class LiveCluster implements ClusterState {
   #skipped = '';
 
   constructor(private readonly setup: PartSetup) {
-    const { catalog, api, ownNamespace, mayRead, log } = setup;
+    const { catalog, api, ownNamespace, mayRead, isIncomplete, log } = setup;
     const onError = (error: unknown, resource: Resource): void => this.#reportWatch(error, resource);
-    this.#informers = new Informers(api, catalog, { onError, mayRead });
+    this.#informers = new Informers(api, catalog, { onError, mayRead, isIncomplete });
     this.reader = new APIReader(api, this.#informers.store);
     this.#podLookup = new PodLookup(api, this.reader);
     this.reservations = catalog.rules.some((rule) => rule.failClosed) ? new Reservations(api, ownNamespace) : undefined;
@@ -91,7 +89,7 @@ export class LiveCluster implements ClusterState {
     return this.#informers.ageSeconds();
   }
 
-  /** Whether every kind has been listed, or refused. */
+  /** Whether every kind has been listed, or could not be. */
   hasLoaded(): boolean {
     this.cache();
     return this.#informers.hasStarted();

@@ -90,7 +90,6 @@ export class Admission {
   }
 
   *validate(request: Request, call: Call): Steps<Outcome> {
-    if (this.#isOwnWrite(request)) return CLEAN;
     const closed = isClosed(namespaceOf(request), call.failClosed, this.setup.ownNamespace);
     try {
       return yield* this.#validate(request, call, closed);
@@ -160,13 +159,6 @@ export class Admission {
 
   #context(naming?: Naming): Context {
     return { cache: this.setup.state.cache(), policy: this.setup.policy(), now: Date.now(), mayRead: naming?.mayRead };
-  }
-
-  // Quarantine only withdraws addresses. What else is wrong with the object must not hold that up.
-  #isOwnWrite({ user, operation }: Request): boolean {
-    return (
-      operation === 'UPDATE' && user?.username === `system:serviceaccount:${this.setup.ownNamespace ?? ''}:dnsguard`
-    );
   }
 }
 

@@ -52,6 +52,13 @@ export function isNeverExcess(head: Head): boolean {
   return head.operation === 'DELETE' || namespaceIn(head) === 'kube-system' || isKubernetesController(userIn(head));
 }
 
+/** Quarantine only withdraws addresses. Neither the object's other faults nor its namespace's backlog may hold that up. */
+export function isOwnWrite(head: Head, ownNamespace: string | undefined): boolean {
+  return (
+    head.operation === 'UPDATE' && head.userInfo?.username === `system:serviceaccount:${ownNamespace ?? ''}:dnsguard`
+  );
+}
+
 function resourcesIn(head: Head, policy: Policy): readonly Resource[] {
   const object = { apiVersion: apiVersionIn(head), kind: head.kind.kind, metadata: refIn(head) };
   return resourcesOf(object, policy).filter(({ checkOnly }) => !checkOnly);

@@ -4,7 +4,7 @@ import type { Webhook } from '../telemetry/metrics.js';
 import { isClosed } from './admission.js';
 import { Backlog, type Entry } from './backlog.js';
 import { type Body, START_BYTES } from './body.js';
-import { concerns, enforces, flowOf, isNeverExcess, namespaceIn } from './concerns.js';
+import { concerns, enforces, flowOf, isNeverExcess, isOwnWrite, namespaceIn } from './concerns.js';
 import { excess, late } from './evaluation-errors.js';
 import { CLEAN, merged, type Outcome, resultOf } from './outcome.js';
 import type { Part, Verdict } from './part.js';
@@ -70,6 +70,7 @@ export class Dispatcher {
     const { body, ending } = arrival;
     const start = await body.start();
     const head = peekHead(start) ?? (body.bytes <= START_BYTES ? headOf(start) : undefined);
+    if (head && isOwnWrite(head, this.ownNamespace)) return { head, outcome: CLEAN };
     const flow = head ? flowOf(head, this.policy()) : UNKNOWN_FLOW;
     const pending: Pending = { arrival, head, flow, bytes: body.bytes, verdicts: new Map() };
     const turn = this.#backlog.add(pending);

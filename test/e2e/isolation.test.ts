@@ -1,11 +1,10 @@
 // A bug in a rule that fails open, and a namespace's flood, harm neither the address rules nor other namespaces.
-import { fileURLToPath } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
 import { networkPolicy } from '../support/objects.js';
 import { deployment } from '../support/workloads.js';
 import {
   endpointsObject,
-  IMAGE_NODE_ARGS,
+  WITH_FAULTY_RULES,
   installDnsguard,
   serviceObject,
   sliceObject,
@@ -14,7 +13,6 @@ import {
 import { tryTakeover } from './support/installation.js';
 import { describeCluster } from './support/suite.js';
 
-const FAULTY_RULES = fileURLToPath(new URL('support/faulty-rules.js', import.meta.url));
 const cutsOffDns = networkPolicy('kube-system/metrics', { ingress: [{ ports: [{ port: 9153 }] }] });
 
 describeCluster('isolation', { cases: true }, (cluster) => {
@@ -45,8 +43,7 @@ describeCluster('isolation', { cases: true }, (cluster) => {
   beforeAll(async () => {
     dnsguard = await installDnsguard(cluster);
     await dnsguard.server.stop();
-    const nodeArgs = [...IMAGE_NODE_ARGS, '--max-old-space-size=400', '--import', FAULTY_RULES];
-    server = await dnsguard.startServer({ port: dnsguard.port, nodeArgs });
+    server = await dnsguard.startServer({ port: dnsguard.port, nodeArgs: WITH_FAULTY_RULES });
     await otherRulesWork();
   });
 
@@ -88,13 +85,22 @@ describeCluster('isolation', { cases: true }, (cluster) => {
 
   test('a replica that starts with that object stored gets past it too', async () => {
     await server.stop('SIGINT');
-    const nodeArgs = [...IMAGE_NODE_ARGS, '--max-old-space-size=400', '--import', FAULTY_RULES];
-    server = await dnsguard.startServer({ port: dnsguard.port, nodeArgs });
+    server = await dnsguard.startServer({ port: dnsguard.port, nodeArgs: WITH_FAULTY_RULES });
     await addressRulesWork();
     await expect.poll(() => server.metric('dnsguard_worker_left_out')).toBe(1);
     await expect.poll(() => server.metric('dnsguard_audit_findings', { rule: 'host-unresolvable' })).toBe(1);
     expect(await restarts()).toBe(2);
     await otherRulesWork();
+  });
+
+  test('an object that ends the worker as it is listed keeps only its own namespace from being judged', async () => {
+    await cluster.createNamespace('saboteur');
+    await cluster.api.create(deployment('saboteur/unreadable'));
+    const leftOut = () => server.logs().flatMap(({ leavingOut }) => leavingOut ?? []);
+    await expect.poll(leftOut).toContainEqual({ verb: 'read', kind: 'Deployment', namespace: 'saboteur' });
+    await otherRulesWork();
+    await expect.poll(() => server.metric('dnsguard_audit_findings', { rule: 'host-unresolvable' })).toBe(1);
+    expect((await dryRun(deployment('saboteur/app'))).warnings).toEqual([expect.stringContaining('[left-out]')]);
   });
 
   test('an ordinary burst of 20 writes at a time is never refused', async () => {

@@ -78,6 +78,16 @@ test('addresses that the main process has no time for fail closed', async () => 
   ]);
 });
 
+test("quarantine's own patch waits for no namespace's backlog", async () => {
+  const { review } = await stuck('main');
+  const object = endpoints('tenant/x', ['10.244.1.10']);
+  const userInfo = { username: 'system:serviceaccount:dnsguard-system:dnsguard' };
+  expect(await review('/validate', object, { oldObject: object, userInfo })).toEqual({
+    uid: expect.any(String),
+    allowed: true,
+  });
+});
+
 test('a denial that a flood kept from being confirmed is not let through', async () => {
   const { review, queue } = await webhook({
     state: { reader: { read: () => Promise.reject(new Error('too many reads')) } },

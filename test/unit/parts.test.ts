@@ -3,7 +3,7 @@ import { partOfCatalog, resources, watchedResources, wholeCatalog } from '../../
 import { buildPolicy } from '../../src/policy/policy.js';
 import { endpoints } from '../../src/resources/core/endpoints.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
-import { isLeftOut } from '../../src/server/worker/left-out.js';
+import { isIncomplete, isLeftOut } from '../../src/server/worker/left-out.js';
 import * as objects from '../support/objects.js';
 
 const [main, worker] = [true, false].map(partOfCatalog);
@@ -64,5 +64,15 @@ describe('a worker leaves out', () => {
     [three, 'judge Service d', false],
   ])('after %j, %s: %s', (blamed, next, expected) => {
     expect(isLeftOut(blamed.map(task), task(next), next.endsWith('kube-system'))).toBe(expected);
+  });
+
+  test.each([
+    ['read Service a', false],
+    ['read Service kube-system', true],
+    ['read Service ', true],
+    ['judge Service kube-system', false],
+    ['read Pod kube-system', false],
+  ])('after %j, so much that Services are unknown: %s', (blamed, expected) => {
+    expect(isIncomplete([task(blamed)], 'Service', (namespace) => namespace === 'kube-system')).toBe(expected);
   });
 });

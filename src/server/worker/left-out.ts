@@ -23,3 +23,14 @@ export function isLeftOut(leftOut: readonly Task[], task: Task, isClusterDns: bo
   const blamed = leftOut.filter(({ verb, kind }) => verb === 'judge' && kind === task.kind);
   return blamed.length >= MAX_NAMESPACES && !isClusterDns;
 }
+
+/** Every namespace's verdicts can rest on cluster-scoped objects, and on cluster DNS's. */
+export function isIncomplete(
+  leftOut: readonly Task[],
+  kind: string,
+  isClusterDns: (namespace: string) => boolean,
+): boolean {
+  return leftOut.some(
+    (one) => one.verb === 'read' && one.kind === kind && (one.namespace === '' || isClusterDns(one.namespace)),
+  );
+}

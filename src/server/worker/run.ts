@@ -14,7 +14,7 @@ import { BadRequest } from '../../webhook/review.js';
 import { keepHeapSmall } from '../heap.js';
 import { LiveCluster, type PartSetup } from '../live-cluster.js';
 import { LivePart } from '../live-part.js';
-import { isLeftOut, isSameTask, type Task } from './left-out.js';
+import { isIncomplete, isLeftOut, isSameTask, type Task } from './left-out.js';
 import { type FromWorker, HEARTBEAT_MS, type Start, type ToWorker } from './messages.js';
 
 function send(message: FromWorker): void {
@@ -54,6 +54,7 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
     policy: () => policy,
     metrics: { countError: (source) => send({ type: 'error', source }) },
     log: createLogger(setup.logLevel, { write: (line) => send({ type: 'log', line }) }).child({ process: 'worker' }),
+    isIncomplete: ({ kind }) => isIncomplete(setup.leftOut, kind, (namespace) => holdsClusterDns(namespace, policy)),
     mayRead: ({ kind }, namespace) => begin({ verb: 'read', kind, namespace }),
   };
   const cluster = new LiveCluster(partSetup);

@@ -1,5 +1,6 @@
 // Gives one rule of the bundle two bugs, in every process that loads it: `node --import THIS bundle/cli/main.js`.
 // On a workload named `spins` it never returns, and on one named `hoards` it allocates without end.
+// Reading a Deployment named `unreadable` ends the process.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
@@ -16,3 +17,7 @@ rule.check = (change, context) => {
   while (change.record.name === 'hoards') hoard.push(Array(1000).fill(hoard.length));
   return check(change, context);
 };
+
+const deployments = rule.subjects.find(({ kind }) => kind === 'Deployment');
+const { read } = deployments;
+deployments.read = (object, room) => (object.metadata.name === 'unreadable' ? process.exit(70) : read(object, room));
