@@ -60,6 +60,7 @@ export class FairQueue {
   readonly #background: Lane = { served: 0, level: 0 };
   /** Urgent work that is between two of its steps. */
   readonly #holds = new Set<{ readonly flow: Flow }>();
+  #cpuMsAtTurn = 0;
   #restUntil = 0;
   #longJobEndedAt = -Infinity;
   #longest = { ms: 0, at: 0 };
@@ -121,6 +122,7 @@ export class FairQueue {
     this.#turnRequestedAt = undefined;
     const endsAt = performance.now() + Math.min(Math.max(waitedMs, TURN_MS.least), TURN_MS.most);
     let hasRun = false;
+    this.#cpuMsAtTurn = cpuMs();
     for (let queue = this.#next(); queue; queue = this.#next()) {
       // What has been done is answered when the turn ends, and must not wait for a job that may be long.
       if (hasRun && this.#standingOf(queue) !== CLEAR) return this.#requestTurn();
@@ -169,7 +171,7 @@ export class FairQueue {
 
   #runFirst(queue: Queue): void {
     const job = queue.jobs.shift();
-    const [startedAt, cpuBefore] = [performance.now(), cpuMs()];
+    const startedAt = performance.now();
     try {
       job?.onStart?.();
       job?.run();
@@ -178,8 +180,8 @@ export class FairQueue {
     }
     const now = performance.now();
     const ms = now - startedAt;
-    // The process's CPU includes that of V8's own threads, which may be at work for someone else.
-    const cost = Math.min(cpuMs() - cpuBefore, ms);
+    // A long job may have been kept waiting for a core. Asking for each short one would cost more than it tells.
+    const cost = ms > TURN_MS.least ? Math.min(cpuMs() - this.#cpuMsAtTurn, ms) : ms;
     this.#charge(queue, cost);
     job?.onCost?.(cost);
     if (ms <= LONG_JOB_MS) return;

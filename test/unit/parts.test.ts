@@ -4,6 +4,7 @@ import { buildPolicy } from '../../src/policy/policy.js';
 import { endpoints } from '../../src/resources/core/endpoints.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
 import { isIncomplete, isLeftOut } from '../../src/server/worker/left-out.js';
+import { Outbox } from '../../src/server/worker/outbox.js';
 import * as objects from '../support/objects.js';
 
 const [main, worker] = [true, false].map(partOfCatalog);
@@ -75,4 +76,13 @@ describe('a worker leaves out', () => {
   ])('after %j, so much that Services are unknown: %s', (blamed, expected) => {
     expect(isIncomplete([task(blamed)], 'Service', (namespace) => namespace === 'kube-system')).toBe(expected);
   });
+});
+
+test("reviews go to a busy worker by turns, and one that is called off doesn't go at all", () => {
+  const [sent, written] = [[], []];
+  const outbox = new Outbox({ send: ({ type, id }, done) => [sent.push(`${type} ${id}`), written.push(done)] });
+  [...'aaaab'].forEach((name, id) => outbox.send({ type: 'review', id, job: { flow: { name } } }));
+  for (const id of [0, 2]) outbox.send({ type: 'cancel', id });
+  for (const done of written) done();
+  expect(sent).toEqual(['review 0', 'cancel 0', 'review 1', 'review 4', 'review 3']);
 });

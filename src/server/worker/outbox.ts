@@ -1,36 +1,38 @@
 import type { ChildProcess } from 'node:child_process';
-import { START_BYTES } from '../../webhook/body.js';
 import type { ToWorker } from './messages.js';
 
 type Review = Extract<ToWorker, { type: 'review' }>;
 
 /**
- * Messages on their way to the worker. It reads nothing while it is busy, so large reviews go one at a time. Otherwise
- * they would pile up in the channel, where they can't be taken back, and ahead of everyone else's.
+ * Messages on their way to the worker. It reads nothing while it is busy, so reviews go one at a time, and their flows
+ * take turns. Otherwise a flood would pile up in the channel, where it can't be taken back, ahead of everyone else.
  */
 export class Outbox {
-  readonly #waiting = new Map<number, Review>();
-  #isSendingLarge = false;
+  /** By flow, the next one first, and then by id. */
+  readonly #waiting = new Map<string, Map<number, Review>>();
+  #isSending = false;
 
-  constructor(private readonly child: ChildProcess) {}
+  constructor(private readonly child: Pick<ChildProcess, 'send'>) {}
 
   send(message: ToWorker): void {
-    if (message.type === 'cancel' && this.#waiting.delete(message.id)) return;
-    if (message.type !== 'review' || message.job.body.length <= START_BYTES) return this.#write(message);
-    this.#waiting.set(message.id, message);
-    this.#sendLarge();
+    if (message.type === 'cancel' && [...this.#waiting.values()].some((reviews) => reviews.delete(message.id))) return;
+    if (message.type !== 'review') return this.#write(message);
+    const { name } = message.job.flow;
+    this.#waiting.set(name, (this.#waiting.get(name) ?? new Map<number, Review>()).set(message.id, message));
+    if (!this.#isSending) this.#sendNext();
   }
 
-  #sendLarge(): void {
-    const waiting = [...this.#waiting.values()];
-    const next = waiting.find(({ job }) => job.flow.isUrgent) ?? waiting[0];
-    if (!next || this.#isSendingLarge) return;
-    this.#waiting.delete(next.id);
-    this.#isSendingLarge = true;
-    this.#write(next, () => {
-      this.#isSendingLarge = false;
-      this.#sendLarge();
-    });
+  #sendNext(): void {
+    this.#isSending = false;
+    for (const [name, reviews] of this.#waiting) {
+      const [next] = reviews.values();
+      this.#waiting.delete(name);
+      if (!next) continue;
+      reviews.delete(next.id);
+      if (reviews.size > 0) this.#waiting.set(name, reviews);
+      this.#isSending = true;
+      return this.#write(next, () => this.#sendNext());
+    }
   }
 
   // A worker that can't be written to has ended, and is replaced for that.

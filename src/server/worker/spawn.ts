@@ -1,6 +1,8 @@
 import { type ChildProcess, fork } from 'node:child_process';
+import { getPriority, setPriority } from 'node:os';
 import { getHeapStatistics } from 'node:v8';
 
+const NICENESS = 3;
 const HEAP_FLAG = /--max[-_]old[-_]space[-_]size\S*/g;
 
 /**
@@ -10,10 +12,17 @@ const HEAP_FLAG = /--max[-_]old[-_]space[-_]size\S*/g;
 export function spawnWorker(): ChildProcess {
   const mebibytes = Math.floor(getHeapStatistics().heap_size_limit / 2 ** 21);
   const inherited = process.execArgv.filter((flag) => !flag.match(HEAP_FLAG) && !flag.startsWith('--inspect'));
-  return fork(new URL('../../cli/worker.js', import.meta.url), {
+  const child = fork(new URL('../../cli/worker.js', import.meta.url), {
     execArgv: [...inherited, `--max-old-space-size=${mebibytes}`],
     env: { ...process.env, NODE_OPTIONS: process.env.NODE_OPTIONS?.replace(HEAP_FLAG, '') },
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     serialization: 'advanced',
   });
+  try {
+    // Where the two compete for a core, what fails closed comes first.
+    if (child.pid !== undefined) setPriority(child.pid, getPriority() + NICENESS);
+  } catch {
+    // It works at the same priority too.
+  }
+  return child;
 }
