@@ -1,7 +1,7 @@
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 
 /** How much the heap may grow between two full collections. With less, one large review would cause a dozen. */
-const HEADROOM_BYTES = 20 * 1024 * 1024;
+const HEADROOM_BYTES = 12 * 1024 * 1024;
 const LEAST_GROWTH_PERCENT = 10;
 
 /**
