@@ -13,6 +13,8 @@ WORKDIR /app
 ENV NODE_ENV=production
 # By default the heap may take only half of the container's memory limit.
 ENV NODE_OPTIONS=--max-old-space-size-percentage=75
+# Otherwise each of V8's threads keeps memory that it has freed.
+ENV MALLOC_ARENA_MAX=1
 COPY --from=build /etc/passwd /etc/group /etc/
 COPY package.json LICENSE ./
 COPY policies policies

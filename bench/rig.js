@@ -5,6 +5,7 @@ import { issue } from '../dist/webhook/certificates/issue.js';
 import {
   apiClient,
   freePort,
+  IMAGE_MALLOC,
   IMAGE_NODE_ARGS,
   projectRoot,
   reviewOf,
@@ -78,6 +79,7 @@ export async function createRig() {
           kubeconfig,
           main,
           args: ['--tls-cert', cert, '--tls-key', key],
+          env: IMAGE_MALLOC,
           node: 'taskset',
           nodeArgs: ['--cpu-list', cores, process.execPath, ...IMAGE_NODE_ARGS],
         },

@@ -1,4 +1,5 @@
 // The pods that a workload will make, before any of them exists.
+import { refOf } from '../meta/object.js';
 import type { Labels } from '../meta/selectors.js';
 import { podIPsOf, type PodRecord } from '../resources/core/pod.js';
 import type { ServiceRecord } from '../resources/core/service.js';
@@ -13,7 +14,22 @@ export function asWorkload(record: WorkloadRecord | PodRecord): WorkloadRecord |
   if (!('finished' in record)) return record.isSettled || record.deleting ? undefined : record;
   const { settings, finished, deleting } = record;
   if (!settings || finished || deleting) return undefined;
-  return { ...record, template: { ...record, ...settings, field: 'spec' } };
+  const { uid, created, version } = record;
+  const template = { ...identityOf(record), ...settings, field: 'spec' };
+  return { ...refOf(record), uid, created, deleting, version, template };
+}
+
+/** Field by field, since a pod of the server's cache has most of them on its prototype. */
+function identityOf({
+  labels,
+  serviceAccount,
+  hostNetwork,
+  hostname,
+  subdomain,
+  namedPorts,
+  dns,
+}: PodRecord): PodIdentity {
+  return { labels, serviceAccount, hostNetwork, hostname, subdomain, namedPorts, dns };
 }
 
 export function workloadsIn(namespace: string, { cache }: Context<(typeof workloads)[number]>): WorkloadRecord[] {
@@ -36,7 +52,7 @@ export function formatSelector(selector: Labels): string {
 }
 
 export function clientOfPod(pod: PodRecord): ClientPod & PodIdentity {
-  return { ...pod, hostname: pod.hostname ?? pod.name, addresses: podIPsOf(pod) };
+  return { ...identityOf(pod), namespace: pod.namespace, hostname: pod.hostname ?? pod.name, addresses: podIPsOf(pod) };
 }
 
 /** Any one of its pods. Where they have different hostnames it has none, since no name can rely on being its own. */

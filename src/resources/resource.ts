@@ -50,7 +50,7 @@ interface Description<R extends ObjectRecord, I> {
   readonly matchCondition?: string | false;
   readonly indexes?: I;
   readonly provides?: Provides<NoInfer<R>>;
-  /** The record in less memory, for the server's caches. The result is only to be read, and not copied. */
+  /** The record in less memory, for the server's caches. Some of its fields are then getters, which a spread would lose. */
   compact?(record: R): R;
   /** Whether the cache keeps a tombstone of the record after its deletion. Say yes to few, and never to a tenant's. */
   keepsTombstone?(record: R): boolean;

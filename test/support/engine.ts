@@ -66,7 +66,11 @@ export function world(objects = caseCluster(), policyFile = {}) {
           stored.get(keyOf(object))?.metadata.creationTimestamp ?? new Date(NOW + stored.size * 1000).toISOString();
         const stamped = { ...object, metadata: { creationTimestamp, ...object.metadata } };
         stored.set(keyOf(object), stamped);
-        for (const resource of resourcesOf(stamped, context.policy)) cache.put(resource, cache.read(resource, stamped));
+        for (const resource of resourcesOf(stamped, context.policy)) {
+          // As the server keeps it, so that every test of a rule also shows that it can read that form.
+          const record = cache.read(resource, stamped);
+          cache.put(resource, resource.compact?.(record) ?? record);
+        }
       }
       return self;
     },

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { partOfCatalog, resources, watchedResources, wholeCatalog } from '../../src/engine/catalog.js';
 import { buildPolicy } from '../../src/policy/policy.js';
 import { endpoints } from '../../src/resources/core/endpoints.js';
+import { pods } from '../../src/resources/core/pod.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
 import { isIncomplete, isLeftOut } from '../../src/server/worker/left-out.js';
 import { Outbox } from '../../src/server/worker/outbox.js';
@@ -40,6 +41,13 @@ test.each([
   [endpointSlices, objects.slice('a/x', ['10.0.0.1', '10.0.0.2'])],
   [endpointSlices, objects.slice('a/x', ['10.0.0.1'], { ready: false })],
   [endpointSlices, objects.slice('a/x', [])],
+  [pods, objects.pod('a/x', '10.0.0.1', { labels: { app: 'x' }, spec: { hostname: 'h' } })],
+  [
+    pods,
+    objects.pod('a/x', '10.0.0.1', {
+      labels: Object.fromEntries(Array.from({ length: 3000 }, (_, index) => [index, ''])),
+    }),
+  ],
 ])('a compact record reads as the whole one does (%#)', (resource, object) => {
   const [whole, compact] = [resource.read(object), resource.compact(resource.read(object))];
   expect(Object.fromEntries(Object.keys(whole).map((key) => [key, compact[key]]))).toEqual(whole);

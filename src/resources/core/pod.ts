@@ -13,6 +13,7 @@ import {
   TEMPLATE_LIMIT,
 } from '../pod-template.js';
 import { defineResource } from '../resource.js';
+import { compactPod } from './compact-pod.js';
 
 export type { NamedPort } from '../pod-template.js';
 
@@ -86,8 +87,7 @@ export const pods = defineResource({
       settings: hasController(metadata) ? undefined : sharedSettings(podSettingsOf(object)),
     };
   },
-  // Only an Event needs the uid, which is a sixth of the record. It is looked up then.
-  compact: (pod) => Object.assign(pod, { uid: '' }),
+  compact: compactPod,
   indexes: {
     address: (pod) => (pod.finished || pod.hostNetwork ? [] : podIPsOf(pod)),
     hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? podIPsOf(pod) : []),

@@ -12,7 +12,8 @@ export const cliFile = join(projectRoot, 'bundle/cli/main.js');
 const dockerfile = readFileSync(join(projectRoot, 'Dockerfile'), 'utf8');
 /** The flags that the image gives to Node. */
 export const IMAGE_NODE_ARGS = JSON.parse(/^ENTRYPOINT (.*)/m.exec(dockerfile)[1]).slice(1, -1);
-/** The same, with the bugs of faulty-rules.js, and a heap that is soon full. */
+export const IMAGE_MALLOC = { MALLOC_ARENA_MAX: /^ENV MALLOC_ARENA_MAX=(.*)/m.exec(dockerfile)[1] };
+/** The image's flags, with the bugs of faulty-rules.js, and a heap that is soon full. */
 export const WITH_FAULTY_RULES = [
   ...IMAGE_NODE_ARGS,
   '--max-old-space-size=400',
