@@ -167,7 +167,6 @@ export class AuditController {
 
   #context(): Context {
     // Whoever may read the object may read its Events and annotations, so those name nothing of another namespace's.
-    const policy = { ...this.setup.policy(), hideOtherTenants: true };
-    return { cache: this.setup.cluster.cache(), policy, now: Date.now() };
+    return { cache: this.setup.cluster.cache(), policy: this.setup.policy(), now: Date.now(), mayRead: () => false };
   }
 }

@@ -29,7 +29,7 @@ export interface Context<in Inputs extends Resource = Resource> {
   readonly policy: Policy;
   /** Milliseconds since the epoch. */
   readonly now: number;
-  /** Whether the writer may read an object. It bears on messages alone. Without it, the reader sees all that rules do. */
+  /** Whether whoever is told may read an object. It bears on messages alone. Without it, the reader sees all that rules do. */
   readonly mayRead?: ((object: ObjectRef) => boolean) | undefined;
   /** The addresses that public names resolved to, or null for NXDOMAIN. Only `audit --resolve` has any. */
   readonly answers?: ReadonlyMap<string, readonly string[] | null>;
@@ -39,7 +39,7 @@ export interface Context<in Inputs extends Resource = Resource> {
 export function mayName(other: ObjectRef, reader: string, { policy, mayRead }: Context<never>): boolean {
   const isTenants = other.kind === 'Namespace' || other.namespace !== '';
   if (!isTenants || (reader !== '' && namespaceFor(other) === reader)) return true;
-  return policy.hideOtherTenants === undefined ? (mayRead?.(other) ?? true) : !policy.hideOtherTenants;
+  return !policy.hideOtherTenants && (mayRead?.(other) ?? true);
 }
 
 export function describeParty(other: ObjectRef, reader: ObjectRef, context: Context<never>): string {

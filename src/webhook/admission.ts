@@ -105,7 +105,8 @@ export class Admission {
     const errors: EvaluationError[] = [];
 
     // 1. Judge the write on the cache.
-    const naming = access && request.user && new Naming(access, request.user);
+    const asks = this.setup.policy().hideOtherTenants === undefined;
+    const naming = asks && access && request.user ? new Naming(access, request.user) : undefined;
     const cached = this.#context(naming);
     const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
     const change = changes.find(isAddressChange);
