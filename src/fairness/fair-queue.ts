@@ -46,6 +46,8 @@ const URGENT_DEBT_MS = 1500;
 const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
 /** A rest goes on while callers keep connecting, within these bounds. */
 const EXTRA_REST_MS = { each: 25, most: 500 };
+/** With more jobs waiting, a flow stands back for urgent work as a debtor does, however short each job is. */
+const LONG_BACKLOG = 32;
 const RECHECK_MS = 10;
 const REMEMBER_LONGEST_MS = 10_000;
 
@@ -149,7 +151,8 @@ export class FairQueue {
         continue;
       }
       const standing = this.#standingOf(queue);
-      const waits = (isResting && standing === IN_DEBT) || standing > held || (queue.isBackground && held < IN_DEBT);
+      const canWait = queue.isBackground === true || (!queue.isUrgent && queue.jobs.length > LONG_BACKLOG);
+      const waits = (isResting && standing === IN_DEBT) || standing > held || (canWait && held < IN_DEBT);
       if (!waits && (!next || this.#goesBefore(queue, next))) next = queue;
     }
     return next;

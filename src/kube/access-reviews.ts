@@ -28,7 +28,10 @@ export class AccessReviews {
   async ask(user: User, object: ObjectRef): Promise<void> {
     const question = questionOf(user, object);
     const known = this.#known(question);
-    if (known !== undefined || this.#underWay >= MAX_UNDER_WAY) return void (await known);
+    if (known !== undefined || this.#underWay >= MAX_UNDER_WAY) {
+      await known;
+      return;
+    }
     this.#underWay++;
     const entry: { at: number; answer: boolean | Promise<void> } = {
       at: performance.now(),

@@ -56,7 +56,7 @@ export class Checkpoint {
     const wasThere = source.created === acquiredAt ? source.version < pod.version : source.created < acquiredAt;
     return (
       wasThere &&
-      acquiredAt * 1000 > until &&
+      acquiredAt * 1000 >= until &&
       acquiredAt * 1000 >= Date.parse(configuration.metadata.creationTimestamp ?? '') &&
       webhook?.failurePolicy === 'Fail' &&
       !skippedNamespaces(webhook).includes(source.namespace) &&

@@ -32,7 +32,10 @@ export function createApp(dispatcher: Dispatcher, recorder: Recorder, callers?: 
     try {
       const checking = callers?.check(request.socket);
       const pod = checking && (await checking);
-      if (pod) return refuse(pod, response);
+      if (pod) {
+        refuse(pod, response);
+        return;
+      }
       const body = new Body(request, response);
       const arrival = { webhook, failClosed, body, arrivedAt, timeoutMs: timeoutOf(request), ending };
       const { head, outcome, dryRun } = await dispatcher.review(arrival);

@@ -41,7 +41,10 @@ export class Backlog {
     const { all, started } = this.#loadOf(entry);
     const isNext = all.reviews === started.reviews && (this.#waiting.size === 0 || largeBytesOf(entry) === 0);
     all.add(entry, 1);
-    if (isNext && this.#fitsShare(entry) && this.#fitsBudget(entry)) return void this.#count(entry, 1);
+    if (isNext && this.#fitsShare(entry) && this.#fitsBudget(entry)) {
+      this.#count(entry, 1);
+      return undefined;
+    }
     return new Promise((resolve) => {
       this.#waiting.set(entry, resolve);
       this.#startWaiting();

@@ -1,10 +1,9 @@
 import type { Cache } from '../cache/cache.js';
-import { type Replacement, type Selection, withReplaced } from '../cache/overlay.js';
+import { type Selection, withReplaced } from '../cache/overlay.js';
 import { type Finding, isDenial } from '../engine/finding.js';
 import type { Validation } from '../engine/validate.js';
 import { type Steps, waitFor } from '../fairness/steps.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
-import type { ObjectRecord } from '../meta/object.js';
 import type { Context } from '../model/context.js';
 import type { Deadline } from './deadline.js';
 
@@ -31,6 +30,7 @@ export function* confirm(
   deadline: Deadline,
 ): Steps<Judged> {
   let judged = first;
+  let isJustJudged = true;
   const done: Selection[] = [];
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const { findings } = judged.validation;
@@ -46,8 +46,13 @@ export function* confirm(
     if (selections.length === 0) break;
     try {
       const { cache } = judged.context;
-      const news = (yield* waitFor(deadline.race(reader.read(selections)))).filter((one) => !isAsCached(one, cache));
-      if (news.length > 0) judged = judge({ ...judged.context, cache: withReplaced(cache, news) });
+      // The watch may deliver an object while it is being read, so this is noted before the wait.
+      const judgedOn = isJustJudged ? selections.map((one) => versionsIn(one, cache)) : [];
+      const fresh = yield* waitFor(deadline.race(reader.read(selections)));
+      isJustJudged = fresh.some(
+        (one, index) => judgedOn[index] === undefined || judgedOn[index] !== versionsIn(one, one.store),
+      );
+      if (isJustJudged) judged = judge({ ...judged.context, cache: withReplaced(cache, fresh) });
     } catch (error) {
       return { ...judged, unconfirmed: { error } };
     }
@@ -58,12 +63,15 @@ export function* confirm(
   return judged;
 }
 
-function isAsCached({ resource, namespace, name, store }: Replacement, cache: Cache): boolean {
-  const fresh = [...store.list(resource)];
-  const cached = name === undefined ? [...cache.list(resource, namespace)] : [cache.get(resource, namespace, name)];
-  const isCached = ({ name, version }: ObjectRecord): boolean =>
-    version > 0 && version === cache.get(resource, namespace, name)?.version;
-  return fresh.length === cached.length && fresh.every(isCached);
+/** The selection's objects and their resourceVersions, as text. Undefined if one has no version. */
+function versionsIn({ resource, namespace, name }: Selection, cache: Cache): string | undefined {
+  const records =
+    name === undefined ? [...cache.list(resource, namespace)] : [cache.get(resource, namespace, name) ?? []].flat();
+  if (records.some(({ version }) => !version)) return undefined;
+  return records
+    .map((record) => `${record.name} ${record.version}`)
+    .sort()
+    .join();
 }
 
 /** For a write that fails open: a denial that could not be confirmed is a warning. */

@@ -3,9 +3,10 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import { Store } from '../../src/cache/store.js';
 import { resources } from '../../src/engine/catalog.js';
 import { etcdCertificate } from '../../src/mutations/etcd-certificate.js';
+import { pods } from '../../src/resources/core/pod.js';
 import { ptrSquatting } from '../../src/rules/ptr/ptr-squatting.js';
 import { patchOf } from '../e2e/support/reviews.js';
-import { world } from '../support/engine.js';
+import { caseCluster, world } from '../support/engine.js';
 import { certificate, clientService, endpoints, networkPolicy, peerService, pod, service } from '../support/objects.js';
 import { webhook } from './support.js';
 
@@ -113,6 +114,20 @@ describe('a fresh read', () => {
     };
     expect(await readsOn(world())).toEqual([false, 'shop/web-a']);
     expect(await readsOn(world([pod('tenant/new', '10.244.1.20')]))).toEqual([true, 'shop/web-a', 'tenant/*']);
+  });
+
+  test('counts even if the watch delivers the same pod while it is under way', async () => {
+    const arriving = pods.read(pod('tenant/new', '10.244.2.77'));
+    const read = (selections) => {
+      server.cache.put(pods, arriving);
+      for (const record of server.cache.list(pods)) record.version ||= 7;
+      return readerOf(server)(selections);
+    };
+    const server = await webhook({
+      objects: caseCluster().filter(({ kind }) => kind !== 'Pod'),
+      state: { reader: { read } },
+    });
+    expect(await server.review('/validate', justAssigned)).toEqual({ uid: expect.any(String), allowed: true });
   });
 
   test('finds the Services that were applied a moment before their Certificate', async () => {

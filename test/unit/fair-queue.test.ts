@@ -79,6 +79,16 @@ test('no debtor starts while an urgent review waits for the API server', async (
   expect(order).toEqual(['flood', 'flood']);
 });
 
+test('nor does a flood of short jobs, though a few go on', async () => {
+  let answer;
+  const held = queue.runSteps({ name: 'dns', isUrgent: true }, waitFor(new Promise((resolve) => (answer = resolve))));
+  const flood = jobs(100, 'flood', 1);
+  await jobs(3, 'other', 1);
+  expect(order).toEqual(['other', 'other', 'other']);
+  answer();
+  await Promise.all([held, flood]);
+});
+
 test('ordinary work runs up no debt, however much of it there is', async () => {
   await jobs(2000, 'burst', 5);
   expect(queue.debts.isInDebt('burst')).toBe(false);

@@ -82,7 +82,10 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
 
   const underWay = new Map<number, AbortController>();
   async function review(id: number, job: Job): Promise<void> {
-    if (!begin(taskOf(job))) return send({ type: 'verdict', id, outcome: { ...CLEAN, errors: [leftOut(job.kind)] } });
+    if (!begin(taskOf(job))) {
+      send({ type: 'verdict', id, outcome: { ...CLEAN, errors: [leftOut(job.kind)] } });
+      return;
+    }
     const ending = new AbortController();
     underWay.set(id, ending);
     try {
