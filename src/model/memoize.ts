@@ -60,3 +60,13 @@ export function memoizeLast<Subject, State, T>(
     return last.value;
   };
 }
+
+/** Computes once for each key, for as long as the caller keeps the function. */
+export function memoizeByKey<Key, T>(compute: (key: Key) => T): (key: Key) => T {
+  const known = new Map<Key, T>();
+  return (key) => {
+    const value = known.get(key) ?? compute(key);
+    known.set(key, value);
+    return value;
+  };
+}

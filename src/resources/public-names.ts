@@ -51,6 +51,9 @@ export function toController({ loadBalancer, controller }: Publisher): Destinati
   return { targets: loadBalancer?.targets ?? NO_TARGETS, frontend: controller };
 }
 
+/** For kinds whose hosts and paths a controller serves. */
+export const HOSTS_LIMIT = { unit: 'hosts, paths and targets', perObject: 4000, perNamespace: 50_000 } as const;
+
 /** Every provider has these. */
 export const publisherIndexes = {
   publicName: (record: Publisher): readonly string[] => publicNameKeys(record),

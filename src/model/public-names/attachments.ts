@@ -5,7 +5,7 @@ import { type LabelSelector, selects } from '../../meta/selectors.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { type GatewayRecord, gateways, type Listener } from '../../resources/gateway/gateway.js';
 import { listenerKey, type Parent, type RouteRecord, routes } from '../../resources/gateway/routes.js';
-import { memoize } from '../memoize.js';
+import { memoize, memoizeByKey } from '../memoize.js';
 import { oldestWith, type PublicNameContext } from './publishers.js';
 
 export interface Attachment {
@@ -39,14 +39,9 @@ export function* attachmentsFor(route: RouteRecord, name: string, context: Publi
   }
 }
 
-const listenersCovering = memoize((_: PublicNameContext, name: string) => {
-  const known = new Map<GatewayRecord, readonly Listener[]>();
-  return (gateway: GatewayRecord): readonly Listener[] => {
-    const listeners = known.get(gateway) ?? gateway.listeners.filter(({ hostname }) => covers(hostname, name));
-    known.set(gateway, listeners);
-    return listeners;
-  };
-});
+const listenersCovering = memoize((_: PublicNameContext, name: string) =>
+  memoizeByKey(({ listeners }: GatewayRecord) => listeners.filter(({ hostname }) => covers(hostname, name))),
+);
 
 /** Those of an attachment's listeners that take another route too. */
 export function sharedListeners(
@@ -112,10 +107,5 @@ const isSelectedBy = memoize(({ cache }: PublicNameContext, name: string): ((sel
   // Labels that can't be read may match.
   if (!namespace) return () => true;
   const labels = { ...namespace.labels, 'kubernetes.io/metadata.name': name };
-  const known = new Map<LabelSelector, boolean>();
-  return (selector) => {
-    const answer = known.get(selector) ?? selects(selector, labels);
-    known.set(selector, answer);
-    return answer;
-  };
+  return memoizeByKey((selector: LabelSelector) => selects(selector, labels));
 });

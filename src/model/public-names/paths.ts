@@ -1,7 +1,6 @@
 // Objects that ask one controller or Gateway for the same requests.
 import { ANY_HOST } from '../../dns/wildcards.js';
 import { isSameObject } from '../../meta/object.js';
-import type { Listener } from '../../resources/gateway/gateway.js';
 import {
   grpcRoutes,
   httpRoutes,
@@ -12,6 +11,7 @@ import {
 } from '../../resources/gateway/routes.js';
 import { pathKey, type ServedPath } from '../../resources/http-paths.js';
 import type { Controller, Frontend, Publisher } from '../../resources/public-names.js';
+import { memoizeByKey } from '../memoize.js';
 import { type Attachment, attachmentsOf, hostnameOn, sharedListeners } from './attachments.js';
 import { oldestWith, type Provider, type PublicNameContext, resourceOf } from './publishers.js';
 
@@ -79,12 +79,7 @@ function sharedByRoute(attachment: Attachment, rivals: Rivals, context: PublicNa
   const { route, parent, listeners } = attachment;
   if (listeners.length === 0) return [];
   const resources = route.kind === 'TLSRoute' ? [tlsRoutes] : [httpRoutes, grpcRoutes];
-  const known = new Map<RouteRecord, readonly Listener[]>();
-  const sharedWith = (other: RouteRecord): readonly Listener[] => {
-    const shared = known.get(other) ?? sharedListeners(attachment, other, context);
-    known.set(other, shared);
-    return shared;
-  };
+  const sharedWith = memoizeByKey((other: RouteRecord) => sharedListeners(attachment, other, context));
   const sharedBy = (host: string, hostname: string, path: ServedPath): SharedPath | undefined => {
     const key = routePathKey(parent, host, path);
     for (const resource of resources) {

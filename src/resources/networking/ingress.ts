@@ -16,7 +16,7 @@ import { quoted } from '../../text/quoted.js';
 import { solvesChallenges } from '../http-paths.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
-import { type Controller, type Publisher, publisherIndexes, toController } from '../public-names.js';
+import { type Controller, HOSTS_LIMIT, type Publisher, publisherIndexes, toController } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
 
 const schema = fields({
@@ -59,9 +59,7 @@ export const ingresses = defineResource({
   indexes: publisherIndexes,
   provides: { publicNames: { destinationOf: toController } },
   limit: {
-    unit: 'hosts, paths and targets',
-    perObject: 4000,
-    perNamespace: 50_000,
+    ...HOSTS_LIMIT,
     count: ({ metadata, spec }) =>
       sumOf(spec?.rules, ({ http }) => 1 + sumOf(http?.paths, ({ path }) => sizeOfText(path))) +
       sumOf(spec?.tls, ({ hosts }) => hosts?.length ?? 0) +

@@ -13,7 +13,7 @@ import { fields, list, type Parsed, text } from '../../meta/schema.js';
 import { solvesChallenges } from '../http-paths.js';
 import { movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
-import { type Frontend, type Publisher, publisherIndexes, toController } from '../public-names.js';
+import { type Frontend, HOSTS_LIMIT, type Publisher, publisherIndexes, toController } from '../public-names.js';
 import { defineResource } from '../resource.js';
 
 const routerStatus = fields({
@@ -44,9 +44,7 @@ export const openshiftRoutes = defineResource({
   indexes: publisherIndexes,
   provides: { publicNames: { destinationOf: toController } },
   limit: {
-    unit: 'hosts, paths and targets',
-    perObject: 4000,
-    perNamespace: 50_000,
+    ...HOSTS_LIMIT,
     count: ({ metadata, spec }) => 1 + sizeOfText(spec?.path) + countAnnotated(metadata?.annotations),
     without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
   },
