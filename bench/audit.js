@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { Store } from '../dist/cache/store.js';
 import { AuditScheduler } from '../dist/controller/audit-scheduler.js';
-import { auditRecord } from '../dist/engine/audit.js';
+import { auditItem, everyItem } from '../dist/controller/work-queue.js';
 import { resourcesOf, wholeCatalog } from '../dist/engine/catalog.js';
 import { FairQueue } from '../dist/fairness/fair-queue.js';
 import { buildPolicy } from '../dist/policy/policy.js';
@@ -38,11 +38,12 @@ async function measure(objects) {
   const cache = new Store();
   for (const object of objects)
     for (const resource of resourcesOf(object, policy)) cache.put(resource, cache.read(resource, object));
-  let left = wholeCatalog.audited.reduce((sum, resource) => sum + cache.count(resource), 0);
+  const items = () => everyItem(wholeCatalog.audited, wholeCatalog, { cache, policy, now: Date.now() });
+  let left = [...items().values()].flatMap((some) => [...some]).length;
   let dearest = 0;
-  const examine = ({ resource, namespace, name }, context) => {
+  const examine = (item, context) => {
     const start = performance.now();
-    const { failures } = auditRecord(resource, cache.get(resource, namespace, name), context);
+    const { failures } = auditItem(item, context, wholeCatalog);
     if (failures.length > 0) throw failures[0].error;
     dearest = Math.max(dearest, performance.now() - start);
     left--;
@@ -54,7 +55,7 @@ async function measure(objects) {
     new AbortController().signal,
   );
   const before = process.cpuUsage();
-  await scheduler.resync(cache, wholeCatalog.audited);
+  await scheduler.resync(items());
   await waitFor('the audit', () => left === 0);
   const { user, system } = process.cpuUsage(before);
   return { cpu: (user + system) / 1000, dearest };

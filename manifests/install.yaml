@@ -276,15 +276,15 @@ metadata:
     app.kubernetes.io/instance: "dnsguard"
     app.kubernetes.io/version: "0.1.0"
 rules:
+  - apiGroups: ["apps"]
+    resources: [daemonsets]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: ["cilium-config"]
     verbs: [list, watch]
   - apiGroups: ["apps"]
     resources: [deployments]
-    verbs: [list, watch]
-  - apiGroups: ["apps"]
-    resources: [daemonsets]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [services]

@@ -6,16 +6,13 @@ import { CONTROL_PLANE_WRITERS } from '../../dist/engine/request.js';
 import { mutations } from '../../dist/mutations/index.js';
 import { buildPolicy } from '../../dist/policy/policy.js';
 import { qualifiedPlural } from '../../dist/resources/resource.js';
-import { rules as allRules } from '../../dist/rules/index.js';
-import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
+import { rules } from '../../dist/rules/index.js';
 import { rightsToRead } from './shared/rights.js';
 
 const ADMISSION_OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 // Those that `dnsguard.cel.changesAddresses` speaks of. No other kind may fail closed.
 const LIST_ADDRESSES = ['services', 'endpoints', 'endpointslices.discovery.k8s.io'];
 
-// size-limit follows the other rules, and needs nothing of its own.
-const rules = allRules.filter(({ id }) => id !== SIZE_LIMIT);
 const idsOf = (list) => list.map(({ id }) => id);
 const isSent = ({ checkOnly, matchCondition }) => !checkOnly && matchCondition !== false;
 const matching = (list, resource, operation) =>

@@ -5,13 +5,12 @@ import { format, resolveConfig } from 'prettier';
 import { parse } from 'yaml';
 import { Store } from '../../dist/cache/store.js';
 import { audit } from '../../dist/engine/audit.js';
-import { inputsOf, resources, resourcesOf } from '../../dist/engine/catalog.js';
+import { documentedRules, inputsOf, resources, resourcesOf } from '../../dist/engine/catalog.js';
 import { mutate } from '../../dist/engine/mutate.js';
 import { buildPolicy } from '../../dist/policy/policy.js';
 import { policyResources } from '../../dist/resources/network-policies.js';
-import { SIZE_LIMIT } from '../../dist/rules/size-limit.js';
+import { sizeLimit } from '../../dist/engine/size-limit.js';
 import { mutations } from '../../dist/mutations/index.js';
-import { rules } from '../../dist/rules/index.js';
 import { parseObjects } from '../../test/e2e/support/objects.js';
 import { projectRoot } from '../tools/find.js';
 
@@ -31,14 +30,14 @@ export default async function generate() {
     INTRODUCTION,
     table(
       ['Rule', 'Ruleset', ''],
-      rules.map(({ id, ruleset, docs }) => [`[${id}](#${id})`, ruleset, docs.summary]),
+      documentedRules.map(({ id, ruleset, docs }) => [`[${id}](#${id})`, ruleset, docs.summary]),
     ),
     table(
       ['Mutation', ''],
       mutations.map(({ id, docs }) => [`[${id}](#${id})`, docs.summary]),
     ),
     '## Rules',
-    ...rules.map((rule) => section(rule, `**Fix.** ${rule.docs.fix}`, example(rule))),
+    ...documentedRules.map((rule) => section(rule, `**Fix.** ${rule.docs.fix}`, example(rule))),
     '## Mutations',
     'A mutation never overwrites what the user set. Switch one off under `mutations` in the policy.',
     ...mutations.map((mutation) => section(mutation)),
@@ -61,12 +60,18 @@ function namesOf(list) {
 }
 
 function section(member, ...more) {
-  const { id, docs, subjects, operations, optIn, failClosed } = member;
+  const { id, docs } = member;
+  return [`### ${id}`, `${docs.summary} ${docs.why}`, member === sizeLimit ? limits() : scopeOf(member), ...more].join(
+    '\n\n',
+  );
+}
+
+function scopeOf(member) {
+  const { subjects, operations, optIn, failClosed } = member;
   const label = optIn ? `, labelled \`${optIn.label}${optIn.value ? `: "${optIn.value}"` : ''}\`` : '';
   const outage = failClosed ? ` ${optIn ? 'An update fails' : 'It fails'} closed.` : '';
   const inputs = inputsOf(member).length > 0 ? ` **Reads** ${namesOf(inputsOf(member))}.` : '';
-  const scope = `**Applies to** ${namesOf(subjects)}${label}, on ${operations.join(', ').toLowerCase()}.${outage}${inputs}`;
-  return [`### ${id}`, `${docs.summary} ${docs.why}`, id === SIZE_LIMIT ? limits() : scope, ...more].join('\n\n');
+  return `**Applies to** ${namesOf(subjects)}${label}, on ${operations.join(', ').toLowerCase()}.${outage}${inputs}`;
 }
 
 function limits() {
@@ -79,7 +84,7 @@ function limits() {
 
 function example({ id }) {
   // An object past a limit is too long to show.
-  if (id === SIZE_LIMIT) return '';
+  if (id === sizeLimit.id) return '';
   const folder = join(projectRoot, 'test/fixtures/rules', id);
   const file = readdirSync(folder).find((name) => name.startsWith('fail-'));
   const manifest = readFileSync(join(folder, file), 'utf8');

@@ -14,6 +14,8 @@ export interface Cache<in Inputs extends Resource = Resource> {
   get<S extends Inputs>(resource: S, namespace: string, name: string): RecordOf<S> | undefined;
   /** Without a namespace this walks the whole cluster, which a review can't afford for pods or endpoints. */
   list<S extends Inputs>(resource: S, namespace?: string): Iterable<RecordOf<S>>;
+  /** Those that hold an object of the resource. */
+  readonly namespaces: (resource: Inputs) => Iterable<string>;
   /** The records with this key, oldest first. The list is the cache's own: don't keep it past the next change. */
   byIndex<S extends Inputs>(resource: S, index: IndexOf<S>, key: string): readonly RecordOf<S>[];
   /** The oldest record with this key in another namespace. It takes constant time, however many share the key. */

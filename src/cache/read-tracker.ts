@@ -26,6 +26,10 @@ export class ReadTracker implements Cache {
     return this.#reading(resource).list(resource, namespace);
   }
 
+  namespaces(resource: Resource): Iterable<string> {
+    return this.#reading(resource).namespaces(resource);
+  }
+
   byIndex<S extends Resource>(resource: S, index: string, key: string): readonly RecordOf<S>[] {
     return this.#reading(resource).byIndex(resource, index as never, key);
   }

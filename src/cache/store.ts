@@ -48,7 +48,6 @@ export class Store implements Cache {
     return this.#indexer(resource).count;
   }
 
-  /** Those that hold an object of the resource. */
   namespaces(resource: Resource): Iterable<string> {
     return this.#indexer(resource).namespaces();
   }

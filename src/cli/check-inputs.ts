@@ -8,7 +8,7 @@ import type { PassedOver, Root } from '../report/report.js';
 import { IgnoreComments } from '../repository/ignore-comments.js';
 import type { Batch } from '../repository/input.js';
 import { substitute, type Variables } from '../repository/variables.js';
-import { rules } from '../rules/index.js';
+import { documentedRules } from '../engine/catalog.js';
 import { corefileBatches, isCorefileName } from './corefile.js';
 import { repeatable } from './options.js';
 
@@ -79,7 +79,7 @@ export async function openInputs(
 
 async function openManifests(paths: readonly string[], options: InputOptions, namespace: string): Promise<CheckInputs> {
   const { render = false, exclude = [], var: variables = new Map<string, string>() } = options;
-  const comments = new IgnoreComments(rules.map(({ id }) => id));
+  const comments = new IgnoreComments(documentedRules.map(({ id }) => id));
   const withVariables: Preprocess = (piece) => substitute(piece, variables);
   const preprocess: Preprocess = (piece) => {
     comments.scan(piece);

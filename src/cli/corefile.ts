@@ -1,7 +1,7 @@
 // `check Corefile`: a bare file is judged as the ConfigMap that would hold it.
 import { basename } from 'node:path';
 import { InvalidArgumentError, Option } from 'commander';
-import { hasPlaceholders } from '../model/corefile/node-cache.js';
+import { hasPlaceholders } from '../model/setup/node-cache.js';
 import { NEWEST, parseVersion, type Version } from '../model/corefile/version.js';
 import type { Policy } from '../policy/policy.js';
 import type { Batch } from '../repository/input.js';

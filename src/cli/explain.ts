@@ -7,7 +7,7 @@ import { ADDRESS_INPUTS } from '../model/addresses/holders.js';
 import type { Context } from '../model/context.js';
 import { mutations } from '../mutations/index.js';
 import type { Resource } from '../resources/resource.js';
-import { rules } from '../rules/index.js';
+import { documentedRules } from '../engine/catalog.js';
 import { toJson } from '../text/escape.js';
 import { addCommonOptions, type CommonOptions, outputOption } from './options.js';
 import { findOrigin, parseFrom } from './origin.js';
@@ -19,7 +19,7 @@ interface ExplainOptions extends CommonOptions {
   readonly from?: ObjectRef;
 }
 
-const DOCUMENTED = [...rules, ...mutations];
+const DOCUMENTED = [...documentedRules, ...mutations];
 
 export function addExplainCommand(program: Command): void {
   const command = program

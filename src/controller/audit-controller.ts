@@ -17,13 +17,15 @@ import { deservesEvent } from './events.js';
 import { ACTIONS, type Flagged, FlaggedObjects, stateOf } from './flagged.js';
 import type { Quarantine } from './quarantine/index.js';
 import type { Reconciler } from './reconciler.js';
-import { type Item, WorkQueue } from './work-queue.js';
+import { auditItem, everyItem, type Item, WorkQueue } from './work-queue.js';
 
 const TICK_MS = 250;
+/** Pods come and go all the time, and a rule on state looks at many at once. So it is run every so many ticks. */
+const STATE_TICKS = 4;
 /** Controllers and watches each lag a little, so a finding counts only once it has lasted this long. */
 const SETTLE_MS = 1500;
 const RETRY_MS = 5000;
-/** For what no address or name leads to: an expired grant, a Node's pod range, or a rule that compares several objects. */
+/** For what no rule's dependencies lead to, such as an expired grant or a Node's pod range. */
 const RESYNC_MS = 60_000;
 const CONCURRENT = 32;
 /** One namespace's objects must not take all of those places. */
@@ -60,7 +62,7 @@ export class AuditController {
   }
 
   isQuarantineDue(): boolean {
-    return this.#flagged.some(({ action }) => action === 'quarantine');
+    return [...this.#flagged.all()].some(({ action }) => action === 'quarantine');
   }
 
   stop(): void {
@@ -72,12 +74,14 @@ export class AuditController {
     const { signal } = this.#stopping;
     let changes: WorkQueue | undefined;
     let resync: { policy: Policy; unknown: number; endedAt: number } | undefined;
-    while (await sleep(TICK_MS, true, { signal }).catch(() => false)) {
+    for (let tick = 1; await sleep(TICK_MS, true, { signal }).catch(() => false); tick++) {
       if (cluster.staleness()) continue;
       const [store, policy] = [cluster.cache(), this.setup.policy()];
       // Made only now, so that the first lists don't fill it.
       changes ??= new WorkQueue(store, catalog);
       for (const item of changes.take()) this.#scheduler.add(item);
+      if (tick % STATE_TICKS === 0)
+        for (const item of changes.takeNamespaces(this.#context())) this.#scheduler.add(item);
       this.#reconcileDue();
 
       const isNew = resync?.policy !== policy;
@@ -88,24 +92,28 @@ export class AuditController {
       const hasPods = isNew || resync?.unknown !== store.unknown.size;
       const begun = (resync = { policy, unknown: store.unknown.size, endedAt: Infinity });
       const resources = catalog.audited.filter((one) => hasPods || one !== pods);
-      void this.#scheduler.resync(store, resources).then(() => (begun.endedAt = performance.now()));
+      // A rule that is now off has findings to take back.
+      if (isNew) for (const flagged of this.#flagged.all()) if (flagged.rule) this.#scheduler.add(flagged);
+      void this.#scheduler
+        .resync(everyItem(resources, catalog, this.#context()))
+        .then(() => (begun.endedAt = performance.now()));
     }
   }
 
   #examine(item: Item, context: Context): void {
-    const record = context.cache.get(item.resource, item.namespace, item.name);
-    const findings = record ? this.#audit(item.resource, record, context) : [];
-    if (!record || findings.length === 0) return this.#flagged.clear(item);
+    const findings = this.#audit(item, context);
+    if (findings.length === 0) return this.#flagged.clear(item);
 
-    const flagged = this.#flagged.flag(item, `${record.uid} ${record.created}`);
-    const news = findings.filter((finding) => !flagged.confirmed.has(stateOf(finding)));
+    const record = context.cache.get(item.resource, item.namespace, item.name);
+    const flagged = this.#flagged.flag(item, record ? `${record.uid} ${record.created}` : '');
+    const news = findings.filter((finding) => !flagged.confirmed.has(stateOf(flagged, finding)));
     const isQuarantined = findings.filter((finding) => this.setup.quarantine?.covers(finding)).length > 0;
     flagged.action = isQuarantined ? 'quarantine' : news.some(deservesEvent) ? 'event' : 'none';
     const now = performance.now();
     const isSettled = flagged.action === 'none' && (news.length === 0 || (flagged.dueAt ?? Infinity) <= now);
     this.#flagged.confirm(
       flagged,
-      findings.map(stateOf).filter((state) => isSettled || flagged.confirmed.has(state)),
+      findings.map((finding) => stateOf(flagged, finding)).filter((state) => isSettled || flagged.confirmed.has(state)),
     );
     flagged.dueAt = isSettled ? undefined : (flagged.dueAt ?? now + SETTLE_MS);
   }
@@ -131,36 +139,42 @@ export class AuditController {
     const { resource, namespace, name } = flagged;
     flagged.dueAt = undefined;
     const record = cluster.cache().get(resource, namespace, name);
-    if (!record) return;
+    if (!record && !flagged.rule) return;
     this.#reconciling.add(flagged);
     try {
       const flow = auditFlow(namespace, this.setup.policy());
       const findings = await reconciler.reconcile({
-        resource,
+        item: flagged,
         record,
-        isNew: (finding) => !flagged.confirmed.has(stateOf(finding)),
-        audit: (one, cache) => this.#audit(resource, one, { ...this.#context(), cache }),
+        isNew: (finding) => !flagged.confirmed.has(stateOf(flagged, finding)),
+        audit: (cache, one) => this.#audit(flagged, { ...this.#context(), cache }, one),
         inTurn: (steps) => queue.runSteps(flow, steps),
       });
-      this.#flagged.confirm(flagged, findings.map(stateOf));
+      this.#flagged.confirm(
+        flagged,
+        findings.map((finding) => stateOf(flagged, finding)),
+      );
       // Where the cache and the fresh read disagreed, this makes it due again.
       this.#scheduler.add(flagged);
     } catch (error) {
       flagged.dueAt = performance.now() + RETRY_MS;
       metrics.countError('monitor');
-      log.warn({ object: formatRef(record), error: messageOf(error) }, 'cannot act on a violation');
+      log.warn({ object: describeItem(flagged), error: messageOf(error) }, 'cannot act on a violation');
     } finally {
       this.#reconciling.delete(flagged);
     }
   }
 
-  #audit(resource: Resource, record: ObjectRecord, context: Context): readonly Finding[] {
+  /** `version` stands in for the object that the cache has. */
+  #audit(item: Item, context: Context, version?: ObjectRecord): readonly Finding[] {
     const { catalog, mayJudge, metrics, log } = this.setup;
-    if (mayJudge?.(resource, record.namespace) === false) return [];
-    const { findings, failures } = auditRecord(resource, record, context, catalog);
+    if (mayJudge?.(item.resource, item.namespace) === false) return [];
+    const { findings, failures } = version
+      ? auditRecord(item.resource, version, context, catalog)
+      : auditItem(item, context, catalog);
     for (const failure of failures) {
       metrics.countError('monitor');
-      log.error({ object: formatRef(record), err: bugIn(failure) }, 'audit failed');
+      log.error({ object: describeItem(item), err: bugIn(failure) }, 'audit failed');
     }
     return findings;
   }
@@ -169,4 +183,8 @@ export class AuditController {
     // Whoever may read the object may read its Events and annotations, so those name nothing of another namespace's.
     return { cache: this.setup.cluster.cache(), policy: this.setup.policy(), now: Date.now(), mayRead: () => false };
   }
+}
+
+function describeItem({ resource, namespace, name, rule }: Item): string {
+  return rule ? `namespace ${namespace}` : formatRef({ kind: resource.id, namespace, name });
 }

@@ -1,10 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Store } from '../cache/store.js';
 import type { FairQueue, Flow } from '../fairness/fair-queue.js';
 import type { Context } from '../model/context.js';
-import { holdsClusterDns } from '../model/dns-service.js';
+import { holdsClusterDns } from '../model/setup/dns-service.js';
 import type { Policy } from '../policy/policy.js';
-import type { Resource } from '../resources/resource.js';
 import { type Item, keyOfItem } from './work-queue.js';
 
 /** Objects are audited for this long in one turn, and share what the rules work out meanwhile. */
@@ -39,14 +37,11 @@ export class AuditScheduler {
   }
 
   /** Resolves once every namespace has been begun. One that is still busy from the last time is left to finish. */
-  async resync(store: Store, resources: readonly Resource[]): Promise<void> {
-    for (const namespace of new Set(resources.flatMap((resource) => [...store.namespaces(resource)]))) {
+  async resync(byNamespace: ReadonlyMap<string, Iterator<Item, void>>): Promise<void> {
+    for (const [namespace, items] of byNamespace) {
       if (this.#resyncing.has(namespace)) continue;
       this.#resyncing.add(namespace);
-      const done = this.#examineEach(
-        { name: `resync of ${namespace}`, isBackground: true },
-        itemsIn(namespace, store, resources),
-      );
+      const done = this.#examineEach({ name: `resync of ${namespace}`, isBackground: true }, items);
       await Promise.race([done.then(() => this.#resyncing.delete(namespace)), sleep(PATIENCE_MS)]);
     }
   }
@@ -70,9 +65,4 @@ export class AuditScheduler {
     };
     while (!this.signal.aborted && (await this.queue.run(flow, takeTurn)));
   }
-}
-
-function* itemsIn(namespace: string, store: Store, resources: readonly Resource[]): Iterator<Item, void> {
-  for (const resource of resources)
-    for (const { name } of store.list(resource, namespace)) yield { resource, namespace, name };
 }

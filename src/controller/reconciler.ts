@@ -1,14 +1,15 @@
 import type { Logger } from 'pino';
 import type { Cache } from '../cache/cache.js';
-import { type Selection, withReplaced } from '../cache/overlay.js';
+import { withReplaced } from '../cache/overlay.js';
 import type { Finding } from '../engine/finding.js';
 import { type Steps, waitFor } from '../fairness/steps.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
 import type { ApiClient } from '../kube/index.js';
 import { formatRef, type ObjectRecord } from '../meta/object.js';
-import type { Resource } from '../resources/resource.js';
+import type { Selection } from '../resources/resource.js';
 import { deservesEvent, identityOf, postEvent, reasonFor } from './events.js';
 import type { Quarantine } from './quarantine/index.js';
+import type { Item } from './work-queue.js';
 
 const MAX_EVENTS_AT_ONCE = 5;
 /** One object can list pods of every namespace. Those beyond this many wait for its next turn. */
@@ -22,13 +23,14 @@ export interface ReconcilerSetup {
   readonly quarantine?: Quarantine | undefined;
 }
 
-/** A stored object whose findings have lasted. */
+/** An item whose findings have lasted. */
 export interface Subject {
-  readonly resource: Resource;
-  readonly record: ObjectRecord;
+  readonly item: Item;
+  /** Undefined for a rule on state. */
+  readonly record: ObjectRecord | undefined;
   /** Whether a finding has yet to be reported. */
   readonly isNew: (finding: Finding) => boolean;
-  readonly audit: (record: ObjectRecord, cache: Cache) => readonly Finding[];
+  readonly audit: (cache: Cache, record: ObjectRecord | undefined) => readonly Finding[];
   /** Runs work in the namespace's turn. */
   readonly inTurn: <T>(steps: Steps<T>) => Promise<T>;
 }
@@ -39,31 +41,34 @@ export class Reconciler {
 
   /** Gives the findings that hold. */
   async reconcile(subject: Subject): Promise<readonly Finding[]> {
-    const { api, log, quarantine } = this.setup;
-    const { resource, inTurn } = subject;
+    const { quarantine } = this.setup;
+    const { record, inTurn } = subject;
     const isNews = (finding: Finding): boolean => deservesEvent(finding) && subject.isNew(finding);
     const isCovered = (finding: Finding): boolean => quarantine?.covers(finding) ?? false;
     const findings = await inTurn(this.#auditAfresh(subject, (one) => isNews(one) || isCovered(one)));
     const news = findings.filter(isNews).slice(0, MAX_EVENTS_AT_ONCE);
-    const record = news.length > 0 ? await this.#withUid(subject) : subject.record;
-    const events = news.map((finding) => {
-      const other = finding.other && formatRef(finding.other);
-      log.warn({ object: formatRef(record), rule: finding.rule, detail: finding.message, other }, 'violation');
-      return postEvent(api, resource, record, reasonFor(finding.rule), identityOf(finding), finding.message);
-    });
+    const events = news.map((finding) => this.#report(subject, finding));
     const judge = async (stored: ObjectRecord): Promise<Finding[]> =>
       (await inTurn(this.#auditAfresh({ ...subject, record: stored }, isCovered))).filter(isCovered);
     // Neither waits for the other: a quota on Events must not hold off the quarantine.
-    await Promise.all([...events, findings.some(isCovered) && quarantine?.apply(record, judge)]);
+    await Promise.all([...events, record && findings.some(isCovered) && quarantine?.apply(record, judge)]);
     return findings;
   }
 
-  /** The cache keeps none for pods, and `kubectl describe` finds Events by it. */
-  async #withUid({ resource, record }: Subject): Promise<ObjectRecord> {
-    if (record.uid !== '') return record;
-    const { namespace, name } = record;
-    const [fresh] = await this.setup.cluster.reader.read([{ resource, namespace, name }]);
-    return fresh?.store.get(resource, namespace, name) ?? record;
+  async #report({ item, record: judged }: Subject, finding: Finding): Promise<void> {
+    const { api, cluster, log } = this.setup;
+    const { kind, namespace, name, rule, message } = finding;
+    const resource = item.rule?.subjects.find(({ id }) => id === kind) ?? item.resource;
+    let record = judged ?? cluster.cache().get(resource, namespace, name);
+    // The cache keeps none for pods, and `kubectl describe` finds Events by it.
+    if (record?.uid === '') {
+      const [fresh] = await cluster.reader.read([{ resource, namespace, name }]);
+      record = fresh?.store.get(resource, namespace, name) ?? record;
+    }
+    if (!record) return;
+    const other = finding.other && formatRef(finding.other);
+    log.warn({ object: formatRef(record), rule, detail: message, other }, 'violation');
+    await postEvent(api, resource, record, reasonFor(rule), identityOf(finding), message);
   }
 
   /**
@@ -72,11 +77,11 @@ export class Reconciler {
    */
   *#auditAfresh({ record, audit }: Subject, isActedOn: (finding: Finding) => boolean): Steps<readonly Finding[]> {
     const { cluster } = this.setup;
-    const findings = audit(record, cluster.cache());
+    const findings = audit(cluster.cache(), record);
     // Whole namespaces, since thousands of findings may rest on one pod each.
-    const readsFor = ({ restsOn = [] }: Finding): Selection[] =>
+    const readsFor = ({ restsOn = [], namespace: own }: Finding): Selection[] =>
       restsOn.flatMap(({ resource, namespace, name }) =>
-        [...(name === undefined ? [] : [record.namespace]), namespace].map((one) => ({ resource, namespace: one })),
+        [...(name === undefined ? [] : [own]), namespace].map((one) => ({ resource, namespace: one })),
       );
     const [first, ...others] = findings.filter((finding) => isActedOn(finding) && readsFor(finding).length > 0);
     if (!first) return findings;
@@ -86,6 +91,6 @@ export class Reconciler {
     ]);
     const cache = withReplaced(cluster.cache(), yield* waitFor(cluster.reader.read(selections)));
     const isBorneOut = (finding: Finding): boolean => distinct(readsFor(finding), selections).length === 0;
-    return audit(record, cache).filter((one) => !isActedOn(one) || isBorneOut(one));
+    return audit(cache, record).filter((one) => !isActedOn(one) || isBorneOut(one));
   }
 }

@@ -8,8 +8,8 @@ import type { Settings } from '../policy/schema.js';
 import { isInScope } from '../policy/scopes.js';
 import { apiVersionOf, type Resource } from '../resources/resource.js';
 import { rules } from '../rules/index.js';
-import type { Rule } from '../rules/rule.js';
-import { SIZE_LIMIT } from '../rules/size-limit.js';
+import type { Rule, RuleInfo } from '../rules/rule.js';
+import { sizeLimit } from './size-limit.js';
 
 const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
@@ -17,9 +17,13 @@ export function inputsOf({ inputs }: Rule | Mutation): Resource[] {
   return [...inputs.required, ...(inputs.optional ?? [])];
 }
 
-export const resources: readonly Resource[] = unique(
-  [...rules, ...mutations].flatMap((one) => [...inputsOf(one), ...one.subjects]),
-);
+const readBy = (members: readonly (Rule | Mutation)[]): Resource[] =>
+  unique(members.flatMap((one) => [...inputsOf(one), ...one.subjects]));
+
+export const resources: readonly Resource[] = readBy([...rules, ...mutations]);
+
+/** Every id that a finding can have. */
+export const documentedRules: readonly RuleInfo[] = [...rules, sizeLimit];
 
 const byKind = new Map<unknown, Map<unknown, Resource[]>>();
 for (const resource of resources) {
@@ -38,11 +42,13 @@ export class Catalog {
   constructor(
     readonly rules: readonly Rule[],
     readonly mutations: readonly Mutation[] = [],
+    /** The resources whose size limits it holds objects to. */
+    readonly limited: ReadonlySet<Resource> = new Set(),
   ) {
     this.#bySubject = new Map(resources.map((one) => [one, rules.filter(({ subjects }) => subjects.includes(one))]));
-    this.audited = resources.filter(
-      (one) => !one.checkOnly && this.rulesOn(one).some(({ operations }) => operations.includes('AUDIT')),
-    );
+    const isAudited = (one: Resource): boolean =>
+      limited.has(one) || this.rulesOn(one).some(({ operations }) => operations.includes('AUDIT'));
+    this.audited = resources.filter((one) => !one.checkOnly && isAudited(one));
   }
 
   rulesOn(resource: Resource): readonly Rule[] {
@@ -50,17 +56,16 @@ export class Catalog {
   }
 }
 
-export const wholeCatalog = new Catalog(rules, mutations);
+const limited = readBy(rules).filter(({ limit }) => limit);
 
-/** What fails closed, or all the rest. `size-limit` goes with the address rules for their kinds, and else with the rest. */
+export const wholeCatalog = new Catalog(rules, mutations, new Set(limited));
+
+/** What fails closed, with the limits on its subjects, or all the rest. */
 export function partOfCatalog(failClosed: boolean): Catalog {
   const belongs = (one: Rule | Mutation): boolean => (one.failClosed ?? false) === failClosed;
   const closed = rules.flatMap((rule) => (rule.failClosed ? rule.subjects : []));
-  const ownPart = (rule: Rule): Rule | [] => {
-    if (rule.id !== SIZE_LIMIT) return belongs(rule) ? rule : [];
-    return { ...rule, subjects: rule.subjects.filter((one) => closed.includes(one) === failClosed) };
-  };
-  return new Catalog(rules.flatMap(ownPart), mutations.filter(belongs));
+  const own = limited.filter((one) => closed.includes(one) === failClosed);
+  return new Catalog(rules.filter(belongs), mutations.filter(belongs), new Set(own));
 }
 
 /** The resources of an object's group and kind, whatever their scope. None for Knative's Service, say. */
@@ -75,9 +80,9 @@ export function resourcesOf(object: KubeObject, policy: Settings): Resource[] {
   return resourcesOfKind(object).filter(({ scope }) => isInScope(scope, ref, policy));
 }
 
-/** The rules that the policy leaves on in some namespace. `size-limit` only follows the others. */
+/** The rules that the policy leaves on in some namespace. */
 export function activeRules(policy: Settings, catalog = wholeCatalog): Rule[] {
-  return catalog.rules.filter(({ id }) => id !== SIZE_LIMIT && isOnAnywhere(policy, id));
+  return catalog.rules.filter(({ id }) => isOnAnywhere(policy, id));
 }
 
 /** What a rule or a mutation needs listed: its inputs, and the objects that it audits. */

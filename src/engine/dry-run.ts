@@ -1,10 +1,11 @@
+import { Overlay } from '../cache/overlay.js';
 import type { Store } from '../cache/store.js';
 import { keyOf, type KubeObject, type ObjectRecord, type ObjectRef, refOf } from '../meta/object.js';
 import type { Change, Context } from '../model/context.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
-import type { Resource } from '../resources/resource.js';
-import { applyManifest, withDefaults } from './apply.js';
+import type { Resource, Selection } from '../resources/resource.js';
+import { applyManifest, type Stored, withDefaults } from './apply.js';
 import { resourcesOf } from './catalog.js';
 import { bugIn, type Failure, type Finding, isDenial, type Skipped } from './finding.js';
 import { mutate } from './mutate.js';
@@ -32,6 +33,12 @@ export interface DryRunOptions {
   readonly holds?: (finding: Finding) => boolean;
 }
 
+interface Replaced {
+  readonly ref: ObjectRef;
+  readonly stored: Stored | undefined;
+  readonly records: readonly (Selection & { readonly name: string; readonly record: ObjectRecord | undefined })[];
+}
+
 /** Later than any real object, yet before one that is still being judged. */
 const FIRST_CREATED = 2 ** 40;
 
@@ -40,7 +47,7 @@ export class DryRun {
   readonly #writes: { applied: Applied; changes: readonly Change[]; warnings: readonly Finding[] }[] = [];
   /** The position in `#writes` of each object's last write that was admitted. */
   readonly #lastWrite = new Map<string, number>();
-  readonly #undo: (() => void)[] = [];
+  readonly #replaced: Replaced[] = [];
 
   constructor(
     private readonly store: Store,
@@ -93,7 +100,12 @@ export class DryRun {
    * earlier one lacked. Call it once, when every manifest has been applied.
    */
   conclude(): void {
-    const context = this.#context();
+    const positionOf = (record: ObjectRecord): number => this.#lastWrite.get(keyOf(record)) ?? -1;
+    const context = { ...this.#context(), order: (a: ObjectRecord, b: ObjectRecord) => positionOf(a) < positionOf(b) };
+    const cache = new Overlay(this.store);
+    for (const { records } of this.#replaced.toReversed())
+      for (const one of records) cache.set(one, one.record && [one.record]);
+    const initial = { ...context, cache };
     // What a later write's warning says about an earlier object needn't be said there again.
     const covered = new Set(
       this.#writes.flatMap(({ warnings }) =>
@@ -104,16 +116,13 @@ export class DryRun {
       // A denied object is not part of that state, and one without a name can't be found in it.
       if (applied.findings.some(isDenial) || applied.ref.name === '') return append(applied.findings, warnings);
       if (this.#lastWrite.get(keyOf(applied.ref)) !== position) return;
-      const precedes = (_record: ObjectRecord, other: ObjectRecord): boolean =>
-        (this.#lastWrite.get(keyOf(other)) ?? -1) > position;
       const reported = new Set(applied.findings.map(identityOf));
       const earlier = new Set(warnings.map(identityOf));
       const isRepeat = (finding: Finding): boolean =>
         reported.has(identityOf(finding)) ||
-        (!finding.errorIfFinal &&
-          !earlier.has(identityOf(finding)) &&
-          covered.has(`${finding.rule} ${keyOf(finding)}`));
-      const final = this.#judge(applied, changes, context, { precedes, isFinal: true })
+        (!earlier.has(identityOf(finding)) &&
+          (finding.isIndirect === true || (!finding.errorIfFinal && covered.has(`${finding.rule} ${keyOf(finding)}`))));
+      const final = this.#judge(applied, changes, context, { initial })
         .filter((finding) => !isRepeat(finding))
         .map((finding) => (finding.errorIfFinal ? finding : asWarning(finding)));
       append(applied.findings, final);
@@ -122,18 +131,23 @@ export class DryRun {
 
   /** Takes back every write, so that another dry run can start from the same state. */
   revert(): void {
-    for (const undo of this.#undo.splice(0).reverse()) undo();
+    for (const { ref, stored, records } of this.#replaced.splice(0).reverse()) {
+      if (stored) this.stored.set(ref, stored);
+      else this.stored.delete(ref);
+      for (const { resource, namespace, name, record } of records) {
+        if (record) this.store.put(resource, record);
+        else this.store.forget(resource, namespace, name);
+      }
+    }
   }
 
-  /** Notes how to take back the write that is about to be made. */
+  /** Notes what the write that is about to be made replaces. */
   #remember(ref: ObjectRef, object: KubeObject): void {
-    const stored = this.stored.get(ref);
-    this.#undo.push(() => (stored ? this.stored.set(ref, stored) : this.stored.delete(ref)));
-    const name = this.#storedName(ref);
-    for (const one of resourcesOf(object, this.options.policy)) {
-      const record = this.store.get(one, ref.namespace, name);
-      this.#undo.push(() => (record ? this.store.put(one, record) : this.store.forget(one, ref.namespace, name)));
-    }
+    const [{ namespace }, name] = [ref, this.#storedName(ref)];
+    const records = resourcesOf(object, this.options.policy).map((resource) => {
+      return { resource, namespace, name, record: this.store.get(resource, namespace, name) };
+    });
+    this.#replaced.push({ ref, stored: this.stored.get(ref), records });
   }
 
   /** Objects with only a generateName are all different. */

@@ -1,17 +1,22 @@
 import type { Unknown } from '../cache/cache.js';
 import { type ObjectRef, refOf } from '../meta/object.js';
+import type { Operation } from '../model/context.js';
 import type { Mode } from '../policy/schema.js';
-import type { Severity, Violation } from '../rules/rule.js';
+import type { Violation } from '../rules/rule.js';
 import { messageOf } from '../text/error.js';
+import type { Compared } from './before-and-after.js';
 
 export type Action = 'deny' | 'warn' | 'audit';
 
 /** A violation, with what the policy makes of it. */
 export interface Finding
-  extends ObjectRef, Pick<Violation, 'key' | 'field' | 'fieldLine' | 'fix' | 'address' | 'restsOn' | 'errorIfFinal'> {
+  extends
+    ObjectRef,
+    Pick<Violation, 'key' | 'field' | 'fieldLine' | 'fix' | 'address' | 'restsOn'>,
+    Pick<Compared, 'isIndirect'> {
   readonly rule: string;
   readonly action: Action;
-  readonly severity: Severity;
+  readonly severity: 'error' | 'warning';
   /** The rule, the field, the description and the fix. It quotes objects, so an output must escape it. */
   readonly message: string;
   readonly description: string;
@@ -19,37 +24,48 @@ export interface Finding
   readonly other?: ObjectRef;
   /** The rule calls it a new error, even if the ruleset or an unknown input makes a warning of it. */
   readonly isNewError: boolean;
+  /** The rule calls it a new error unless a later write mends it. */
+  readonly errorIfFinal: boolean;
   /** The pinned ruleset is all that keeps it from being an error or a denial. */
   readonly beyondRuleset: boolean;
 }
-
-/** Why a violation is at most a warning, in every mode. */
-export type Leniency = 'latent' | 'pre-existing' | 'repair' | 'unknown-input' | 'ruleset';
 
 export interface Circumstances {
   readonly rule: string;
   readonly mode: Exclude<Mode, 'off'>;
   readonly object: ObjectRef;
-  readonly isAudit: boolean;
+  readonly operation: Operation;
+  /** No write will follow. */
+  readonly isFinal: boolean;
+  /** False where an input is unknown. */
+  readonly mayDeny: boolean;
 }
 
-export function findingOf(violation: Violation, leniency: Leniency | undefined, circumstances: Circumstances): Finding {
-  const { rule, mode, object, isAudit } = circumstances;
-  const { key, field, fieldLine, fix, address, restsOn, errorIfFinal } = violation;
-  const isError = violation.severity === 'error';
+export function findingOf(
+  { violation, comparison, isIndirect }: Compared,
+  isPastRuleset: boolean,
+  { rule, mode, object, operation, isFinal, mayDeny }: Circumstances,
+): Finding {
+  const { key, severity, field, fieldLine, fix, address, restsOn } = violation;
+  const isAudit = operation === 'AUDIT';
+  const isError = severity === 'error' || (isFinal && severity === 'errorIfFinal');
+  const isNew = comparison === 'new' && severity !== 'latent';
   const wouldDeny = mode === 'strict' || (mode === 'enforce' && isError);
-  const beyondRuleset = leniency === 'ruleset' && (isAudit ? isError : wouldDeny);
+  const counts = isNew && mayDeny && !isPastRuleset;
+  const beyondRuleset = isNew && mayDeny && isPastRuleset && (isAudit ? isError : wouldDeny);
 
   let description = violation.message;
-  if (leniency === 'pre-existing')
-    description += violation.preExisting ? ' This change makes it no worse.' : ' It was there before this update.';
+  if (comparison !== 'new' && severity !== 'latent') {
+    const wasThere = comparison === 'unchanged' && operation === 'UPDATE';
+    description += wasThere ? ' It was there before this update.' : ' This change makes it no worse.';
+  }
   if (beyondRuleset)
     description += isAudit ? ' With ruleset latest, this is an error.' : ' Ruleset latest would deny this.';
   const other = violation.other ?? violation.conflictsWith;
   return {
     rule,
-    action: wouldDeny && !leniency ? 'deny' : mode === 'audit' ? 'audit' : 'warn',
-    severity: leniency ? 'warning' : violation.severity,
+    action: wouldDeny && counts ? 'deny' : mode === 'audit' ? 'audit' : 'warn',
+    severity: isError && counts ? 'error' : 'warning',
     kind: object.kind,
     namespace: object.namespace,
     name: object.name,
@@ -60,10 +76,11 @@ export function findingOf(violation: Violation, leniency: Leniency | undefined, 
     fix,
     address,
     restsOn,
-    errorIfFinal,
+    isIndirect,
+    errorIfFinal: severity === 'errorIfFinal' && (isNew || comparison === 'repair'),
     beyondRuleset,
     other: other && refOf(other),
-    isNewError: isError && leniency !== 'latent' && leniency !== 'pre-existing',
+    isNewError: isError && isNew,
     message: `dnsguard: [${rule}] ${field}: ${description} ${fix}`,
   };
 }

@@ -2,11 +2,10 @@ import { mutations } from '../mutations/index.js';
 import { loadPolicyFile } from '../policy/load.js';
 import type { Policy } from '../policy/policy.js';
 import type { KnownIds } from '../policy/schema.js';
-import { rules } from '../rules/index.js';
-import { resources } from './catalog.js';
+import { documentedRules, resources } from './catalog.js';
 
 export const knownIds: KnownIds = {
-  rules: rules.map(({ id }) => id),
+  rules: documentedRules.map(({ id }) => id),
   mutations: mutations.map(({ id }) => id),
   kinds: [...new Set(resources.map(({ id }) => id))],
 };

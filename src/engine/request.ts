@@ -47,6 +47,9 @@ export function changesOf(
 ): Change[] {
   if (isControlPlane(request.user)) return [];
   return resourcesOf(request.object, policy)
-    .filter((resource) => wholeCatalog.rulesOn(resource).length > 0 && isJudged(resource))
+    .filter(
+      (resource) =>
+        (wholeCatalog.limited.has(resource) || wholeCatalog.rulesOn(resource).length > 0) && isJudged(resource),
+    )
     .map((resource) => changeOf(request, resource));
 }

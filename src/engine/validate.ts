@@ -1,15 +1,12 @@
-import { isOlder, type ObjectRecord } from '../meta/object.js';
 import type { Change, Context } from '../model/context.js';
-import { withTrackedReads } from '../model/memoize.js';
 import { findExemption, namespaceFor } from '../policy/exemptions.js';
 import { isEnforcing, modeOf, rulesetFor } from '../policy/modes.js';
-import type { Mode } from '../policy/schema.js';
-import type { Rule, Violation } from '../rules/rule.js';
-import { SIZE_LIMIT } from '../rules/size-limit.js';
+import { isStateRule, type Rule, type RuleInfo } from '../rules/rule.js';
+import { againstReplaced, againstState, type Compared, type States, statesAround } from './before-and-after.js';
 import { type Catalog, wholeCatalog } from './catalog.js';
-import { type Failure, type Finding, findingOf, type Leniency, type Skipped } from './finding.js';
-import { ratchetAgainst, repairFrom } from './ratchet.js';
-import { shortfallOf } from './unknown-inputs.js';
+import { type Circumstances, type Failure, type Finding, findingOf, type Skipped } from './finding.js';
+import { checkSize, sizeLimit } from './size-limit.js';
+import { mayDeny, mayWarn, skippedFor, trackingUnknowns } from './unknown-inputs.js';
 
 export interface Validation {
   readonly findings: Finding[];
@@ -22,27 +19,38 @@ export interface Validation {
 export interface ValidateOptions {
   /** The rules to run. By default, all. */
   readonly catalog?: Catalog;
-  /** Whether a stored object comes before one that it conflicts with. By default only an audit asks, and goes by age. */
-  readonly precedes?: (record: ObjectRecord, other: ObjectRecord) => boolean;
-  /** No further write will follow, so what one could have mended is an error. */
-  readonly isFinal?: boolean;
+  /** The cluster before a run of writes. The context has it after the last of them, and no other will follow. */
+  readonly initial?: Context;
 }
 
 export const emptyValidation = (): Validation => ({ findings: [], exempted: [], skipped: [], failures: [] });
 
-/** Runs every rule that matches the changes of one write, under the policy's ruleset, modes and exemptions. */
+/** Judges the changes of one write, under the policy's ruleset, modes and exemptions. An audit's leave out the rules on state. */
 export function validate(changes: readonly Change[], context: Context, options: ValidateOptions = {}): Validation {
+  const { catalog = wholeCatalog, initial } = options;
   const result = emptyValidation();
+  let states: States | undefined = initial && { before: initial, after: context };
   for (const change of changes) {
-    for (const rule of (options.catalog ?? wholeCatalog).rulesOn(change.resource)) {
-      if (!matches(rule, change)) continue;
-      // An object that no rule can read must not get past the address rules.
-      const isForced =
-        change.record.leftOut !== undefined && change.operation !== 'AUDIT' && failsClosed(change, context);
-      const mode = isForced ? 'enforce' : modeOf(context.policy, rule.id, namespaceFor(change.record));
+    const { resource, record, operation } = change;
+    const isFinal = initial !== undefined || operation === 'AUDIT';
+    if (catalog.limited.has(resource)) limitSize(change, context, result);
+    if (record.leftOut !== undefined && operation !== 'DELETE') continue;
+
+    for (const rule of catalog.rulesOn(resource)) {
+      if (!rule.operations.includes(operation) || (operation === 'AUDIT' && isStateRule(rule))) continue;
+      const mode = modeOf(context.policy, rule.id, namespaceFor(record));
       if (mode === 'off') continue;
       try {
-        evaluate({ rule, change, mode, isForced }, context, options, result);
+        const { before, after } = isStateRule(rule) ? (states ??= statesAround(changes, context)) : {};
+        const [compared, unknown] = trackingUnknowns(rule, after ?? context, (tracked) =>
+          isStateRule(rule)
+            ? againstState(rule, change, { before: before ?? context, after: tracked }, isFinal)
+            : againstReplaced(rule, rule.check(change, tracked), change, context, isFinal),
+        );
+        const skipped = skippedFor(rule, unknown, context, change);
+        if (skipped) result.skipped.push(skipped);
+        if (mayWarn(skipped))
+          report(rule, compared, change, { mode, isFinal, mayDeny: mayDeny(rule, skipped) }, context, result);
       } catch (error) {
         result.failures.push({ id: rule.id, error, failClosed: canRefuse(rule, change, context) });
       }
@@ -51,85 +59,44 @@ export function validate(changes: readonly Change[], context: Context, options: 
   return result;
 }
 
-function matches(rule: Rule, { operation, record }: Change): boolean {
-  const isReadable = record.leftOut === undefined || operation === 'DELETE' || rule.id === SIZE_LIMIT;
-  return isReadable && rule.operations.includes(operation);
-}
-
-interface Evaluation {
-  readonly rule: Rule;
-  readonly change: Change;
-  readonly mode: Exclude<Mode, 'off'>;
-  readonly isForced: boolean;
-}
-
-function evaluate(evaluation: Evaluation, context: Context, options: ValidateOptions, result: Validation): void {
-  const { rule, change, mode, isForced } = evaluation;
-  const { cache, policy, now } = context;
-  const { record, previous } = change;
-  const { required } = rule.inputs;
-  // Nearly always every input is known, and there is nothing to track.
-  const tracked = required.every((input) => cache.knows(input)) ? undefined : withTrackedReads(context);
-  const found = rule.check(change, tracked ?? context);
-  if (found.length === 0 && !tracked) return;
-
-  const ruleset = rulesetFor(policy, rule, namespaceFor(record));
-  // An address rule that reads at all stands on all its inputs together.
-  const read = required.filter((input) =>
-    rule.failClosed ? tracked?.cache.read.size : tracked?.cache.read.has(input),
-  );
-  const { skipped, mayWarn, mayDeny } = shortfallOf(rule, read, cache, ruleset, change.resource);
-  if (skipped) result.skipped.push(skipped);
-  const violations = mayWarn ? blame(found, change, options) : [];
-  if (violations.length === 0) return;
-
-  const exemption = isForced ? undefined : findExemption(policy, rule.id, record, change.user, now);
-  if (exemption) return void result.exempted.push({ rule: rule.id, reason: exemption.reason });
-
-  const circumstances = { rule: rule.id, mode, object: record, isAudit: change.operation === 'AUDIT' };
-  const isFinal = options.isFinal ?? circumstances.isAudit;
-  // Once later writes are stored, the cluster no longer shows how things stood before this one.
-  const becomesError = (violation: Violation): boolean => isFinal && violation.errorIfFinal === true;
-  const ruleSays = (violation: Violation): boolean | undefined =>
-    becomesError(violation) ? undefined : violation.preExisting;
-
-  const isRatcheted = previous && violations.some((violation) => ruleSays(violation) === undefined);
-  const before = isRatcheted
-    ? rule.check({ ...change, operation: 'CREATE', record: previous, previous: undefined }, context)
-    : [];
-  const wasThere = ratchetAgainst(before);
-  // An address is never the writer's own affair.
-  const comesWithRepair = repairFrom(rule.failClosed ? [] : before, found, record.namespace);
+function limitSize(change: Change, context: Context, result: Validation): void {
+  const { resource, record, operation } = change;
+  const found = checkSize(change, context);
+  if (found.length === 0) return;
+  // An object that no rule can read must not get past the address rules.
+  const isForced = record.leftOut !== undefined && operation !== 'AUDIT' && failsClosed(change, context);
+  const mode = isForced ? 'enforce' : modeOf(context.policy, sizeLimit.id, namespaceFor(record));
+  if (mode === 'off') return;
   // Limits hold for every kind that the server is sent, since they keep it alive.
-  const isLimit = rule.id === SIZE_LIMIT && change.resource.matchCondition !== false;
-  const introduced = isLimit ? rule.ruleset : Math.max(rule.ruleset, change.resource.ruleset);
-  const leniencyFor = (violation: Violation): Leniency | undefined => {
-    if (violation.latent) return 'latent';
-    if (ruleSays(violation) ?? wasThere(violation)) return 'pre-existing';
-    if (violation.preExisting === undefined && !becomesError(violation) && comesWithRepair(violation)) return 'repair';
-    if (!mayDeny) return 'unknown-input';
-    return Math.max(introduced, violation.ruleset ?? 1) > ruleset ? 'ruleset' : undefined;
-  };
-
-  for (const violation of violations) {
-    const settled: Violation = becomesError(violation) ? { ...violation, severity: 'error' } : violation;
-    result.findings.push(findingOf(settled, leniencyFor(violation), circumstances));
-  }
+  const since = resource.matchCondition === false ? resource.ruleset : sizeLimit.ruleset;
+  const compared = againstReplaced({ check: checkSize }, found, change, context, false);
+  report(sizeLimit, compared, change, { mode, isFinal: false, mayDeny: true, isForced, since }, context, result);
 }
 
-/** Where both objects of a conflict are stored, it is reported once: on the later one. */
-function blame(
-  found: readonly Violation[],
-  { record, operation }: Change,
-  options: ValidateOptions,
-): readonly Violation[] {
-  const precedes = options.precedes ?? (operation === 'AUDIT' ? isOlder : undefined);
-  if (!precedes) return found;
-  return found.flatMap((violation): Violation | [] => {
-    const { conflictsWith, ifOlder } = violation;
-    if (!conflictsWith || !precedes(record, conflictsWith)) return violation;
-    return ifOlder && !violation.latent ? { ...violation, ...ifOlder, severity: 'warning', latent: true } : [];
-  });
+interface Terms extends Pick<Circumstances, 'mode' | 'isFinal' | 'mayDeny'> {
+  /** No exemption holds. */
+  readonly isForced?: boolean;
+  /** The ruleset that first judged the object's kind. By default, the one that first read it. */
+  readonly since?: number;
+}
+
+/** Adds what the policy makes of one rule's violations on one object. */
+export function report(
+  rule: RuleInfo,
+  compared: readonly Compared[],
+  { resource, record, operation, user }: Change,
+  terms: Terms,
+  { policy, now }: Context,
+  result: Validation,
+): void {
+  if (compared.length === 0) return;
+  const exemption = terms.isForced ? undefined : findExemption(policy, rule.id, record, user, now);
+  if (exemption) return void result.exempted.push({ rule: rule.id, reason: exemption.reason });
+  const ruleset = rulesetFor(policy, rule, namespaceFor(record));
+  const since = Math.max(rule.ruleset, terms.since ?? resource.ruleset);
+  const circumstances = { ...terms, rule: rule.id, object: record, operation };
+  for (const one of compared)
+    result.findings.push(findingOf(one, Math.max(since, one.violation.ruleset ?? 1) > ruleset, circumstances));
 }
 
 /** Whether an address rule is enforced on this change, so that it must not pass unjudged. */

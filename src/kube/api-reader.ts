@@ -1,6 +1,6 @@
-import type { Replacement, Selection } from '../cache/overlay.js';
+import type { Replacement } from '../cache/overlay.js';
 import { Store } from '../cache/store.js';
-import { qualifiedPlural, type Resource } from '../resources/resource.js';
+import { qualifiedPlural, type Resource, type Selection } from '../resources/resource.js';
 import type { ApiClient } from './client.js';
 import { Discovery } from './discovery.js';
 import { listInBatches } from './list.js';

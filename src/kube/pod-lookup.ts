@@ -2,9 +2,10 @@ import { isIP } from 'node:net';
 import type { Cache } from '../cache/cache.js';
 import { type Replacement, withReplaced } from '../cache/overlay.js';
 import { Store } from '../cache/store.js';
+import { addedEntries } from '../engine/compare.js';
 import type { KubeObject } from '../meta/object.js';
 import { podsAt, podsOwning } from '../model/addresses/holders.js';
-import { type AddressChange, mirroredFor, newEntries, terminatingPodsOf } from '../model/addresses/published.js';
+import { type AddressChange, mirroredFor, terminatingPodsOf } from '../model/addresses/published.js';
 import { podIPsOf, type PodRecord, pods } from '../resources/core/pod.js';
 import type { APIReader } from './api-reader.js';
 import type { ApiClient } from './client.js';
@@ -63,7 +64,7 @@ export class PodLookup {
 }
 
 function addressesPublishedBy(change: AddressChange, cache: Cache): string[] {
-  const listed = newEntries(change).map(({ address }) => address);
+  const listed = addedEntries(change).map(({ address }) => address);
   if (change.kind !== 'Service') return listed;
   return [
     ...listed,

@@ -1,5 +1,5 @@
 import type { Cache } from '../cache/cache.js';
-import { formatRef, type ObjectRecord, type ObjectRef } from '../meta/object.js';
+import { formatRef, isOlder, type ObjectRecord, type ObjectRef } from '../meta/object.js';
 import { namespaceFor } from '../policy/exemptions.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
@@ -31,8 +31,15 @@ export interface Context<in Inputs extends Resource = Resource> {
   readonly now: number;
   /** Whether whoever is told may read an object. It bears on messages alone. Without it, the reader sees all that rules do. */
   readonly mayRead?: ((object: ObjectRef) => boolean) | undefined;
+  /** Which of two stored objects came first. Only `check` has it, after its last write. An audit goes by age. */
+  readonly order?: (record: ObjectRecord, other: ObjectRecord) => boolean;
   /** The addresses that public names resolved to, or null for NXDOMAIN. Only `audit --resolve` has any. */
   readonly answers?: ReadonlyMap<string, readonly string[] | null>;
+}
+
+/** Whether the object was there before one that it conflicts with. One that is being written never was. */
+export function precedes({ operation, record }: Change, other: ObjectRecord, { order }: Context<never>): boolean {
+  return order ? order(record, other) : operation === 'AUDIT' && isOlder(record, other);
 }
 
 /** Whether a message to someone of namespace `reader` may name an object. */

@@ -1,72 +1,60 @@
+// Results are kept on the context or the record that they come from, and go when it does. In a WeakMap they would stay
+// until V8's next full collection.
 import type { Cache } from '../cache/cache.js';
 import { ReadTracker } from '../cache/read-tracker.js';
 import type { Resource } from '../resources/resource.js';
 import type { Context } from './context.js';
 
-interface Result {
-  readonly value: unknown;
-  readonly read: ReadonlySet<Resource>;
-}
-
-/** By function, then by key. */
-type Results = Map<unknown, Map<unknown, Result>>;
-
-// Results are kept on their context, and go when it does. In a WeakMap they would stay until V8's next full collection.
 const RESULTS = Symbol('results');
 
-/** The property is not enumerable, so a copy of the context with another cache starts afresh. */
-function withResults<C extends object>(context: C, results: Results): C {
-  return Object.defineProperty(context, RESULTS, { value: results });
+/** By function. The property is not enumerable, so a copy of its owner starts afresh. */
+function resultsOf(owner: object, shared?: Map<unknown, unknown>): Map<unknown, unknown> {
+  if (!Object.hasOwn(owner, RESULTS)) Object.defineProperty(owner, RESULTS, { value: shared ?? new Map() });
+  return (owner as { [RESULTS]: Map<unknown, unknown> })[RESULTS];
 }
 
-function resultsOf(context: object): Results {
-  if (!(RESULTS in context)) withResults(context, new Map());
-  return (context as { [RESULTS]: Results })[RESULTS];
+/** Runs `compute` once for each record, or for each part of one. Mind that a stored record lasts long. */
+export function memoizeOn<R extends object, T>(compute: (record: R) => T): (record: R) => T {
+  return (record) => {
+    const results = resultsOf(record);
+    if (!results.has(compute)) results.set(compute, compute(record));
+    return results.get(compute) as T;
+  };
 }
 
 /** A context that differs from the given one only in noting its reads. */
 export function withTrackedReads<I extends Resource>(context: Context<I>): Context & { readonly cache: ReadTracker } {
-  return withResults({ ...context, cache: new ReadTracker(context.cache as Cache) }, resultsOf(context));
+  const tracked = { ...context, cache: new ReadTracker(context.cache as Cache) };
+  resultsOf(tracked, resultsOf(context));
+  return tracked;
+}
+
+interface Entry<T> {
+  result?: { readonly value: T; readonly read: ReadonlySet<Resource> };
+  byKey?: Map<unknown, Entry<T>>;
 }
 
 /**
- * Runs `compute` once for each context and key, so that an audit doesn't repeat shared work for every object. A rule
- * that gets a remembered result still counts as having read what went into it.
+ * Runs `compute` once for each context and list of keys, so that rules share their work. A rule that gets a remembered
+ * result still counts as having read what went into it.
  */
-export function memoize<I extends Resource, T, Key = void>(
-  compute: (context: Context<I>, key: Key) => T,
-): (context: Context<I>, key: Key) => T {
-  return (context, key) => {
-    const results = resultsOf(context);
-    let result = results.get(compute)?.get(key);
-    if (!result) {
-      const tracked = withTrackedReads(context);
-      result = { value: compute(tracked, key), read: tracked.cache.read };
-      results.set(compute, (results.get(compute) ?? new Map<unknown, Result>()).set(key, result));
+export function memoize<I extends Resource, T, Keys extends readonly unknown[]>(
+  compute: (context: Context<I>, ...keys: Keys) => T,
+): (context: Context<I>, ...keys: Keys) => T {
+  const entryIn = memoizeOn((): Entry<T> => ({}));
+  return (context, ...keys) => {
+    let entry = entryIn(context);
+    for (const key of keys) {
+      const next = entry.byKey?.get(key) ?? {};
+      (entry.byKey ??= new Map()).set(key, next);
+      entry = next;
     }
-    if (context.cache instanceof ReadTracker) for (const resource of result.read) context.cache.read.add(resource);
-    return result.value as T;
-  };
-}
-
-/** For work that several rules share: they run one after another, on the same change and context. */
-export function memoizeLast<Subject, State, T>(
-  compute: (subject: Subject, context: State) => T,
-): (subject: Subject, context: State) => T {
-  let last: { subject: Subject; context: State; value: T } | undefined;
-  return (subject, context) => {
-    if (!last || last.subject !== subject || last.context !== context)
-      last = { subject, context, value: compute(subject, context) };
-    return last.value;
-  };
-}
-
-/** Computes once for each key, for as long as the caller keeps the function. */
-export function memoizeByKey<Key, T>(compute: (key: Key) => T): (key: Key) => T {
-  const known = new Map<Key, T>();
-  return (key) => {
-    const value = known.get(key) ?? compute(key);
-    known.set(key, value);
-    return value;
+    if (!entry.result) {
+      const tracked = withTrackedReads(context);
+      entry.result = { value: compute(tracked, ...keys), read: tracked.cache.read };
+    }
+    if (context.cache instanceof ReadTracker)
+      for (const resource of entry.result.read) context.cache.read.add(resource);
+    return entry.result.value;
   };
 }

@@ -1,4 +1,5 @@
-import { withRecord } from '../cache/overlay.js';
+import type { Cache } from '../cache/cache.js';
+import { Overlay } from '../cache/overlay.js';
 import type { RecordOf, Resource } from '../resources/resource.js';
 import type { Context } from './context.js';
 
@@ -9,5 +10,5 @@ export function onceStored<I extends Resource, S extends I>(
   record: RecordOf<S>,
 ): Context<I> {
   if (context.cache.get(resource, record.namespace, record.name) === record) return context;
-  return { ...context, cache: withRecord(context.cache, resource, record) };
+  return { ...context, cache: new Overlay(context.cache as Cache).put(resource, record) };
 }

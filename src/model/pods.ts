@@ -11,6 +11,11 @@ export function namespaceLabels(cache: Cache<typeof namespaces>, name: string): 
   return { ...cache.get(namespaces, '', name)?.labels, 'kubernetes.io/metadata.name': name };
 }
 
+/** Undefined where the Namespace is not known. */
+export function labelsOfNamespace(name: string, { cache }: { cache: Cache<typeof namespaces> }): Labels | undefined {
+  return cache.knows(namespaces) && cache.get(namespaces, '', name) ? namespaceLabels(cache, name) : undefined;
+}
+
 export function selectsPod({ namespace, selector }: Selecting, pod: PodRecord): boolean {
   return selector !== undefined && pod.namespace === namespace && !pod.finished && hasLabels(pod.labels, selector);
 }

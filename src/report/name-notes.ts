@@ -4,7 +4,7 @@ import { formatRef } from '../meta/object.js';
 import type { Context } from '../model/context.js';
 import { clusterCorefile } from '../model/corefile/cluster.js';
 import { routeQuery } from '../model/corefile/route.js';
-import { findResolver } from '../model/dns-service.js';
+import { findResolver } from '../model/setup/dns-service.js';
 import { hasNamespace } from '../model/resolver/cluster-zone.js';
 import { endpointsOf } from '../model/resolver/endpoints.js';
 import type { Resolution } from '../model/resolver/resolve.js';

@@ -1,7 +1,7 @@
 // `explain NAME`, for a person.
 import { formatRef } from '../meta/object.js';
 import { escapeText } from '../text/escape.js';
-import type { ExplainedStep, NameExplanation, Outcome } from './name.js';
+import type { ExplainedStep, NameExplanation, ExplainedLookup } from './name.js';
 import { publicNameLines } from './public-name.js';
 
 const MAX_RECORDS_SHOWN = 20;
@@ -38,7 +38,7 @@ function stepLines(steps: readonly ExplainedStep[]): string[] {
   });
 }
 
-function verdictLines({ resolves, answers, srv, cause, steps }: Outcome): string[] {
+function verdictLines({ resolves, answers, srv, cause, steps }: ExplainedLookup): string[] {
   if (cause) return [`It does not resolve. ${cause.message}`, `Fix: ${cause.fix}`];
   if (resolves === false) return ['It does not resolve: cluster DNS has no address for it.'];
   if (resolves === null) {

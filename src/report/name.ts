@@ -6,22 +6,20 @@ import type { Context } from '../model/context.js';
 import { explainPublicName, type PublicNameExplanation } from '../model/public-names/explain.js';
 import { publicNameInputs } from '../model/public-names/publishers.js';
 import { describeCause, type Description } from '../model/resolver/describe.js';
-import { type Cause, diagnosisInputs } from '../model/resolver/diagnose.js';
+import type { Cause } from '../model/resolver/diagnose.js';
 import type { ClientPod, ResolvConf } from '../model/resolver/kubelet.js';
-import { addressesOf, type Network, type Step } from '../model/resolver/lookup.js';
+import { addressesOf, type Step } from '../model/resolver/lookup.js';
 import { lastAlias, type Reply, type SrvRecord } from '../model/resolver/reply.js';
-import { type Resolution, resolveName } from '../model/resolver/resolve.js';
+import { type Resolution, resolve, resolveInputs } from '../model/resolver/resolve.js';
 import { dotsIn, type Libc } from '../model/resolver/search-list.js';
 import { isSrvName } from '../model/resolver/service-name.js';
 import { candidatesIn } from '../model/resolver/suggestions.js';
-import { type QueryingPod, traceQuery, trafficInputs } from '../model/traffic/query.js';
+import type { QueryingPod } from '../model/traffic/query.js';
 import { services } from '../resources/core/service.js';
 import type { Resource } from '../resources/resource.js';
 import { notesOn } from './name-notes.js';
 
-export const NAME_INPUTS: readonly Resource[] = [
-  ...new Set([...diagnosisInputs, ...trafficInputs.required, ...trafficInputs.optional, ...publicNameInputs]),
-];
+export const NAME_INPUTS: readonly Resource[] = [...new Set([...resolveInputs, ...publicNameInputs])];
 
 /** The pod that asks. */
 export interface Origin {
@@ -40,7 +38,7 @@ export interface ExplainedStep {
   readonly detail?: string;
 }
 
-export interface Outcome {
+export interface ExplainedLookup {
   /** Null where the answer lies outside the cluster. */
   readonly resolves: boolean | null;
   readonly answers: readonly string[];
@@ -50,20 +48,19 @@ export interface Outcome {
 }
 
 /** The outcome is glibc's. */
-export interface NameExplanation extends Outcome {
+export interface NameExplanation extends ExplainedLookup {
   readonly name: string;
   readonly from: ObjectRef;
   readonly dnsPolicy: string;
   readonly resolvConf: ResolvConf;
   /** Only where it ends differently. */
-  readonly musl?: Outcome;
+  readonly musl?: ExplainedLookup;
   readonly publicName?: PublicNameExplanation;
   readonly notes: readonly string[];
 }
 
 export function explainName(name: string, origin: Origin, context: Context): NameExplanation {
-  const resolveWith = (libc: Libc): Resolution =>
-    resolveName(name, origin.pod, libc, context, networkOf(origin, context));
+  const resolveWith = (libc: Libc): Resolution => resolve(origin.pod, name, libc, context);
   const resolution = resolveWith('glibc');
   if (restsOnUnreadServices(resolution, context))
     throw new Error(`can't tell whether ${name} resolves: the Services that it may name could not be read`);
@@ -91,15 +88,7 @@ function restsOnUnreadServices({ resolves, cause, lookup }: Resolution, { cache 
   return resolves === null && lookup.server === 'cluster' && dotsIn(lookup.name) <= 2 && !hasPublicSuffix(lookup.name);
 }
 
-function networkOf({ pod }: Origin, context: Context): Network {
-  return (query) => {
-    const { outcome, message, policy } = traceQuery(pod, query, context);
-    if (outcome === 'allowed' || outcome === 'unknown') return undefined;
-    return { outcome: outcome === 'dropped' ? 'timeout' : 'REFUSED', reason: message, blocked: { policy } };
-  };
-}
-
-function outcomeOf({ lookup, resolves, cause, awaitsPods }: Resolution, context: Context): Outcome {
+function outcomeOf({ lookup, resolves, cause, awaitsPods }: Resolution, context: Context): ExplainedLookup {
   const last = lookup.steps.at(-1)?.reply;
   const steps = lookup.steps.map(explainStep);
   const pending = lookup.steps.findIndex(({ reply }) => awaitsPods && isPending(reply));

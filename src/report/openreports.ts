@@ -2,8 +2,8 @@ import { resources } from '../engine/catalog.js';
 import { apiVersionOf } from '../resources/resource.js';
 import { describeSkip, formatPlace, isFailing, noticesOf, type Report } from './report.js';
 
-type Outcome = 'pass' | 'fail' | 'warn' | 'error' | 'skip';
-type Result = Readonly<Record<string, unknown>> & { readonly result: Outcome };
+type Status = 'pass' | 'fail' | 'warn' | 'error' | 'skip';
+type Result = Readonly<Record<string, unknown>> & { readonly result: Status };
 
 const SOURCE = 'dnsguard';
 

@@ -1,7 +1,7 @@
 import { isAbsolute, sep } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { formatRef, type ObjectRef } from '../meta/object.js';
-import { rules } from '../rules/index.js';
+import { documentedRules } from '../engine/catalog.js';
 import { escapeText, toJson } from '../text/escape.js';
 import { describeSkip, isFailing, noticesOf, type Place, type Report } from './report.js';
 
@@ -10,7 +10,7 @@ export function renderSarif(report: Report): string {
   const driver = {
     name: 'dnsguard',
     version: report.version,
-    rules: rules.map(({ id, docs: { summary, why, fix } }) => ({
+    rules: documentedRules.map(({ id, docs: { summary, why, fix } }) => ({
       id,
       shortDescription: messageFor(summary),
       fullDescription: messageFor(why),
@@ -19,7 +19,7 @@ export function renderSarif(report: Report): string {
   };
   const results = report.findings.map((finding) => ({
     ruleId: finding.rule,
-    ruleIndex: rules.findIndex(({ id }) => id === finding.rule),
+    ruleIndex: documentedRules.findIndex(({ id }) => id === finding.rule),
     level: isFailing(report, finding) ? 'error' : finding.action === 'audit' ? 'note' : 'warning',
     message: messageFor(finding.message),
     locations: [

@@ -52,6 +52,8 @@ interface Description<R extends ObjectRecord, I> {
   readonly provides?: Provides<NoInfer<R>>;
   /** The record in less memory, for the server's caches. Some of its fields are then getters, which a spread would lose. */
   compact?(record: R): R;
+  /** Where the API server shows the same object under another group or name. A write changes those too. */
+  aliasesOf?(record: R): readonly Selection[];
   /** Whether the cache keeps a tombstone of the record after its deletion. Say yes to few, and never to a tenant's. */
   keepsTombstone?(record: R): boolean;
 }
@@ -77,6 +79,13 @@ export interface Resource<R extends ObjectRecord = ObjectRecord, I = Indexes<R>>
   readonly limit: Limit | undefined;
   /** Throws a SchemaError. An object that is past its limit, or larger than `room`, gives a record that is `leftOut`. */
   read(object: KubeObject, room?: number): R;
+}
+
+/** A resource's objects in one namespace or, with a name, just one of them. */
+export interface Selection<S extends Resource = Resource> {
+  readonly resource: S;
+  readonly namespace: string;
+  readonly name?: string | undefined;
 }
 
 export type RecordOf<S> = S extends { read(object: KubeObject): infer R extends ObjectRecord } ? R : never;

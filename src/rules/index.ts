@@ -5,10 +5,9 @@ import { networkPolicyRules } from './network-policies/index.js';
 import { ptrRules } from './ptr/index.js';
 import { recordRules } from './records/index.js';
 import type { Rule } from './rule.js';
-import { sizeLimitOn } from './size-limit.js';
 import { workloadRules } from './workloads/index.js';
 
-const others: readonly Rule[] = [
+export const rules: readonly Rule[] = [
   ...ptrRules,
   ...networkPolicyRules,
   ...clusterDnsRules,
@@ -17,7 +16,3 @@ const others: readonly Rule[] = [
   ...recordRules,
   ...etcdRules,
 ];
-
-const read = others.flatMap(({ subjects, inputs }) => [...subjects, ...inputs.required, ...(inputs.optional ?? [])]);
-
-export const rules: readonly Rule[] = [...others, sizeLimitOn([...new Set(read)])];

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Cache } from '../cache/cache.js';
 import type { Store } from '../cache/store.js';
 import { activeRules, type Catalog } from '../engine/catalog.js';
+import { addedEntries } from '../engine/compare.js';
 import { APIReader } from '../kube/api-reader.js';
 import { type ApiClient, hasStatus } from '../kube/index.js';
 import { type InformerHooks, Informers } from '../kube/informers.js';
@@ -9,7 +10,7 @@ import { PodLookup } from '../kube/pod-lookup.js';
 import { Reservations } from '../kube/reservations/index.js';
 import { formatRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
-import { type AddressChange, newEntries } from '../model/addresses/published.js';
+import type { AddressChange } from '../model/addresses/published.js';
 import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
 import type { Metrics, PartStatus } from '../telemetry/metrics.js';
@@ -77,7 +78,7 @@ export class LiveCluster implements ClusterState {
   }
 
   lookUpPods(change: AddressChange): Promise<Cache> | undefined {
-    if (!this.#informers.isRelistingPods() || newEntries(change).length === 0) return undefined;
+    if (!this.#informers.isRelistingPods() || addedEntries(change).length === 0) return undefined;
     return this.#podLookup.cacheFor(change, this.cache());
   }
 

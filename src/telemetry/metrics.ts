@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { rules } from '../rules/index.js';
+import { documentedRules } from '../engine/catalog.js';
 
 export const WEBHOOKS = ['validate', 'mutate'] as const;
 export type Webhook = (typeof WEBHOOKS)[number];
@@ -118,14 +118,15 @@ export class Metrics {
     });
     this.#labelledGauge('rule_skipped', '1 while the rule is skipped for lack of a kind.', ['rule'], (gauge) => {
       const skipped = read().flatMap(({ skippedRules }) => skippedRules);
-      for (const { id } of rules) gauge.set({ rule: id }, Number(skipped.includes(id)));
+      for (const { id } of documentedRules) gauge.set({ rule: id }, Number(skipped.includes(id)));
     });
     this.#labelledGauge(
       'audit_findings',
       'Findings on the objects that the cluster holds now.',
       ['rule', 'severity'],
       (gauge) => {
-        for (const { id } of rules) for (const severity of ['error', 'warning']) gauge.set({ rule: id, severity }, 0);
+        for (const { id } of documentedRules)
+          for (const severity of ['error', 'warning']) gauge.set({ rule: id, severity }, 0);
         for (const { count, ...labels } of read().flatMap(({ findings }) => findings)) gauge.inc(labels, count);
       },
     );

@@ -2,30 +2,26 @@ import jsonPatch from 'fast-json-patch';
 import type { Cache } from '../cache/cache.js';
 import { withReplaced } from '../cache/overlay.js';
 import type { Catalog } from '../engine/catalog.js';
-import { isDenial } from '../engine/finding.js';
 import { mutate } from '../engine/mutate.js';
 import { changesOf, type Request } from '../engine/request.js';
-import { failsClosed, validate } from '../engine/validate.js';
+import { validate } from '../engine/validate.js';
 import { type Steps, waitFor } from '../fairness/steps.js';
 import type { AccessReviews } from '../kube/access-reviews.js';
 import type { APIReader } from '../kube/api-reader.js';
-import type { Reservations } from '../kube/reservations/index.js';
-import type { ObjectRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
-import type { AddressSource } from '../model/addresses/holders.js';
-import { type AddressChange, isAddressChange, newEntries } from '../model/addresses/published.js';
+import { type AddressChange, isAddressChange } from '../model/addresses/published.js';
 import type { Context } from '../model/context.js';
 import type { Policy } from '../policy/policy.js';
 import { ptrRules } from '../rules/ptr/index.js';
+import { type AddressGuards, admitAddresses, mustJudge } from './address-admission.js';
 import { confirm, type Judged, needsConfirming, withBenefitOfDoubt } from './confirm.js';
 import { Deadline } from './deadline.js';
-import { BEING_QUARANTINED, bug, unjudged, unread, unreadable, unreserved } from './evaluation-errors.js';
+import { bug, unjudged, unread, unreadable } from './evaluation-errors.js';
 import { Naming, reworded } from './naming.js';
 import { CLEAN, type EvaluationError, type Outcome } from './outcome.js';
-import { entriesToReserve, reserve } from './reserve.js';
 
 /** What admission knows of the cluster. A snapshot is never stale, and has nothing to read again or to race with. */
-export interface ClusterState {
+export interface ClusterState extends Pick<AddressGuards, 'reservations'> {
   /** The cache, with what is unknown in it as of now. */
   cache(): Cache;
   /** Why the address rules can't judge, or undefined while they can. */
@@ -33,7 +29,6 @@ export interface ClusterState {
   /** While the pods are being listed again, a cache with those that bear on the change read from the API server. */
   lookUpPods?(change: AddressChange): Promise<Cache> | undefined;
   readonly reader?: Pick<APIReader, 'read'>;
-  readonly reservations?: Pick<Reservations, 'check' | 'reserve'> | undefined;
 }
 
 export interface Call {
@@ -49,14 +44,13 @@ export function isClosed(namespace: string, failClosed: boolean, ownNamespace: s
   return failClosed && namespace !== 'kube-system' && namespace !== ownNamespace;
 }
 
-export interface AdmissionSetup {
+export interface AdmissionSetup extends Pick<AddressGuards, 'quarantine'> {
   readonly catalog: Catalog;
   readonly state: ClusterState;
   readonly policy: () => Policy;
   readonly ownNamespace: string | undefined;
   /** Without it, as for a snapshot, only the policy hides names. */
   readonly access?: Pick<AccessReviews, 'recall' | 'ask'>;
-  readonly quarantine?: { noteAdmitted(source: AddressSource): void; holds(object: ObjectRef): boolean } | undefined;
 }
 
 /** Wraps the pure engine in what a live cluster needs: its cache lags, its writes race, and calls to it fail. */
@@ -110,7 +104,6 @@ export class Admission {
     const cached = this.#context(naming);
     const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
     const change = changes.find(isAddressChange);
-    const mustJudge = (): boolean => closed && change !== undefined && addsAddresses(change, cached);
     const lookUp = change && state.lookUpPods?.(change);
     const cache =
       lookUp && (yield* waitFor(deadline.race(lookUp).catch((error: unknown) => void errors.push(unread(error)))));
@@ -121,41 +114,27 @@ export class Admission {
     if (reader && judged.validation.findings.some(needsConfirming))
       judged = yield* confirm(judged, judge, reader, deadline);
     const { context, validation, unconfirmed } = judged;
-    let { findings, exempted } = validation;
+    const write = change && { change, context, isClosed: closed, dryRun: call.dryRun, naming, deadline };
+    const refuses = (): boolean => write !== undefined && mustJudge(write);
+    const { exempted } = validation;
+    let { findings } = validation;
     if (naming?.hasQuestions && (yield* waitFor(naming.ask(deadline))))
       findings = reworded(findings, judge({ ...context }).validation.findings);
     if (unconfirmed) errors.push(unread(unconfirmed.error));
-    if (unconfirmed && !mustJudge()) findings = findings.map(withBenefitOfDoubt);
+    if (unconfirmed && !refuses()) findings = findings.map(withBenefitOfDoubt);
 
     // 3. Say what could not be judged. Only new addresses are refused for that.
     const skipped = validation.skipped.filter(({ reason }) => reason !== 'omitted');
     const isBlind = skipped.some(({ id }) => ptrRules.some((rule) => rule.id === id));
-    errors.push(...unjudged(skipped, isBlind ? state.staleness() : undefined, isBlind && mustJudge()));
-    for (const failure of validation.failures) errors.push(bug(failure, mustJudge()));
+    errors.push(...unjudged(skipped, isBlind ? state.staleness() : undefined, isBlind && refuses()));
+    for (const failure of validation.failures) errors.push(bug(failure, refuses()));
 
-    // 4. Reserve new names for unowned addresses, so that two namespaces can't both get one.
-    const mayReserve = reservations && change && !isBlind && !findings.some(isDenial);
-    const entries = mayReserve ? entriesToReserve(change, context) : [];
-    if (mayReserve && entries.length > 0) {
-      try {
-        const lost = yield* reserve({ change, entries, dryRun: call.dryRun, naming }, context, reservations, deadline);
-        findings = [...findings, ...lost.findings];
-        exempted = [...exempted, ...lost.exempted];
-      } catch (error) {
-        errors.push(unreserved(error, mustJudge()));
-      }
-    }
-
-    // 5. Keep a writer from outrunning the quarantine, or from racing a pod for its address.
-    if (quarantine && change && change.kind !== 'Service') {
-      if (quarantine.holds(change.record) && findings.some(({ other }) => other?.kind === 'Pod'))
-        errors.push(BEING_QUARANTINED);
-      else if (!call.dryRun && errors.length === 0 && !findings.some(isDenial) && failsClosed(change, context))
-        quarantine.noteAdmitted(change.record);
-    }
-
-    const isClean = findings.length + exempted.length + skipped.length + errors.length === 0;
-    return isClean ? CLEAN : { ...CLEAN, findings, exempted, skipped, errors };
+    // 4. Reserve new names, and tell quarantine. Where the address rules could not judge, there is nothing to reserve.
+    const guards = { quarantine, reservations: isBlind ? undefined : reservations };
+    const judgedOutcome = { ...CLEAN, findings, exempted, skipped, errors };
+    const outcome = write ? yield* admitAddresses(write, judgedOutcome, guards) : judgedOutcome;
+    const isClean = [outcome.findings, outcome.exempted, skipped, outcome.errors].every(({ length }) => length === 0);
+    return isClean ? CLEAN : outcome;
   }
 
   #context(naming?: Naming): Context {
@@ -178,9 +157,4 @@ function mutateOn(request: Request, context: Context, { mutations }: Catalog, cl
 /** The review's own check has made sure that it is a name, if the kind has one. */
 function namespaceOf({ object }: Request): string {
   return (object.metadata as { namespace?: string } | undefined)?.namespace ?? '';
-}
-
-/** Only a new address under an enforced address rule is ever refused unjudged. A finalizer can always be removed. */
-function addsAddresses(change: AddressChange, context: Context): boolean {
-  return newEntries(change).length > 0 && failsClosed(change, context);
 }

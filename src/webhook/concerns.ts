@@ -2,13 +2,12 @@
 import { type Catalog, resourcesOf } from '../engine/catalog.js';
 import { isKubernetesController } from '../engine/request.js';
 import type { Flow } from '../fairness/fair-queue.js';
-import { holdsClusterDns } from '../model/dns-service.js';
+import { holdsClusterDns } from '../model/setup/dns-service.js';
 import { findExemption, namespaceFor } from '../policy/exemptions.js';
 import { isEnforcing, modeOf, rulesetFor } from '../policy/modes.js';
 import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
 import type { Rule } from '../rules/rule.js';
-import { SIZE_LIMIT } from '../rules/size-limit.js';
 import type { Webhook } from '../telemetry/metrics.js';
 import { apiVersionIn, type Head, userIn } from './review.js';
 
@@ -29,7 +28,8 @@ export function concerns(catalog: Catalog, webhook: Webhook, head: Head, policy:
   return resourcesIn(head, policy).some((resource) =>
     webhook === 'mutate'
       ? catalog.mutations.some(({ subjects }) => subjects.includes(resource))
-      : catalog.rulesOn(resource).some((rule) => judges(rule, resource, head, policy)),
+      : (catalog.limited.has(resource) && head.operation !== 'DELETE') ||
+        catalog.rulesOn(resource).some((rule) => judges(rule, resource, head, policy)),
   );
 }
 
@@ -37,7 +37,6 @@ export function concerns(catalog: Catalog, webhook: Webhook, head: Head, policy:
 export function enforces(catalog: Catalog, head: Head, policy: Policy): boolean {
   const namespace = namespaceIn(head);
   const canDeny = (rule: Rule, resource: Resource): boolean =>
-    rule.id !== SIZE_LIMIT &&
     judges(rule, resource, head, policy) &&
     isEnforcing(modeOf(policy, rule.id, namespace)) &&
     Math.max(rule.ruleset, resource.ruleset) <= rulesetFor(policy, rule, namespace) &&

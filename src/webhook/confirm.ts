@@ -1,10 +1,11 @@
 import type { Cache } from '../cache/cache.js';
-import { type Selection, withReplaced } from '../cache/overlay.js';
+import { withReplaced } from '../cache/overlay.js';
 import { type Finding, isDenial } from '../engine/finding.js';
 import type { Validation } from '../engine/validate.js';
 import { type Steps, waitFor } from '../fairness/steps.js';
 import { type APIReader, distinct } from '../kube/api-reader.js';
 import type { Context } from '../model/context.js';
+import type { Selection } from '../resources/resource.js';
 import type { Deadline } from './deadline.js';
 
 /** A verdict, and the state that it was reached on. */

@@ -25,8 +25,8 @@ export interface EvaluationError {
 }
 
 /** All that came of one review. */
-export interface Outcome {
-  readonly findings: readonly Pick<Finding, 'rule' | 'action' | 'message' | 'other'>[];
+export interface Outcome<F = Pick<Finding, 'rule' | 'action' | 'message' | 'other'>> {
+  readonly findings: readonly F[];
   readonly exempted: readonly { readonly rule: string; readonly reason: string }[];
   /** The rules that an input which is forbidden or stale kept from judging. */
   readonly skipped: readonly Skipped[];

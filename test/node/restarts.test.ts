@@ -39,7 +39,7 @@ async function verifyCertificate(pod, ca) {
 
 // A rollout has three replicas at once, which the guest can carry only if they watch few kinds. The address rules
 // stay on, and theirs are the writes that fail closed.
-const others = rules.filter((rule) => !ptrRules.includes(rule) && rule.id !== 'size-limit');
+const others = rules.filter((rule) => !ptrRules.includes(rule));
 const policy = { rules: Object.fromEntries(others.map(({ id }) => [id, 'off'])) };
 
 beforeAll(() => installDnsguard({ values: { replicas: 2, policy } }));

@@ -38,7 +38,9 @@ export function world(objects = caseCluster(), policyFile = {}) {
   const cache = new Store();
   const context = { cache, policy: buildPolicy(policyFile), now: NOW };
   const stored = new Map();
-  const keyOf = ({ kind, metadata }) => `${kind}/${metadata.namespace ?? ''}/${metadata.name}`;
+  let created = 0;
+  const keyOf = ({ apiVersion, kind, metadata }) =>
+    `${apiVersion.split('/')[0]}/${kind}/${metadata.namespace ?? ''}/${metadata.name}`;
   const sound = (result) => {
     if (result.failures.length > 0) throw result.failures[0].error;
     return result;
@@ -59,12 +61,19 @@ export function world(objects = caseCluster(), policyFile = {}) {
   const self = {
     cache,
     context,
-    /** Stores objects unjudged, each one second younger than the last. */
+    objects: () => [...stored.values()],
+    storedAs: (object) => stored.get(keyOf(object)),
+    /** A new object is one second younger than the last. */
+    stamped(object) {
+      const creationTimestamp =
+        self.storedAs(object)?.metadata.creationTimestamp ?? new Date(NOW + created * 1000).toISOString();
+      return { ...object, metadata: { creationTimestamp, ...object.metadata } };
+    },
+    /** Stores objects unjudged. */
     put(...added) {
       for (const object of added) {
-        const creationTimestamp =
-          stored.get(keyOf(object))?.metadata.creationTimestamp ?? new Date(NOW + stored.size * 1000).toISOString();
-        const stamped = { ...object, metadata: { creationTimestamp, ...object.metadata } };
+        const stamped = self.stamped(object);
+        created += Number(!self.storedAs(object));
         stored.set(keyOf(object), stamped);
         for (const resource of resourcesOf(stamped, context.policy)) {
           // As the server keeps it, so that every test of a rule also shows that it can read that form.
@@ -90,12 +99,14 @@ export function world(objects = caseCluster(), policyFile = {}) {
     },
     delete(object, username = 'user') {
       const findings = judge({ ...requestFor(object, username), operation: 'DELETE', oldObject: undefined });
-      if (verdictOf(findings) !== 'deny') {
-        stored.delete(keyOf(object));
-        for (const resource of resourcesOf(object, context.policy))
-          cache.remove(resource, object.metadata.namespace ?? '', object.metadata.name);
-      }
+      if (verdictOf(findings) !== 'deny') self.remove(object);
       return findings;
+    },
+    /** Deletes an object unjudged. */
+    remove(object) {
+      stored.delete(keyOf(object));
+      for (const resource of resourcesOf(object, context.policy))
+        cache.remove(resource, object.metadata.namespace ?? '', object.metadata.name);
     },
     /** `answers` maps public names to the addresses that they resolve to. */
     audit: (answers?) => sound(audit({ ...context, answers: answers && new Map(Object.entries(answers)) })).findings,

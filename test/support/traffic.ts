@@ -1,6 +1,6 @@
 // Builders for each kind of network policy, and a way to ask the model about any one connection.
 import { parse } from 'yaml';
-import { addressNumbers, familyOf } from '../../src/model/traffic/endpoint.js';
+import { addressNumbers, familyOf } from '../../src/model/traffic/peer.js';
 import { Network } from '../../src/model/traffic/network.js';
 import { world } from './engine.js';
 

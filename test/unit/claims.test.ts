@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { changesOf, CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
-import { contestableEntries } from '../../src/model/addresses/verdicts.js';
+import { entriesToReserve } from '../../src/webhook/address-admission.js';
 import { buildPolicy } from '../../src/policy/policy.js';
 import { pods } from '../../src/resources/core/pod.js';
 import { caseCluster, outcomes, world } from '../support/engine.js';
@@ -182,7 +182,7 @@ describe('writers', () => {
 
 test('only new, ready names for unowned addresses need a reservation', () => {
   const contestable = (object, oldObject) =>
-    contestableEntries(changesOf({ operation: 'UPDATE', object, oldObject }, buildPolicy())[0], cluster().context).map(
+    entriesToReserve(changesOf({ operation: 'UPDATE', object, oldObject }, buildPolicy())[0], cluster().context).map(
       ({ address }) => address,
     );
   const needed = ['203.0.113.4', '192.168.10.2', '198.51.100.5', '203.0.113.1'];

@@ -136,7 +136,7 @@ describe('ratcheting', () => {
       [{ key: 'other', severity: 'warning', other: { kind: 'Service', namespace: 'shop', name: 'x' } }],
       'deny',
     ],
-    ['what had no effect before', [{ latent: true }], [{}], 'deny'],
+    ['what had no effect before', [{ severity: 'latent' }], [{}], 'deny'],
   ])('%s', (_, before, after, action) => {
     expect(
       actionOf(judge(byLabel, { policy: { mode: 'strict' }, object: having(after), oldObject: having(before) })),

@@ -19,7 +19,7 @@ interface Subset {
   readonly notReadyAddresses?: readonly Address[];
 }
 
-interface Endpoint {
+interface SliceEndpoint {
   readonly addresses?: readonly string[];
   readonly hostname?: string;
   readonly conditions?: { readonly ready?: boolean };
@@ -39,7 +39,7 @@ type IsBad = (address: string, hostname: string) => boolean;
 export function withdraw(kind: 'Endpoints' | 'EndpointSlice', object: KubeObject, isBad: IsBad): Replacement[] {
   return kind === 'Endpoints'
     ? fromSubsets((object.subsets ?? []) as Subset[], isBad)
-    : fromEndpoints((object.endpoints ?? []) as Endpoint[], isBad);
+    : fromEndpoints((object.endpoints ?? []) as SliceEndpoint[], isBad);
 }
 
 /**
@@ -88,12 +88,12 @@ function fromSubsets(old: readonly Subset[], isBad: IsBad): Replacement[] {
   }));
 }
 
-function fromEndpoints(old: readonly Endpoint[], isBad: IsBad): Replacement[] {
-  const readyIn = ({ addresses = [], hostname = '', conditions }: Endpoint): Address[] =>
+function fromEndpoints(old: readonly SliceEndpoint[], isBad: IsBad): Replacement[] {
+  const readyIn = ({ addresses = [], hostname = '', conditions }: SliceEndpoint): Address[] =>
     conditions?.ready === false ? [] : addresses.map((ip) => ({ ip, hostname }));
   const next = nextOf(old.flatMap(readyIn), isBad);
   if (!next) return [];
-  const split: Endpoint[] = [];
+  const split: SliceEndpoint[] = [];
   const kept = old.map((endpoint) => {
     const withdrawn = readyIn(endpoint).flatMap((entry) => (next.goes(entry) ? entry.ip : []));
     if (withdrawn.length === 0) return endpoint;

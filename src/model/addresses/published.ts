@@ -37,21 +37,6 @@ export function identityOf(entry: EndpointAddress, source: AddressSource): { key
   return { key: `${address} ${hostname} ${under}`, degree: Number(at.canonical) };
 }
 
-/** The ready entries that the replaced object did not publish. A write to a Service can't change its status. */
-export function newEntries({ record, previous }: AddressChange): EndpointAddress[] {
-  const ready = record.addresses.filter(({ at }) => at.ready && at.list !== 'loadBalancer');
-  if (!previous || ready.length === 0) return ready;
-  const degrees = new Map<string, number>();
-  for (const entry of previous.addresses) {
-    const { key, degree } = identityOf(entry, previous);
-    if (entry.at.ready) degrees.set(key, Math.max(degree, degrees.get(key) ?? 0));
-  }
-  return ready.filter((entry) => {
-    const { key, degree } = identityOf(entry, record);
-    return degree > (degrees.get(key) ?? -1);
-  });
-}
-
 /** The ready entries of stored Endpoints that are mirrored into slices for as long as this Service has no selector. */
 export function mirroredFor(service: ServiceRecord, cache: Cache<typeof endpoints>): Listed[] {
   const source =

@@ -1,7 +1,7 @@
 // What the DNS container's command line says about its Corefile.
 import { posix } from 'node:path';
 import type { DnsContainer } from '../../resources/dns-workload.js';
-import { isNodeCache } from './image.js';
+import { isNodeCacheImage } from './image.js';
 
 /** The value of a flag of Go's: `-name value` or `-name=value`, with one dash or two. */
 export function flagOf({ args }: DnsContainer, name: string): string | undefined {
@@ -13,7 +13,7 @@ export function flagOf({ args }: DnsContainer, name: string): string | undefined
 
 /** Where it may read its Corefile from, the likeliest first. The node-local cache makes its own from a template. */
 export function corefilePaths(container: DnsContainer): string[] {
-  const template = isNodeCache(container.image)
+  const template = isNodeCacheImage(container.image)
     ? [flagOf(container, 'basecorefile') ?? '/etc/coredns/Corefile.base']
     : [];
   return [...template, flagOf(container, 'conf') ?? 'Corefile'].map((path) =>

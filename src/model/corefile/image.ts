@@ -32,12 +32,12 @@ export function buildOf(image: string): Build {
   const repository = colon < 0 ? name : name.slice(0, colon);
   const [, numbers = '', suffix = ''] = /^(v?1\.\d+\.\d+)(.*)$/.exec(name.slice(repository.length + 1)) ?? [];
   // The node-local cache has release numbers of its own.
-  const tag = isNodeCache(image) ? undefined : parseVersion(numbers);
+  const tag = isNodeCacheImage(image) ? undefined : parseVersion(numbers);
   const isStock = STOCK_REPOSITORY.test(repository) && STOCK_SUFFIX.test(suffix);
   const isRelease = tag !== undefined && repository.endsWith('coredns') && STOCK_SUFFIX.test(suffix);
   return { isStock, version: isStock ? tag : undefined, tag, isRelease };
 }
 
-export function isNodeCache(image: string): boolean {
+export function isNodeCacheImage(image: string): boolean {
   return image.includes('node-cache');
 }

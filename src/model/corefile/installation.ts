@@ -6,11 +6,12 @@ import { pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord, type Mount } from '../../resources/dns-workload.js';
 import type { Context } from '../context.js';
-import { DNS_PORT, dnsWorkloads, findResolver, selectsWorkload } from '../dns-service.js';
+import { DNS_PORT, dnsWorkloads, findResolver, selectsWorkload } from '../setup/dns-service.js';
+import { memoize } from '../memoize.js';
 import { podsOf, targetPortOn } from '../pods.js';
 import { corefilePaths, defaultPortOf } from './arguments.js';
-import { type Build, buildOf, isNodeCache } from './image.js';
-import { fillPlaceholders, hasPlaceholders } from './node-cache.js';
+import { type Build, buildOf } from './image.js';
+import { fillPlaceholders, isNodeCache, isNodeCacheCorefile } from '../setup/node-cache.js';
 import { type ConfigMapLookup, Volumes } from './volumes.js';
 
 /** A rule can do without any of these. */
@@ -40,7 +41,7 @@ export interface Installation {
 const USUAL_PATH = '/etc/coredns/Corefile';
 const CUSTOM = 'coredns-custom';
 
-export function installations(context: CorefileContext): Installation[] {
+export const installations = memoize((context: CorefileContext): readonly Installation[] => {
   const running = dnsWorkloads(context).flatMap((workload) => ofWorkload(workload, context) ?? []);
   const hasClusterDns = running.some(({ role }) => role === 'cluster');
   const all = [...running];
@@ -55,7 +56,7 @@ export function installations(context: CorefileContext): Installation[] {
       all.push(found.role === 'cluster' && hasClusterDns ? { ...found, role: 'other', isAssumed: true } : found);
   }
   return all;
-}
+});
 
 export function configMapsIn(namespace: string, { cache, policy }: Context<typeof dnsConfigMaps>): ConfigMapLookup {
   return (name) => {
@@ -76,7 +77,7 @@ function ofWorkload(workload: DnsWorkloadRecord, context: CorefileContext): Inst
 
   const { configMap } = origin;
   const common = { configMap, path, workload, volumes, defaultPort: defaultPortOf(container), isAssumed: false };
-  if (isNodeCache(container.image) || isCache(configMap, text))
+  if (isNodeCache(workload) || isNodeCacheCorefile(configMap, text))
     return asCache({ ...common, text, build: fromImage }, context);
   const service = findResolver(context);
   if (service && !selectsWorkload(service, workload))
@@ -108,7 +109,7 @@ function withoutWorkload(configMap: DnsConfigMapRecord, context: CorefileContext
   const spec = { mounts, env: new Map<string, string>(), hasEnvFrom: true, workingDir: '/' };
   const volumes = new Volumes(spec, configMapsIn(configMap.namespace, context), false);
   const common = { configMap, path: USUAL_PATH, text, workload: undefined, volumes, isAssumed: own === undefined };
-  if (isCache(configMap, text)) {
+  if (isNodeCacheCorefile(configMap, text)) {
     const build = { isStock: false, version: undefined, tag: undefined, isRelease: false };
     return asCache({ ...common, build, defaultPort: DNS_PORT }, context);
   }
@@ -126,12 +127,8 @@ function withoutWorkload(configMap: DnsConfigMapRecord, context: CorefileContext
   };
 }
 
-function isCache({ name }: DnsConfigMapRecord, text: string): boolean {
-  return /node-?local/.test(name) || hasPlaceholders(text) || /^[ \t]*bind[ \t]+169\.254\./m.test(text);
-}
-
 function asCache(found: Omit<Installation, 'role' | 'service' | 'port'>, { policy }: CorefileContext): Installation {
-  const text = fillPlaceholders(found.text, policy.clusterDomain, policy.dnsService.nodeLocalIPs[0]);
+  const text = fillPlaceholders(found.text, policy);
   return { ...found, text, role: 'cache', service: undefined, port: DNS_PORT };
 }
 

@@ -1,7 +1,7 @@
 // Whether an installation's CoreDNS would start, and whether a change to its workload could make it.
 import { posix } from 'node:path';
 import type { Policy } from '../../policy/policy.js';
-import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
+import { memoizeOn } from '../memoize.js';
 import type { Container } from './container.js';
 import { CorefileError, LimitError } from './diagnostic.js';
 import type { CorefileContext, Installation } from './installation.js';
@@ -29,22 +29,20 @@ interface Remembered {
   readonly start: Start;
 }
 
-// Several rules ask about one write, and `explain` asks for every name. The answers are kept with the cache, so that
-// those for a review go when it does: in a WeakMap, they would stay until V8's next full collection.
-const byConfigMap = (): Map<string, Remembered[]> => new Map();
+/** Each workload's review asks what cluster DNS runs, so the last few readings are kept with the ConfigMap. */
+const rememberedFor = memoizeOn((): Remembered[] => []);
 const MOST_REMEMBERED = 4;
 
-export function startOf(installation: Installation, { cache, policy }: CorefileContext): Start {
+export function startOf(installation: Installation, { policy }: CorefileContext): Start {
   const { configMap, workload, volumes, defaultPort, role } = installation;
-  const inputs = [configMap, policy, workload, defaultPort, role, volumes.unknownMounts, ...volumes.configMaps];
-  const remembered = cache.derive(dnsConfigMaps, byConfigMap, configMap.namespace);
-  const known = remembered.get(configMap.name) ?? [];
+  const inputs = [policy, workload, defaultPort, role, volumes.unknownMounts, ...volumes.configMaps];
+  const known = rememberedFor(configMap);
   const found = known.find(
     (other) => other.inputs.length === inputs.length && other.inputs.every((one, i) => one === inputs[i]),
   );
   if (found) return found.start;
   const start = withinLimits(() => tryStarting(installation, policy));
-  remembered.set(configMap.name, [{ inputs, start }, ...known].slice(0, MOST_REMEMBERED));
+  if (known.unshift({ inputs, start }) > MOST_REMEMBERED) known.pop();
   return start;
 }
 

@@ -5,7 +5,8 @@ import { type LabelSelector, selects } from '../../meta/selectors.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { type GatewayRecord, gateways, type Listener } from '../../resources/gateway/gateway.js';
 import { listenerKey, type Parent, type RouteRecord, routes } from '../../resources/gateway/routes.js';
-import { memoize, memoizeByKey } from '../memoize.js';
+import { memoize } from '../memoize.js';
+import { namespaceLabels } from '../pods.js';
 import { oldestWith, type PublicNameContext } from './publishers.js';
 
 export interface Attachment {
@@ -31,28 +32,30 @@ export const attachmentsOf = memoize((context: PublicNameContext, route: RouteRe
 
 /** The route's attachments for one name, each with the first listener that takes it. It spares work on all the others. */
 export function* attachmentsFor(route: RouteRecord, name: string, context: PublicNameContext): Generator<Attachment> {
-  const onGateway = listenersCovering(context, name);
   for (const parent of route.parents.values()) {
     const gateway = gatewayOf(parent, context);
-    const listener = gateway && onGateway(gateway).find((one) => takes(one, route, parent, context));
+    const listener =
+      gateway && listenersCovering(context, name, gateway).find((one) => takes(one, route, parent, context));
     if (listener || !gateway) yield { route, parent, gateway, listeners: listener ? [listener] : UNKNOWN_LISTENERS };
   }
 }
 
-const listenersCovering = memoize((_: PublicNameContext, name: string) =>
-  memoizeByKey(({ listeners }: GatewayRecord) => listeners.filter(({ hostname }) => covers(hostname, name))),
+const listenersCovering = memoize((_: PublicNameContext, name: string, { listeners }: GatewayRecord) =>
+  listeners.filter(({ hostname }) => covers(hostname, name)),
 );
 
 /** Those of an attachment's listeners that take another route too. */
-export function sharedListeners(
-  { parent: { key }, gateway, listeners }: Attachment,
-  other: RouteRecord,
-  context: PublicNameContext,
-): readonly Listener[] {
-  const parent = other.parents.get(key);
-  if (!parent) return [];
-  return gateway ? listeners.filter((listener) => takes(listener, other, parent, context)) : listeners;
-}
+export const sharedListeners = memoize(
+  (
+    context: PublicNameContext,
+    { parent: { key }, gateway, listeners }: Attachment,
+    other: RouteRecord,
+  ): readonly Listener[] => {
+    const parent = other.parents.get(key);
+    if (!parent) return [];
+    return gateway ? listeners.filter((listener) => takes(listener, other, parent, context)) : listeners;
+  },
+);
 
 function gatewayOf({ kind, namespace, name }: Parent, { cache }: PublicNameContext): GatewayRecord | undefined {
   return kind === 'Gateway' ? cache.get(gateways, namespace, name) : undefined;
@@ -98,14 +101,11 @@ function takes(listener: Listener, route: RouteRecord, parent: Parent, context: 
 function allowsNamespace(listener: Listener, name: string, parent: Parent, context: PublicNameContext): boolean {
   const { from, selector } = listener;
   if (from !== 'Selector') return from === 'All' || (from === 'Same' && name === parent.namespace);
-  return selector !== undefined && isSelectedBy(context, name)(selector);
+  return selector !== undefined && isSelectedBy(context, name, selector);
 }
 
 /** Each of a namespace's routes asks the same question, once for each of its names. */
-const isSelectedBy = memoize(({ cache }: PublicNameContext, name: string): ((selector: LabelSelector) => boolean) => {
-  const namespace = cache.get(namespaces, '', name);
+const isSelectedBy = memoize(({ cache }: PublicNameContext, name: string, selector: LabelSelector): boolean =>
   // Labels that can't be read may match.
-  if (!namespace) return () => true;
-  const labels = { ...namespace.labels, 'kubernetes.io/metadata.name': name };
-  return memoizeByKey((selector: LabelSelector) => selects(selector, labels));
-});
+  cache.get(namespaces, '', name) ? selects(selector, namespaceLabels(cache, name)) : true,
+);

@@ -11,7 +11,6 @@ import {
 } from '../../resources/gateway/routes.js';
 import { pathKey, type ServedPath } from '../../resources/http-paths.js';
 import type { Controller, Frontend, Publisher } from '../../resources/public-names.js';
-import { memoizeByKey } from '../memoize.js';
 import { type Attachment, attachmentsOf, hostnameOn, sharedListeners } from './attachments.js';
 import { oldestWith, type Provider, type PublicNameContext, resourceOf } from './publishers.js';
 
@@ -79,12 +78,11 @@ function sharedByRoute(attachment: Attachment, rivals: Rivals, context: PublicNa
   const { route, parent, listeners } = attachment;
   if (listeners.length === 0) return [];
   const resources = route.kind === 'TLSRoute' ? [tlsRoutes] : [httpRoutes, grpcRoutes];
-  const sharedWith = memoizeByKey((other: RouteRecord) => sharedListeners(attachment, other, context));
   const sharedBy = (host: string, hostname: string, path: ServedPath): SharedPath | undefined => {
     const key = routePathKey(parent, host, path);
     for (const resource of resources) {
       for (const other of serving(resource, key, rivals, context).filter(isRoute)) {
-        const shared = sharedWith(other);
+        const shared = sharedListeners(context, attachment, other);
         const name = hostnameOn(
           host === hostname ? shared : shared.filter((one) => one.hostname === hostname),
           hostname,

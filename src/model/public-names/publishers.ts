@@ -7,6 +7,7 @@ import { type Providers, providersOf } from '../../resources/providers.js';
 import type { PublicNameProvider, Publisher } from '../../resources/public-names.js';
 import { type IndexOf, type RecordOf, sumOf } from '../../resources/resource.js';
 import type { Context } from '../context.js';
+import { memoizeOn } from '../memoize.js';
 
 export type Provider = Providers['publicNames'];
 
@@ -61,13 +62,11 @@ type MentionIndex = ReadonlyMap<string, readonly Mention[]>;
 
 /** An object may have thousands of names, and each is looked up in it. Its index then lasts as long as its record. */
 function indexed(build: (publisher: Publisher) => MentionIndex): (publisher: Publisher) => MentionIndex {
-  const kept = new WeakMap<Publisher, MentionIndex>();
+  const kept = memoizeOn(build);
   return (publisher) => {
-    const known = kept.get(publisher);
-    if (known) return known;
-    const index = build(publisher);
-    if (sumOf(publisher.recordSets, ({ names }) => 1 + names.length) > FEW_NAMES) kept.set(publisher, index);
-    return index;
+    const { recordSets } = publisher;
+    const hasMany = recordSets.length > FEW_NAMES || sumOf(recordSets, ({ names }) => 1 + names.length) > FEW_NAMES;
+    return (hasMany ? kept : build)(publisher);
   };
 }
 

@@ -8,11 +8,12 @@ import { type Handler, type Route, routeQuery } from '../corefile/route.js';
 import { NEWEST, type Version } from '../corefile/version.js';
 import { displayName, ROOT } from '../corefile/zones.js';
 import { memoize } from '../memoize.js';
+import { setupInputs } from '../setup/setup.js';
 import { lookUpInZone, type Zone, zoneInputs } from './cluster-zone.js';
-import { absenceOf, type Outcome, type Redirect, type Reply } from './reply.js';
+import { absenceOf, type Response, type Redirect, type Reply } from './reply.js';
 import { isSrvName } from './service-name.js';
 
-export const resolverInputs = [...zoneInputs, ...COREFILE_INPUTS] as const;
+export const resolverInputs = [...zoneInputs, ...COREFILE_INPUTS, ...setupInputs] as const;
 export type ResolverContext = Context<(typeof resolverInputs)[number]>;
 
 /** CoreDNS follows no more CNAMEs than this. */
@@ -59,7 +60,7 @@ function isWithin(name: string, { origin }: Zone): boolean {
   return name === origin || name.endsWith(`.${origin}`);
 }
 
-function forwarded(to: string, isStubDomain: boolean): Outcome {
+function forwarded(to: string, isStubDomain: boolean): Response {
   return { outcome: 'forwarded', to, isStubDomain };
 }
 
@@ -140,7 +141,7 @@ function fromHandler(handler: Handler, question: Question, context: ResolverCont
   }
 }
 
-function fromTemplate({ rcode, answers }: Extract<Handler, { kind: 'template' }>, at: string): Outcome {
+function fromTemplate({ rcode, answers }: Extract<Handler, { kind: 'template' }>, at: string): Response {
   const source = `the template plugin on ${at}`;
   if (rcode === 'NXDOMAIN' || rcode === 'REFUSED' || rcode === 'SERVFAIL')
     return { outcome: rcode, reason: `The answer comes from ${source}.` };

@@ -5,10 +5,11 @@ import { namespaces } from '../../resources/core/namespace.js';
 import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { NamedPort } from '../../resources/pod-template.js';
+import { podsAt } from '../addresses/holders.js';
 import type { Context } from '../context.js';
 import type { Kubernetes } from '../corefile/plugins/kubernetes.js';
 import { isBefore, type Version } from '../corefile/version.js';
-import { type Endpoint, endpointInputs, endpointsByLabel, endpointsOf } from './endpoints.js';
+import { type ServiceEndpoint, endpointInputs, endpointsByLabel, endpointsOf } from './endpoints.js';
 import type { Absence, Answer, NoAnswer } from './reply.js';
 import { formatServiceName, parseServiceName, type ServiceName } from './service-name.js';
 
@@ -68,12 +69,8 @@ function podRecord({ service: label, namespace }: ServiceName, zone: Zone, conte
   if (address === undefined || !hasNamespace(namespace, context)) return { outcome: 'NXDOMAIN' };
   if (zone.pods === 'insecure') return { outcome: 'answer', addresses: [address], source: 'the name itself' };
   // CoreDNS knows only a dual-stack pod's first address.
-  const source = podsAt(address, context).find((pod) => pod.namespace === namespace && pod.podIP === address);
+  const source = podsAt(address, context.cache).find((pod) => pod.namespace === namespace && pod.podIP === address);
   return source ? { outcome: 'answer', addresses: [address], source } : { outcome: 'NXDOMAIN' };
-}
-
-function podsAt(address: string, { cache }: ZoneContext): PodRecord[] {
-  return [...cache.byIndex(pods, 'address', address), ...cache.byIndex(pods, 'hostAddress', address)];
 }
 
 function serviceRecords(parts: ServiceName, zone: Zone, context: ZoneContext): Answer | NoAnswer | Cname {
@@ -110,12 +107,12 @@ export function aliasAnswersBelow(labels: number, version: Version): boolean {
   return labels <= 2 && isBefore(version, labels === 1 ? '1.10.1' : '1.11.0');
 }
 
-function answerWith(found: readonly Endpoint[], source: ServiceRecord): Answer {
+function answerWith(found: readonly ServiceEndpoint[], source: ServiceRecord): Answer {
   return { outcome: 'answer', addresses: [...new Set(found.map(({ address }) => address))], source };
 }
 
-function labelOf({ address, hostname }: Endpoint, zone: Zone, context: ZoneContext): string {
-  const podName = zone.endpointPodNames && hostname === undefined ? podsAt(address, context)[0]?.name : undefined;
+function labelOf({ address, hostname }: ServiceEndpoint, zone: Zone, context: ZoneContext): string {
+  const podName = zone.endpointPodNames && hostname === undefined ? podsAt(address, context.cache)[0]?.name : undefined;
   return endpointLabel(address, hostname ?? podName);
 }
 

@@ -5,9 +5,8 @@ import type { ObjectRef } from '../../meta/object.js';
 import { nodes } from '../../resources/core/node.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
-import { workloads } from '../../resources/workloads.js';
 import type { Context } from '../context.js';
-import { resolverAddresses } from '../dns-service.js';
+import { resolverAddresses } from '../setup/dns-service.js';
 import { askClusterDns, resolverInputs } from './cluster-dns.js';
 import { isAnswered, type Lookup } from './lookup.js';
 import { exists, type Meaning, meaningOf } from './meaning.js';
@@ -15,7 +14,7 @@ import { type MemberCause, statefulSetOf, whyNoMember } from './members.js';
 import { type Absence, absenceOf, lastAlias, type Reply } from './reply.js';
 import { formatServiceName } from './service-name.js';
 
-export const diagnosisInputs = [...resolverInputs, nodes, ...workloads] as const;
+export const diagnosisInputs = [...new Set([...resolverInputs, nodes])] as const;
 export type DiagnosisContext = Context<(typeof diagnosisInputs)[number]>;
 
 export type Cause =

@@ -15,7 +15,7 @@ import { podsOf, targetPortOn } from '../pods.js';
 export const endpointInputs = [pods, endpoints, endpointSlices] as const;
 type Inputs = (typeof endpointInputs)[number];
 
-export interface Endpoint {
+export interface ServiceEndpoint {
   readonly address: string;
   readonly hostname: string | undefined;
   readonly ready: boolean;
@@ -23,7 +23,7 @@ export interface Endpoint {
 }
 
 /** Files may lack the slices that controllers would make, so those are derived. A cluster's slices are the truth. */
-export const endpointsOf = memoize(({ cache }: Context<Inputs>, service: ServiceRecord): Endpoint[] => {
+export const endpointsOf = memoize(({ cache }: Context<Inputs>, service: ServiceRecord): ServiceEndpoint[] => {
   const { namespace, name } = service;
   const slices = cache.byIndex(endpointSlices, 'service', `${namespace}/${name}`);
   const listed = slices.flatMap(({ addresses, ports }) => addresses.map((entry) => ofEntry(entry, ports)));
@@ -41,11 +41,11 @@ export const endpointsByLabel = memoize((context: Context<Inputs>, service: Serv
   groupBy(endpointsOf(context, service), ({ address, hostname }) => endpointLabel(address, hostname)),
 );
 
-function ofEntry({ address, hostname, at }: EndpointAddress, ports: readonly NamedPort[]): Endpoint {
+function ofEntry({ address, hostname, at }: EndpointAddress, ports: readonly NamedPort[]): ServiceEndpoint {
   return { address, hostname, ready: at.ready, ports };
 }
 
-function ofPod(pod: PodRecord, service: ServiceRecord): Endpoint[] {
+function ofPod(pod: PodRecord, service: ServiceRecord): ServiceEndpoint[] {
   const hostname = pod.subdomain === service.name ? pod.hostname : undefined;
   const ready = service.publishesNotReady || (pod.ready && !pod.deleting);
   const ports = portsOn(pod, service);

@@ -3,7 +3,9 @@ import { canonicalName } from '../../dns/names.js';
 import type { services } from '../../resources/core/service.js';
 import type { HostsEntry } from '../../resources/pod-dns.js';
 import type { Context } from '../context.js';
-import { resolverAddresses } from '../dns-service.js';
+import { resolverAddresses } from '../setup/dns-service.js';
+import { USUAL_CACHE_ADDRESSES } from '../setup/node-cache.js';
+import { setupOf } from '../setup/setup.js';
 import { askClusterDns, type ResolverContext } from './cluster-dns.js';
 import { type ClientPod, etcHostsOf, type KubeletConfig, type PodResolvConf, resolvConfOf } from './kubelet.js';
 import { lastAlias, type Reply } from './reply.js';
@@ -27,13 +29,11 @@ export interface Lookup {
 }
 
 /** What happens to a query on its way to cluster DNS. Undefined if it arrives. */
-export type Network = (query: string) => Reply | undefined;
+type Network = (query: string) => Reply | undefined;
 
 // No object tells the Node's resolv.conf, and files may not tell cluster DNS's address.
 export const NODE_NAMESERVERS = "(the Node's)";
 const CLUSTER_NAMESERVER = '(cluster DNS)';
-/** NodeLocal DNSCache, in its manifest and in Kubespray. */
-const NODE_LOCAL_CACHES = ['169.254.20.10', '169.254.25.10'];
 
 export function kubeletConfig(context: Context<typeof services>): KubeletConfig {
   return {
@@ -65,7 +65,8 @@ function asReadBy(libc: Libc, reply: Reply): Reply {
 
 function serverOf({ base, nameservers: [first = ''] }: PodResolvConf, context: ResolverContext): Lookup['server'] {
   if (base !== 'none') return base;
-  return [...resolverAddresses(context), ...NODE_LOCAL_CACHES].includes(first) ? 'cluster' : 'other';
+  const { serviceAddresses, nodeLocalAddresses } = setupOf(context);
+  return [...serviceAddresses, ...nodeLocalAddresses, ...USUAL_CACHE_ADDRESSES].includes(first) ? 'cluster' : 'other';
 }
 
 /** A query that leaves the cluster is taken to find nothing, so that the steps after it are shown too. */

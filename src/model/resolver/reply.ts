@@ -64,8 +64,8 @@ export interface Unknown {
   readonly reason: string;
 }
 
-export type Outcome = Answer | NoAnswer | Forwarded | Unknown;
-export type Reply = Outcome & { readonly redirects?: readonly Redirect[] };
+export type Response = Answer | NoAnswer | Forwarded | Unknown;
+export type Reply = Response & { readonly redirects?: readonly Redirect[] };
 
 /** The last ExternalName Service that the query passed through. */
 export function lastAlias({ redirects }: Reply): ServiceRecord | undefined {

@@ -1,10 +1,13 @@
-// What a name comes to from one pod, as things stand: the look-up, its verdict and the cause of a failure.
+// What a name comes to from one pod: resolv.conf, the search list, network policies, the Corefile and the records.
 import { pods } from '../../resources/core/pod.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import type { Context } from '../context.js';
+import { trafficInputs } from '../traffic/inputs.js';
+import { type QueryingPod, traceQuery } from '../traffic/query.js';
 import { selectsTemplate, workloadsIn } from '../workloads.js';
-import { type Cause, diagnose, type DiagnosisContext } from './diagnose.js';
+import { type Cause, diagnose, type DiagnosisContext, diagnosisInputs } from './diagnose.js';
 import type { ClientPod } from './kubelet.js';
-import { isAnswered, type Lookup, lookUp, type Network } from './lookup.js';
+import { isAnswered, type Lookup, lookUp } from './lookup.js';
 import type { Libc } from './search-list.js';
 
 export interface Resolution {
@@ -16,14 +19,15 @@ export interface Resolution {
   readonly awaitsPods: boolean;
 }
 
-export function resolveName(
-  name: string,
-  pod: ClientPod,
-  libc: Libc,
-  context: DiagnosisContext,
-  network?: Network,
-): Resolution {
-  const lookup = lookUp(name, pod, libc, context, network);
+export const resolveInputs = [...diagnosisInputs, ...trafficInputs.required, ...trafficInputs.optional] as const;
+export type ResolveContext = Context<(typeof resolveInputs)[number]>;
+
+export function resolve(pod: ClientPod & QueryingPod, name: string, libc: Libc, context: ResolveContext): Resolution {
+  const lookup = lookUp(name, pod, libc, context, (query) => {
+    const { outcome, message, policy } = traceQuery(pod, query, context);
+    if (outcome === 'allowed' || outcome === 'unknown') return undefined;
+    return { outcome: outcome === 'dropped' ? 'timeout' : 'REFUSED', reason: message, blocked: { policy } };
+  });
   const cause = diagnose(lookup, context);
   if (cause && awaitsPods(cause, context)) return { lookup, resolves: true, cause: undefined, awaitsPods: true };
   const leaves = lookup.steps.some(({ reply }) => reply.outcome === 'forwarded' || reply.outcome === 'unknown');

@@ -16,23 +16,19 @@ export const STEPS = {
 } as const satisfies Record<string, Steps>;
 
 export class Budget {
-  #left: number = STEPS.write.question;
+  left: number = STEPS.write.question;
 
   /** Whether the steps may be taken. */
   spend(steps: number): boolean {
-    this.#left -= steps;
+    this.left -= steps;
     return !this.isSpent;
   }
 
   renew(steps: number = STEPS.write.question): void {
-    this.#left = steps;
-  }
-
-  add(steps: number): void {
-    this.#left += steps;
+    this.left = steps;
   }
 
   get isSpent(): boolean {
-    return this.#left < 0;
+    return this.left < 0;
   }
 }

@@ -1,14 +1,14 @@
 // The pods that send queries: those that run, those that templates will make, and those that a policy is written for.
 import type { ObjectRef } from '../../meta/object.js';
 import type { Labels } from '../../meta/selectors.js';
-import { namespaces } from '../../resources/core/namespace.js';
 import { type PodRecord, pods } from '../../resources/core/pod.js';
 import { DEFAULT_POD_DNS, type PodDns } from '../../resources/pod-dns.js';
 import type { PodIdentity } from '../../resources/pod-template.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
 import { workloads } from '../../resources/workloads.js';
-import { digestOf } from '../../text/digest.js';
-import type { Endpoint, IPFamily } from './endpoint.js';
+import { labelsOfNamespace } from '../pods.js';
+import { workloadsIn } from '../workloads.js';
+import type { Peer, IPFamily } from './peer.js';
 import type { TrafficContext } from './inputs.js';
 import type { TrafficPolicy } from './policy.js';
 import { type Attribute, NAMESPACE_NAME } from './selector.js';
@@ -16,24 +16,14 @@ import { type Attribute, NAMESPACE_NAME } from './selector.js';
 export interface Client {
   /** A Pod, or the workload that has the template. Undefined for a pod that is only presumed. */
   readonly ref: ObjectRef | undefined;
-  readonly endpoint: Endpoint;
+  readonly endpoint: Peer;
   readonly dns: PodDns;
   /** No policy applies to it, yet it shows for which pods a policy that selects it was written. */
   readonly hostNetwork: boolean;
 }
 
-/** Undefined where the Namespace is not known. */
-export function labelsOfNamespace(name: string, { cache }: TrafficContext): Labels | undefined {
-  const labels = cache.knows(namespaces) ? cache.get(namespaces, '', name)?.labels : undefined;
-  return labels && { ...labels, [NAMESPACE_NAME.key]: name };
-}
-
 export function isOnPodNetwork(pod: PodRecord): boolean {
   return !pod.finished && !pod.hostNetwork;
-}
-
-export function workloadsIn(namespace: string, { cache }: TrafficContext): WorkloadRecord[] {
-  return workloads.flatMap((resource): WorkloadRecord[] => [...cache.list(resource, namespace)]);
 }
 
 /** One client for each set of replicas. A pod whose labels were left out for their size can't be judged. */
@@ -68,33 +58,6 @@ function distinctPods(all: Iterable<PodRecord>): PodRecord[] {
     distinct.push(pod);
   }
   return distinct;
-}
-
-/** Values that change with the namespace's clients, and not with every status that a pod or a workload reports. */
-export function digestsOfClients(namespace: string, { cache }: TrafficContext): string[] {
-  const ofTemplates = workloads.map((resource) => cache.derive(resource, digestOfTemplates, namespace));
-  return [cache.derive(pods, digestOfPods, namespace), ...ofTemplates];
-}
-
-function digestOfPods(all: Iterable<PodRecord>): string {
-  return digestOfClients(distinctPods(all).map((pod) => [pod.name, pod]));
-}
-
-function digestOfTemplates(all: Iterable<WorkloadRecord>): string {
-  return digestOfClients(
-    [...all].filter(({ leftOut }) => leftOut === undefined).map(({ name, template }) => [name, template]),
-  );
-}
-
-function digestOfClients(clients: readonly (readonly [string, PodIdentity])[]): string {
-  const read = clients.map(([name, { labels, serviceAccount, dns, hostNetwork }]) => [
-    name,
-    labels,
-    serviceAccount,
-    dns,
-    hostNetwork,
-  ]);
-  return read.length > 0 ? digestOf(read) : '';
 }
 
 /** The namespaces that have pods or templates of their own network. */

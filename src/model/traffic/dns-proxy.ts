@@ -8,7 +8,7 @@ import type { Cause } from './evaluator.js';
 import type { TrafficContext } from './inputs.js';
 import { networkOf, type PodPolicies } from './network.js';
 import type { Flow, TrafficPolicy } from './policy.js';
-import { memoize } from '../memoize.js';
+import { memoize, memoizeOn } from '../memoize.js';
 
 export interface Refusal {
   /** The rule that sends queries to the proxy. */
@@ -73,17 +73,12 @@ interface ProxyRules {
   readonly names: readonly string[];
 }
 
-const proxyRules = new WeakMap<TrafficPolicy, ProxyRules | undefined>();
-
-function proxyRulesOf(policy: TrafficPolicy): ProxyRules | undefined {
-  if (proxyRules.has(policy)) return proxyRules.get(policy);
+const proxyRulesOf = memoizeOn((policy: TrafficPolicy): ProxyRules | undefined => {
   const rule = policy.rules.find(({ dnsPatterns }) => dnsPatterns);
   const patterns = rule ? policy.rules.flatMap(({ dnsPatterns }) => dnsPatterns ?? []) : [];
   const shortest = patterns.sort((a, b) => a.length - b.length).slice(0, MAX_NAMES);
-  const found = rule && { cause: { policy, rule }, names: shortest.map(exampleName) };
-  proxyRules.set(policy, found);
-  return found;
-}
+  return rule && { cause: { policy, rule }, names: shortest.map(exampleName) };
+});
 
 /** The names that a program may be configured with, as against those that are allowed only for the search list's sake. */
 function namesLookedUp(allowed: readonly string[], namespace: string, clusterDomain: string): string[] {

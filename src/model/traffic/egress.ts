@@ -1,9 +1,9 @@
 // Whether a pod's own policies let it send a query, and if not, what their author probably had in mind.
 import { isIPv6 } from '../../dns/address.js';
-import { DNS_PORT } from '../dns-service.js';
+import { DNS_PORT } from '../setup/dns-service.js';
 import { memoize } from '../memoize.js';
-import { type ClusterDns, clusterDnsOf, type DnsServer } from './cluster-dns.js';
-import { addressNumbers, type Endpoint, type IPFamily } from './endpoint.js';
+import { type Setup, setupOf, type DnsServer } from '../setup/setup.js';
+import { addressNumbers, type Peer, type IPFamily } from './peer.js';
 import type { Verdict } from './evaluator.js';
 import type { TrafficContext } from './inputs.js';
 import type { PodPolicies } from './network.js';
@@ -19,13 +19,13 @@ const PUBLIC_ADDRESS = { IPv4: '192.0.2.53', IPv6: '2001:db8::53' } as const;
 
 /** The flows that a query may turn out to be. One that gets through is enough. */
 export const queryFlowsOf = memoize((context: TrafficContext, protocol: Protocol): Flow[] => {
-  const dns = clusterDnsOf(context);
+  const dns = setupOf(context);
   const toCache = cacheFlows(dns, [...dns.nodeLocalAddresses, ...dns.serviceAddresses], protocol);
   const toPodCaches = serverFlows(dns.podCaches, protocol);
   if (dns.hasHostCache) return [...toCache, ...toPodCaches];
   if (dns.servers.length === 0) {
     const ports = [DNS_PORT, UNPRIVILEGED_DNS_PORT].map((port) => ({ protocol, port, names: undefined }));
-    const peer: Endpoint = { role: 'pod', family: dns.family };
+    const peer: Peer = { role: 'pod', family: dns.family };
     return [...ports.map((port): Flow => ({ direction: 'egress', peer, port })), ...toCache];
   }
   // Where no DNS pod is seen, a cache would not be seen either.
@@ -34,7 +34,7 @@ export const queryFlowsOf = memoize((context: TrafficContext, protocol: Protocol
   return [...serverFlows(servers, protocol), ...toPodCaches, ...(mayHaveCache ? toCache : [])];
 });
 
-function asSeenByClients(server: DnsServer, { runsCilium }: ClusterDns): DnsServer {
+function asSeenByClients(server: DnsServer, { runsCilium }: Setup): DnsServer {
   const { endpoint, evidence } = server;
   const addresses = runsCilium && endpoint.role === 'pod' ? [] : endpoint.addresses;
   // A Service's selector is only some of the pods' labels.
@@ -53,19 +53,15 @@ function serverFlows(servers: readonly DnsServer[], protocol: Protocol): Flow[] 
 }
 
 /** Which of its addresses pods send to is the kubelet's setting, and unknown. So is the Service's, if none is given. */
-function cacheFlows(
-  { family, serviceAddresses }: ClusterDns,
-  addresses: readonly string[],
-  protocol: Protocol,
-): Flow[] {
+function cacheFlows({ family, serviceAddresses }: Setup, addresses: readonly string[], protocol: Protocol): Flow[] {
   const known = addresses.flatMap((address) => addressFlow('node-local-cache', [address], family, protocol));
   if (serviceAddresses.length > 0) return known;
-  const peer: Endpoint = { role: 'node-local-cache', family, services: [] };
+  const peer: Peer = { role: 'node-local-cache', family, services: [] };
   return [...known, { direction: 'egress', peer, port: { protocol, port: DNS_PORT, names: [] } }];
 }
 
 function addressFlow(
-  role: Endpoint['role'],
+  role: Peer['role'],
   texts: readonly string[],
   family: IPFamily,
   protocol: Protocol,
@@ -93,7 +89,7 @@ export function bestVerdict(policies: PodPolicies, flows: readonly Flow[]): Verd
 export type NearMiss = 'cache-missed' | 'pod-address' | 'service-address' | 'absent-cache' | 'service-port' | 'tcp';
 
 const nearMissFlowsOf = memoize((context: TrafficContext): [NearMiss | 'public', Flow[]][] => {
-  const dns = clusterDnsOf(context);
+  const dns = setupOf(context);
   const { family, servers, hasHostCache } = dns;
   const toServers = serverFlows(servers, 'UDP');
   const at = (addresses: readonly string[], port?: number): Flow[] =>
@@ -122,7 +118,7 @@ export function nearMissOf(policies: PodPolicies, context: TrafficContext): Near
 }
 
 /** What a policy must allow for its pods to reach DNS in this cluster. */
-export function queryAllowances(dns: ClusterDns): Allowance[] {
+export function queryAllowances(dns: Setup): Allowance[] {
   const { service, servers } = dns;
   const onPort53 = PROTOCOLS.map((protocol) => ({ protocol, port: DNS_PORT }));
   const ports = [

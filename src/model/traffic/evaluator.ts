@@ -2,7 +2,7 @@
 import { formatRef, isOlder } from '../../meta/object.js';
 import type { Budget } from './budget.js';
 import { matchesDnsPattern } from './dns-pattern.js';
-import type { Endpoint } from './endpoint.js';
+import type { Peer } from './peer.js';
 import {
   type Action,
   type Flow,
@@ -90,7 +90,7 @@ export class Evaluator {
   }
 
   /** A rule that may or may not match is followed both ways. The verdict is known if all ways end alike. */
-  verdict(chain: Chain, pod: Endpoint, flow: Flow): Verdict {
+  verdict(chain: Chain, pod: Peer, flow: Flow): Verdict {
     if ('reason' in chain) return { outcome: 'unknown', reason: chain.reason };
     let [allow, deny, doubt]: (Ending | undefined)[] = [];
     let passes = true;
@@ -111,7 +111,7 @@ export class Evaluator {
     return { outcome: 'dropped', cause: causeOf(deny.policy, deny), policies: deny.isolating ?? [deny.policy] };
   }
 
-  #endings({ tier, applied }: AppliedTier, pod: Endpoint, flow: Flow): Ending[] {
+  #endings({ tier, applied }: AppliedTier, pod: Peer, flow: Flow): Ending[] {
     const endings: Ending[] = [];
     let decided: TrafficPolicy | undefined;
     for (const { policy, match: selects } of applied) {

@@ -2,13 +2,15 @@
 import { namespaces } from '../../resources/core/namespace.js';
 import { type NodeRecord, nodes } from '../../resources/core/node.js';
 import { podIPsOf, pods } from '../../resources/core/pod.js';
-import { clientNamespaces, isOnPodNetwork, labelsOfNamespace, workloadsIn } from './clients.js';
-import { clusterDnsOf } from './cluster-dns.js';
+import { labelsOfNamespace } from '../pods.js';
+import { workloadsIn } from '../workloads.js';
+import { clientNamespaces, isOnPodNetwork } from './clients.js';
+import { setupOf } from '../setup/setup.js';
 import type { Protocol } from './egress.js';
-import { addressNumbers, type Endpoint, type IPFamily } from './endpoint.js';
+import { addressNumbers, type Peer, type IPFamily } from './peer.js';
 import type { Dropped, Verdict } from './evaluator.js';
 import type { TrafficContext } from './inputs.js';
-import { networkOf, type Revision } from './network.js';
+import { networkOf } from './network.js';
 
 /** What became of the flows of some clients. */
 export class Tally {
@@ -42,13 +44,13 @@ const PRESUMED_NAMESPACE = 'default';
 const ENDPOINT_COST = { IPv4: 10, IPv6: 80 } as const;
 
 /** Undefined if every query is let in, whoever sends it. */
-export function reachOf(protocol: Protocol, revision: Revision, context: TrafficContext): Reach | undefined {
-  const { servers, family, service } = clusterDnsOf(context);
+export function reachOf(protocol: Protocol, context: TrafficContext): Reach | undefined {
+  const { servers, family, service } = setupOf(context);
   const network = networkOf(context);
   const judges = servers.flatMap(({ endpoint, ports }) => {
-    const policies = network.policiesOn(endpoint, 'ingress', revision);
+    const policies = network.policiesOn(endpoint, 'ingress');
     const offered = ports.filter((port) => port.protocol === protocol);
-    return offered.map((port) => (peer: Endpoint) => policies.verdict({ direction: 'ingress', peer, port }));
+    return offered.map((port) => (peer: Peer) => policies.verdict({ direction: 'ingress', peer, port }));
   });
   const ofNodes = judges.map((judge) => judge(nodesEndpoint(family, context)));
   const ofAnyPod = judges.map((judge) => judge({ role: 'pod', family }));
@@ -75,11 +77,11 @@ export function reachOf(protocol: Protocol, revision: Revision, context: Traffic
 /** One verdict for the whole namespace if that is all it takes, and else one for each pod and template. */
 export function* verdictsIn(
   namespace: string,
-  judge: (peer: Endpoint) => Verdict,
+  judge: (peer: Peer) => Verdict,
   context: TrafficContext,
 ): Iterable<Verdict> {
   const { cache } = context;
-  const { family } = clusterDnsOf(context);
+  const { family } = setupOf(context);
   const { budget } = networkOf(context);
   const namespaceLabels = cache.get(namespaces, '', namespace) && labelsOfNamespace(namespace, context);
   const ofAll = judge({ role: 'pod', family, namespace, namespaceLabels });
@@ -112,7 +114,7 @@ export function* verdictsIn(
 }
 
 /** All Nodes as one endpoint. Through a tunnel, a Node's traffic comes from an address of its pod range. */
-export function nodesEndpoint(family: IPFamily, { cache }: TrafficContext): Endpoint {
+export function nodesEndpoint(family: IPFamily, { cache }: TrafficContext): Peer {
   return {
     role: 'node',
     family,

@@ -7,6 +7,7 @@ import { nodes } from '../../resources/core/node.js';
 import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { dnsDaemonSets } from '../../resources/dns-workload.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { unmodelledPolicies } from '../../resources/unmodelled-policies.js';
 import { workloads } from '../../resources/workloads.js';
@@ -15,7 +16,7 @@ import { DEFAULT_TIER } from './policy.js';
 
 export const trafficInputs = {
   required: [services, pods, namespaces, ...policyResources, calicoTiers, storedCalicoTiers],
-  optional: [nodes, endpointSlices, ...workloads, ...unmodelledPolicies, ciliumConfigs],
+  optional: [nodes, endpointSlices, ...workloads, dnsDaemonSets, ...unmodelledPolicies, ciliumConfigs],
 } as const;
 
 export type TrafficInput = (typeof trafficInputs)['required' | 'optional'][number];
@@ -29,18 +30,4 @@ export function readable<S extends TrafficInput>(resources: readonly S[], { cach
   const hasStorage =
     cache.knows(storedCalicoTiers) && cache.get(storedCalicoTiers, '', DEFAULT_TIER.name) !== undefined;
   return resources.filter((resource) => resource.group !== CALICO_API.group || !hasStorage || cache.knows(resource));
-}
-
-/** For work that rests on the whole cluster. Reading Namespaces while they are unknown would make a rule count as skipped. */
-export function everyInput(context: TrafficContext): TrafficInput[] {
-  const known = context.cache.knows(namespaces) ? [namespaces] : [];
-  return [
-    ...readable([...ALL_POLICIES, ...TIERS], context),
-    ...known,
-    services,
-    pods,
-    nodes,
-    endpointSlices,
-    ...workloads,
-  ];
 }

@@ -1,11 +1,11 @@
 // How many of the cluster's queries the DNS pods' policies shut out.
 import type { PolicyRecord } from '../../resources/network-policies.js';
-import { clusterDnsOf } from './cluster-dns.js';
+import { setupOf } from '../setup/setup.js';
 import type { Protocol } from './egress.js';
 import type { Dropped } from './evaluator.js';
 import { reachOf } from './ingress.js';
 import type { TrafficContext } from './inputs.js';
-import { networkOf, type Revision } from './network.js';
+import { networkOf } from './network.js';
 
 export type Loss =
   | {
@@ -18,10 +18,11 @@ export type Loss =
   /** No other namespace is known to be let in, and none to be shut out. */
   | { readonly extent: 'unknown'; readonly reason: string; readonly policy: PolicyRecord | undefined };
 
-export function lossOf(protocol: Protocol, revision: Revision, context: TrafficContext): Loss | undefined {
-  const reach = reachOf(protocol, revision, context);
+export function lossOf(protocol: Protocol, context: TrafficContext): Loss | undefined {
+  networkOf(context).budget.renew();
+  const reach = reachOf(protocol, context);
   if (!reach) return undefined;
-  const { service, servers, hasHostCache } = clusterDnsOf(context);
+  const { service, servers, hasHostCache } = setupOf(context);
   const { byNamespace, fromNodes, invitesNodes } = reach;
   const tallies = [...byNamespace.values()];
   const elsewhere = [...byNamespace].flatMap(([name, tally]) => (name === service?.namespace ? [] : tally));
@@ -42,9 +43,7 @@ export function lossOf(protocol: Protocol, revision: Revision, context: TrafficC
   if (reason === undefined || elsewhere.some(({ allowed }) => allowed)) return undefined;
   // The reason may be that the budget ran out.
   networkOf(context).budget.renew();
-  const applied = servers.flatMap(
-    ({ endpoint }) => networkOf(context).policiesOn(endpoint, 'ingress', revision).applied,
-  );
+  const applied = servers.flatMap(({ endpoint }) => networkOf(context).policiesOn(endpoint, 'ingress').applied);
   const first = applied.find(({ policy }) => policy.source.api !== 'unmodelled');
   return { extent: 'unknown', reason, policy: first?.policy.source };
 }

@@ -1,13 +1,14 @@
 // The policies of a cluster, ready to be asked about one pod after another.
 import { formatRef } from '../../meta/object.js';
+import { CILIUM_CONFIG } from '../../policy/scopes.js';
+import { ciliumConfigs } from '../../resources/cilium/config.js';
 import { type PolicyRecord, policyResources } from '../../resources/network-policies.js';
 import { POLICY_LIMIT } from '../../resources/policy-size.js';
 import { sumOf } from '../../resources/resource.js';
-import { memoize } from '../memoize.js';
+import { memoize, memoizeOn } from '../memoize.js';
 import { Budget } from './budget.js';
-import { deriveFrom } from './derive.js';
 import { identityOf, restricts, translate } from './dialects/index.js';
-import type { Endpoint } from './endpoint.js';
+import type { Peer } from './peer.js';
 import { type Applied, Evaluator, TOO_LARGE, type Verdict } from './evaluator.js';
 import { ALL_POLICIES, readable, TIERS, type TrafficContext } from './inputs.js';
 import {
@@ -27,21 +28,10 @@ export interface PodPolicies {
   verdict(flow: Flow): Verdict;
 }
 
-/** How the policies differ from those that are stored: before a write, or after it. */
-export interface Revision {
-  readonly removes: (stored: PolicyRecord) => boolean;
-  readonly adds: PolicyRecord | undefined;
-}
-
-export const AS_STORED: Revision = { removes: () => false, adds: undefined };
-
-interface Translated {
+/** The policies of one namespace, or the cluster-wide ones. */
+interface Scope {
   readonly policies: readonly TrafficPolicy[];
   readonly index: PolicyIndex;
-}
-
-/** The policies of one namespace, or the cluster-wide ones. */
-interface Scope extends Translated {
   /** In the values that count against the limit. */
   readonly size: number;
   readonly leftOut: readonly PolicyRecord[];
@@ -56,58 +46,58 @@ const BUILT_IN_TIERS: readonly [string, Tier][] = [
 
 export const networkOf = memoize((context: TrafficContext) => new Network(context));
 
+/** Why policies may drop nothing yet, as a sentence. */
+export function whyUnenforced({ cache }: TrafficContext): string | undefined {
+  const config = cache.get(ciliumConfigs, CILIUM_CONFIG.namespace, CILIUM_CONFIG.name);
+  return (
+    config?.unenforcedBy && `Cilium may not enforce that yet: ${formatRef(config)} has \`${config.unenforcedBy}\`.`
+  );
+}
+
+const KEPT = {
+  ingress: memoizeOn((record: PolicyRecord) => translate(record, 'ingress')),
+  egress: memoizeOn((record: PolicyRecord) => translate(record, 'egress')),
+};
+
+/** This form takes far more memory than a record, so a server keeps it only for a review's own and for cluster-wide ones. */
+export function translated(record: PolicyRecord, direction: Direction): readonly TrafficPolicy[] {
+  return record.version === 0 || record.namespace === '' ? KEPT[direction](record) : translate(record, direction);
+}
+
 export class Network {
   readonly budget = new Budget();
   readonly #evaluator: Evaluator;
   readonly #resources: readonly (typeof ALL_POLICIES)[number][];
-  readonly #clusterWide: Record<Direction, Scope>;
+  readonly #clusterWide: Partial<Record<Direction, Scope>> = {};
   /** Callers go namespace by namespace, so these are dropped whenever they add up to one full namespace. */
   readonly #namespaced = { ingress: new Map<string, Scope>(), egress: new Map<string, Scope>() };
   #keptSize = 0;
-  /** Versions that are being judged. They are matched with many clients in a row, so the last few are kept. */
-  readonly #written: { record: PolicyRecord; direction: Direction; translated: Translated }[] = [];
 
   constructor(private readonly context: TrafficContext) {
     const stored = readable(TIERS, context).flatMap((resource) => [...context.cache.list(resource)]);
     const tiers = new Map([...stored.map((tier): [string, Tier] => [tier.name, tier]), ...BUILT_IN_TIERS]);
     this.#evaluator = new Evaluator(tiers, this.budget);
     this.#resources = readable(ALL_POLICIES, context);
-    // Every namespace is judged under these, and no tenant can add to them.
-    const clusterWide = (direction: Direction): Scope =>
-      deriveFrom({ resources: this.#resources, namespace: '' }, direction, context, () => this.#read('', direction));
-    this.#clusterWide = { ingress: clusterWide('ingress'), egress: clusterWide('egress') };
   }
 
-  policiesOn(pod: Endpoint, direction: Direction, { removes, adds }: Revision = AS_STORED): PodPolicies {
-    const stored = this.selectingStored(pod, direction).filter(({ policy }) => !removes(policy.source));
-    const applied = adds ? [...stored, ...this.selecting(adds, pod, direction)] : stored;
-    const reason = this.#whyUnreadable(pod, direction, { removes, adds });
+  policiesOn(pod: Peer, direction: Direction): PodPolicies {
+    const applied = this.selecting(pod, direction);
+    const reason = this.#whyUnreadable(pod, direction);
     const chain = reason === undefined ? this.#evaluator.chain(applied) : { reason };
     return { applied, verdict: (flow) => this.#evaluator.verdict(chain, pod, flow) };
   }
 
-  /** Adds to `applied` the stored policies that select the pod. */
-  selectingStored(pod: Endpoint, direction: Direction, applied: Applied[] = []): Applied[] {
+  selecting(pod: Peer, direction: Direction): readonly Applied[] {
+    const applied: Applied[] = [];
     for (const { index } of this.#scopesOf(pod, direction)) index.select(pod, this.budget, applied);
     return applied;
-  }
-
-  /** The same for one object, stored or not. */
-  selecting(record: PolicyRecord, pod: Endpoint, direction: Direction, applied: Applied[] = []): Applied[] {
-    const isInReach = pod.role === 'pod' && (record.namespace === '' || record.namespace === pod.namespace);
-    if (isInReach) this.#translated(record, direction).index.select(pod, this.budget, applied);
-    return applied;
-  }
-
-  policiesOf(record: PolicyRecord, direction: Direction): readonly TrafficPolicy[] {
-    return this.#translated(record, direction).policies;
   }
 
   sizeOf(namespace: string, direction: Direction): number {
     return this.#scope(namespace, direction).size;
   }
 
-  /** The stored policies of a namespace, or of none. */
+  /** The policies of a namespace, or of none. */
   policiesIn(namespace: string, direction: Direction): readonly TrafficPolicy[] {
     return this.#scope(namespace, direction).policies;
   }
@@ -120,20 +110,20 @@ export class Network {
     );
   }
 
-  #whyUnreadable(pod: Endpoint, direction: Direction, { removes, adds }: Revision): string | undefined {
+  #whyUnreadable(pod: Peer, direction: Direction): string | undefined {
     const scopes = this.#scopesOf(pod, direction);
     if (scopes.some(({ size }) => size > POLICY_LIMIT.perNamespace)) return TOO_LARGE;
-    const [unread] = scopes.flatMap(({ leftOut }) => leftOut.find((record) => !removes(record)) ?? []);
-    const record = adds?.leftOut === undefined ? unread : adds;
+    const [record] = scopes.flatMap(({ leftOut }) => leftOut.slice(0, 1));
     return record && `${formatRef(record)} is too large to be read`;
   }
 
-  #scopesOf({ role, namespace = '' }: Endpoint, direction: Direction): Scope[] {
+  #scopesOf({ role, namespace = '' }: Peer, direction: Direction): Scope[] {
     return role === 'pod' ? [this.#scope('', direction), this.#scope(namespace, direction)] : [];
   }
 
   #scope(namespace: string, direction: Direction): Scope {
-    const known = namespace === '' ? this.#clusterWide[direction] : this.#namespaced[direction].get(namespace);
+    if (namespace === '') return (this.#clusterWide[direction] ??= this.#read('', direction));
+    const known = this.#namespaced[direction].get(namespace);
     if (known) return known;
     const scope = this.#read(namespace, direction);
     this.#makeRoom(scope.size);
@@ -147,7 +137,8 @@ export class Network {
     const relevant = records.filter((record) => record.leftOut === undefined && restricts(record, direction));
     const size = sumOf(relevant, (record) => record.size ?? 0);
     // The limit is for each kind. All kinds together must not be more work than one.
-    const policies = size > POLICY_LIMIT.perNamespace ? [] : relevant.flatMap((record) => translate(record, direction));
+    const policies =
+      size > POLICY_LIMIT.perNamespace ? [] : relevant.flatMap((record) => translated(record, direction));
     return { size, leftOut, policies, index: new PolicyIndex(policies) };
   }
 
@@ -156,15 +147,6 @@ export class Network {
     if (this.#keptSize <= POLICY_LIMIT.perNamespace) return;
     for (const kept of Object.values(this.#namespaced)) kept.clear();
     this.#keptSize = size;
-  }
-
-  #translated(record: PolicyRecord, direction: Direction): Translated {
-    for (const one of this.#written) if (one.record === record && one.direction === direction) return one.translated;
-    const policies = translate(record, direction);
-    const translated = { policies, index: new PolicyIndex(policies) };
-    // A review has two versions, each with two directions.
-    if (this.#written.push({ record, direction, translated }) > 4) this.#written.shift();
-    return translated;
   }
 
   /** Of Calico's two views of a policy, the one that users write comes first and is kept. */

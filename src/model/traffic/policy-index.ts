@@ -1,6 +1,6 @@
 import type { Labels } from '../../meta/selectors.js';
 import type { Budget } from './budget.js';
-import { CONTROLLER_LABELS, type Endpoint } from './endpoint.js';
+import { CONTROLLER_LABELS, type Peer } from './peer.js';
 import type { Applied } from './evaluator.js';
 import type { TrafficPolicy } from './policy.js';
 import { NAMESPACE_NAME, type Requirement } from './selector.js';
@@ -18,7 +18,7 @@ export class PolicyIndex {
   }
 
   /** Adds to `applied` the policies that select the pod, or may. Its labels and its namespace's name must be known. */
-  select(pod: Endpoint, budget: Budget, applied: Applied[]): void {
+  select(pod: Peer, budget: Budget, applied: Applied[] = []): Applied[] {
     const tryAll = (policies: readonly TrafficPolicy[] | undefined): void => {
       for (const policy of policies ?? []) {
         if (!budget.spend(1 + policy.subject.cost)) return;
@@ -34,6 +34,7 @@ export class PolicyIndex {
     lookUp(this.#byLabel.pod, pod.labels);
     lookUp(this.#byLabel.namespace, pod.namespaceLabels ?? { [NAMESPACE_NAME.key]: pod.namespace ?? '' });
     if (!pod.namespaceLabels) tryAll(this.#needNamespaceLabels);
+    return applied;
   }
 
   #add(policy: TrafficPolicy): void {

@@ -1,7 +1,7 @@
 // The one form into which every kind of network policy is translated.
 import type { Labels } from '../../meta/selectors.js';
 import type { PolicyRecord } from '../../resources/network-policies.js';
-import type { Endpoint, Port } from './endpoint.js';
+import type { Peer, Port } from './peer.js';
 import { type Match, matchIf, type Selector, someMatch } from './selector.js';
 
 export type Direction = 'ingress' | 'egress';
@@ -10,7 +10,7 @@ export type Action = 'allow' | 'deny' | 'pass';
 /** A connection, as the pod whose policies judge it sees it. */
 export interface Flow {
   readonly direction: Direction;
-  readonly peer: Endpoint;
+  readonly peer: Peer;
   /** Undefined asks whether any port is open. */
   readonly port: NamedPort | undefined;
   /** The name in a DNS query. Without one, a rule that allows some names counts as allowing the flow. */

@@ -1,16 +1,14 @@
 // The fate of one query of one pod, for `explain`.
 import { formatRef, type ObjectRef, refOf } from '../../meta/object.js';
 import type { Labels } from '../../meta/selectors.js';
-import { labelsOfNamespace } from './clients.js';
-import { clusterDnsOf, whyUnenforced } from './cluster-dns.js';
+import { labelsOfNamespace } from '../pods.js';
+import { setupOf } from '../setup/setup.js';
 import { bestVerdict, type Protocol, queryFlowsOf } from './egress.js';
-import { addressNumbers, type Endpoint } from './endpoint.js';
+import { addressNumbers, type Peer } from './peer.js';
 import type { Cause, Dropped, Verdict } from './evaluator.js';
 import { nodesEndpoint } from './ingress.js';
 import type { TrafficContext } from './inputs.js';
-import { networkOf } from './network.js';
-
-export { trafficInputs } from './inputs.js';
+import { networkOf, whyUnenforced } from './network.js';
 
 /** A pod or a template. What is absent is unknown. */
 export interface QueryingPod {
@@ -71,8 +69,8 @@ export function traceQuery(
   return { outcome: 'allowed', message: `${describeRule(cause)} allows the query.`, ...placeOf(cause) };
 }
 
-function endpointOf(pod: QueryingPod, context: TrafficContext): Endpoint {
-  const { family } = clusterDnsOf(context);
+function endpointOf(pod: QueryingPod, context: TrafficContext): Peer {
+  const { family } = setupOf(context);
   if (pod.hostNetwork) return nodesEndpoint(family, context);
   const { namespace, labels, serviceAccount } = pod;
   const addresses = addressNumbers(pod.addresses ?? [], family);
@@ -81,8 +79,8 @@ function endpointOf(pod: QueryingPod, context: TrafficContext): Endpoint {
 }
 
 /** A node-local cache asks in the client's place, over TCP. */
-function receivedVerdict(client: Endpoint, protocol: Protocol, context: TrafficContext): Verdict {
-  const { servers, hasHostCache, family } = clusterDnsOf(context);
+function receivedVerdict(client: Peer, protocol: Protocol, context: TrafficContext): Verdict {
+  const { servers, hasHostCache, family } = setupOf(context);
   const [peer, used] = hasHostCache ? [nodesEndpoint(family, context), 'TCP'] : [client, protocol];
   const verdicts = servers.flatMap(({ endpoint, ports }) => {
     const policies = networkOf(context).policiesOn(endpoint, 'ingress');

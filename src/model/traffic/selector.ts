@@ -1,7 +1,7 @@
 // The conditions on an endpoint from which every dialect builds its subjects and peers.
 import { parseRange } from '../../dns/ranges.js';
 import type { LabelSelector } from '../../meta/selectors.js';
-import { addressNumber, CONTROLLER_LABELS, type Endpoint, familyOf } from './endpoint.js';
+import { addressNumber, CONTROLLER_LABELS, type Peer, familyOf } from './peer.js';
 
 export type Match = 'yes' | 'no' | 'unknown';
 
@@ -44,7 +44,7 @@ export interface Requirement extends Attribute {
 }
 
 export interface Selector {
-  readonly matches: (endpoint: Endpoint) => Match;
+  readonly matches: (endpoint: Peer) => Match;
   /** The most steps that `matches` takes. */
   readonly cost: number;
   /** Part of what it demands. That is enough to index it, and to make up a pod that it may select. */
@@ -63,7 +63,7 @@ export const NOTHING = where(() => 'no');
 export const UNKNOWN = where(() => 'unknown');
 export const ANY_POD = where(({ role }) => matchIf(role === 'pod'));
 
-export function byRole(matches: Partial<Record<Endpoint['role'], Match>>): Selector {
+export function byRole(matches: Partial<Record<Peer['role'], Match>>): Selector {
   return where(({ role }) => matches[role] ?? 'no');
 }
 
@@ -119,7 +119,7 @@ export function has(attribute: Attribute): Selector {
 export function valueIn({ of, key }: Attribute, values: readonly string[]): Selector {
   const requirement = { of, key, values };
   const set = values.length > 1 ? new Set(values) : undefined;
-  const matches = (endpoint: Endpoint): Match => {
+  const matches = (endpoint: Peer): Match => {
     const value = valueOf(requirement, endpoint);
     return typeof value === 'string' ? matchIf(set ? set.has(value) : value === values[0]) : value.match;
   };
@@ -129,7 +129,7 @@ export function valueIn({ of, key }: Attribute, values: readonly string[]): Sele
 const ABSENT = { match: 'no' } as const;
 const NOT_KNOWN = { match: 'unknown' } as const;
 
-function valueOf({ of, key }: Attribute, endpoint: Endpoint): string | { readonly match: Match } {
+function valueOf({ of, key }: Attribute, endpoint: Peer): string | { readonly match: Match } {
   if (of === 'service-account') return endpoint.serviceAccount ?? NOT_KNOWN;
   if (of === 'namespace' && key === NAMESPACE_NAME.key) return endpoint.namespace ?? NOT_KNOWN;
   const labels = of === 'pod' ? endpoint.labels : endpoint.namespaceLabels;

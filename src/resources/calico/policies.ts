@@ -77,6 +77,11 @@ function define(api: CalicoGroup, kind: Kind, id: CalicoPolicyRecord['kind']): R
         spec: spec ?? {},
       });
     },
+    aliasesOf: ({ namespace, tier, shortName }) =>
+      (namespaced
+        ? [calicoNetworkPolicies, storedCalicoNetworkPolicies]
+        : [calicoGlobalNetworkPolicies, storedCalicoGlobalNetworkPolicies]
+      ).flatMap((resource) => [shortName, `${tier}.${shortName}`].map((name) => ({ resource, namespace, name }))),
     limit: POLICY_LIMIT,
   });
 }

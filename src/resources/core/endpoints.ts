@@ -49,7 +49,7 @@ export const endpoints = defineResource({
       ...asMirrored(object.subsets ?? []),
     }),
   compact: (record) => joinAddresses(record, 'addresses'),
-  indexes: addressIndexes,
+  indexes: { ...addressIndexes, service: ({ namespace, name }) => [`${namespace}/${name}`] },
   limit: {
     ...ADDRESS_LIMIT,
     field: 'subsets',

@@ -61,7 +61,11 @@ export const endpointSlices = defineResource({
     });
   },
   compact: (record) => joinAddresses(record, 'endpoints'),
-  indexes: { ...addressIndexes, service: ({ namespace, service }) => [`${namespace}/${service}`] },
+  indexes: {
+    ...addressIndexes,
+    service: ({ namespace, service }) => [`${namespace}/${service}`],
+    mirrors: ({ namespace, service, mirrored }) => (mirrored ? [`${namespace}/${service}`] : []),
+  },
   limit: {
     ...ADDRESS_LIMIT,
     field: 'endpoints',

@@ -3,10 +3,10 @@ import { ineffectiveLines } from '../../model/corefile/checks/ineffective.js';
 import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { startOf } from '../../model/corefile/start.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
-import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
-import { corefileViolations } from './corefile-violations.js';
+import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { onCorefiles } from './on-corefiles.js';
 
-export const corefileIneffective = defineRule({
+export const corefileIneffective = defineStateRule({
   id: 'corefile-ineffective',
   ruleset: 2,
   docs: {
@@ -19,10 +19,9 @@ export const corefileIneffective = defineRule({
   subjects: [dnsConfigMaps],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check: (change, context) =>
-    corefileViolations(change, context, function* (installation, state) {
-      const { corefile } = startOf(installation, state);
-      if (corefile) yield* ineffectiveLines(corefile, installation.volumes);
-      yield* bypassedLines(installation, state);
-    }),
+  ...onCorefiles(function* (installation, state) {
+    const { corefile } = startOf(installation, state);
+    if (corefile) yield* ineffectiveLines(corefile, installation.volumes);
+    yield* bypassedLines(installation, state);
+  }),
 });

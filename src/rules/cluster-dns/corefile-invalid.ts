@@ -2,10 +2,10 @@ import { startDiagnoses } from '../../model/corefile/checks/starting.js';
 import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
-import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
-import { corefileViolations } from './corefile-violations.js';
+import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { onCorefiles } from './on-corefiles.js';
 
-export const corefileInvalid = defineRule({
+export const corefileInvalid = defineStateRule({
   id: 'corefile-invalid',
   ruleset: 2,
   docs: {
@@ -20,5 +20,5 @@ export const corefileInvalid = defineRule({
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check: (change, context) => corefileViolations(change, context, startDiagnoses),
+  ...onCorefiles(startDiagnoses),
 });

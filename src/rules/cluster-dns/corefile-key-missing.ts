@@ -3,7 +3,7 @@ import { formatRef, refOf } from '../../meta/object.js';
 import type { Change, Context } from '../../model/context.js';
 import { corefilePaths } from '../../model/corefile/arguments.js';
 import { code } from '../../model/corefile/diagnostic.js';
-import { dnsWorkloads } from '../../model/dns-service.js';
+import { dnsWorkloads } from '../../model/setup/dns-service.js';
 import { type DnsConfigMapRecord, dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import {
   dnsDaemonSets,
@@ -92,8 +92,7 @@ function ofConfigMap(
         return {
           ...common,
           key,
-          severity: isRemoved && isUsed && !isStale ? 'error' : 'warning',
-          ...(isRemoved && !isUsed && { errorIfFinal: true }),
+          severity: !isRemoved ? 'warning' : !isUsed ? 'errorIfFinal' : isStale ? 'warning' : 'error',
           message: `${formatRef(workload)} needs the key ${code(key)}, which ${isRemoved ? 'this update removes' : 'is missing'}, so no new DNS pod can start.`,
           fix: isCorefile
             ? `Keep the Corefile under ${code(key)}.`

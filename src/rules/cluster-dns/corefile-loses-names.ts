@@ -3,10 +3,10 @@ import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { services } from '../../resources/core/service.js';
 import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
-import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
-import { corefileViolations } from './corefile-violations.js';
+import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { onCorefiles } from './on-corefiles.js';
 
-export const corefileLosesNames = defineRule({
+export const corefileLosesNames = defineStateRule({
   id: 'corefile-loses-names',
   ruleset: 2,
   docs: {
@@ -21,5 +21,5 @@ export const corefileLosesNames = defineRule({
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets, services],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check: (change, context) => corefileViolations(change, context, answerDiagnoses),
+  ...onCorefiles(answerDiagnoses),
 });

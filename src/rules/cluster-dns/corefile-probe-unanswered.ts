@@ -2,10 +2,10 @@ import { probeDiagnoses } from '../../model/corefile/checks/probes.js';
 import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
-import { defineRule, WRITES_AND_AUDIT } from '../rule.js';
-import { corefileViolations } from './corefile-violations.js';
+import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { onCorefiles } from './on-corefiles.js';
 
-export const corefileProbeUnanswered = defineRule({
+export const corefileProbeUnanswered = defineStateRule({
   id: 'corefile-probe-unanswered',
   ruleset: 2,
   docs: {
@@ -18,5 +18,5 @@ export const corefileProbeUnanswered = defineRule({
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check: (change, context) => corefileViolations(change, context, probeDiagnoses),
+  ...onCorefiles(probeDiagnoses),
 });

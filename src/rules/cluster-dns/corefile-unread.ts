@@ -1,4 +1,4 @@
-import { isInScope } from '../../policy/scopes.js';
+import { isSameObject, keyOf, type ObjectRef } from '../../meta/object.js';
 import { corefilePaths } from '../../model/corefile/arguments.js';
 import type { Diagnosis } from '../../model/corefile/checks/diagnosis.js';
 import { code } from '../../model/corefile/diagnostic.js';
@@ -10,12 +10,14 @@ import {
 } from '../../model/corefile/installation.js';
 import { startOf } from '../../model/corefile/start.js';
 import { Volumes } from '../../model/corefile/volumes.js';
+import { dnsWorkloads } from '../../model/setup/dns-service.js';
+import { isInScope } from '../../policy/scopes.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord, type Mount } from '../../resources/dns-workload.js';
-import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { corefileViolations } from './corefile-violations.js';
+import { defineStateRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+import { type CorefileViolation, onCorefiles } from './on-corefiles.js';
 
-export const corefileUnread = defineRule({
+export const corefileUnread = defineStateRule({
   id: 'corefile-unread',
   ruleset: 2,
   docs: {
@@ -28,10 +30,11 @@ export const corefileUnread = defineRule({
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
   operations: WRITES_AND_AUDIT,
   inputs: { required: [], optional: COREFILE_INPUTS },
-  check(change, context) {
-    const ofCorefile = corefileViolations(change, context, unreadParts);
-    return change.kind === 'ConfigMap' ? ofCorefile : [...ofCorefile, ...unwatchedCorefile(change.record, context)];
-  },
+  ...onCorefiles(unreadParts, (namespace, context) =>
+    dnsWorkloads(context).flatMap((workload) =>
+      workload.namespace === namespace ? unwatchedCorefile(workload, context) : [],
+    ),
+  ),
 });
 
 function unreadParts(installation: Installation, context: CorefileContext): Diagnosis[] {
@@ -60,7 +63,7 @@ function unreadParts(installation: Installation, context: CorefileContext): Diag
   });
 }
 
-function unwatchedCorefile(workload: DnsWorkloadRecord, context: CorefileContext): Violation[] {
+function unwatchedCorefile(workload: DnsWorkloadRecord, context: CorefileContext): CorefileViolation[] {
   const { container, namespace } = workload;
   if (!container) return [];
   const volumes = new Volumes(container, configMapsIn(namespace, context), false);
@@ -69,14 +72,17 @@ function unwatchedCorefile(workload: DnsWorkloadRecord, context: CorefileContext
     .find((one) => one !== undefined);
   const name = mount && unwatched(mount, workload, context);
   if (name === undefined || corefilePaths(container).some((path) => volumes.originOf(path))) return [];
+  const violation: Violation = {
+    key: name,
+    severity: 'warning',
+    field: 'spec.template.spec.volumes',
+    message: `Its Corefile comes from ConfigMap ${name}, which dnsguard does not read, so nothing guards it.`,
+    fix: `Add ${name} to \`clusterDns.configMaps\` in the policy.`,
+  };
+  const describe = (subject: ObjectRef): Violation | undefined =>
+    isSameObject(subject, workload) ? violation : undefined;
   return [
-    {
-      key: name,
-      severity: 'warning',
-      field: 'spec.template.spec.volumes',
-      message: `Its Corefile comes from ConfigMap ${name}, which dnsguard does not read, so nothing guards it.`,
-      fix: `Add ${name} to \`clusterDns.configMaps\` in the policy.`,
-    },
+    { key: name, severity: 'warning', affects: [keyOf(workload)], blamed: workload, involves: [workload], describe },
   ];
 }
 

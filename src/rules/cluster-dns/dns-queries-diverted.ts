@@ -5,7 +5,7 @@ import {
   findResolver,
   isResolver,
   resolverAddresses,
-} from '../../model/dns-service.js';
+} from '../../model/setup/dns-service.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { fieldOf } from '../../resources/endpoint-address.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';

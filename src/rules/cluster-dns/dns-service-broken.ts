@@ -1,4 +1,5 @@
-import { withoutRecord } from '../../cache/overlay.js';
+import type { Cache } from '../../cache/cache.js';
+import { Overlay } from '../../cache/overlay.js';
 import { isSameObject } from '../../meta/object.js';
 import type { Context } from '../../model/context.js';
 import {
@@ -9,7 +10,7 @@ import {
   isResolver,
   resolverAddresses,
   selectsWorkload,
-} from '../../model/dns-service.js';
+} from '../../model/setup/dns-service.js';
 import { podsOf } from '../../model/pods.js';
 import { dnsServices } from '../../resources/core/dns-service.js';
 import { type NamedPort, pods } from '../../resources/core/pod.js';
@@ -57,6 +58,7 @@ function wrongTargets(service: ServiceRecord, context: Context<Inputs>): Violati
   const offered = named.length > 0 ? selectedPorts(service, context) : [];
   if (offered.length === 0) return [];
   const all = offered.flat();
+  const isStale = context.cache.whyUnknown(pods) === 'stale';
   return named.slice(0, 2).flatMap(({ protocol, targetPort, index }): Violation[] => {
     const ofThatName = all.filter(({ name }) => name === targetPort);
     if (ofThatName.some((port) => port.protocol === protocol)) return [];
@@ -70,8 +72,7 @@ function wrongTargets(service: ServiceRecord, context: Context<Inputs>): Violati
     return [
       {
         key: `${protocol} target`,
-        severity: other && protocol === 'UDP' && context.cache.whyUnknown(pods) !== 'stale' ? 'error' : 'warning',
-        ...(!other && protocol === 'UDP' && { errorIfFinal: true }),
+        severity: protocol !== 'UDP' ? 'warning' : !other ? 'errorIfFinal' : isStale ? 'warning' : 'error',
         field: `spec.ports[${index}].targetPort`,
         message: `${cause}, so ${protocol} port 53 gets no endpoints and no query over ${protocol} is answered.`,
         fix: `Write \`targetPort: ${right?.name ? right.name : (right?.port ?? DNS_PORT)}\`.`,
@@ -111,7 +112,11 @@ function deleted(service: ServiceRecord, context: Context<Inputs>): Violation[] 
 }
 
 function movedAddress(service: ServiceRecord, context: Context<Inputs>): Violation[] {
-  const without = { ...context, cache: withoutRecord(context.cache, services, service) };
+  const { namespace, name } = service;
+  const without = {
+    ...context,
+    cache: new Overlay(context.cache as Cache).set({ resource: services, namespace, name }),
+  };
   // Beside the DNS Service, another that selects its pods may have any address.
   const isBeside = service.name === 'kube-dns-upstream' || (service.name !== 'kube-dns' && findResolver(without));
   if (isBeside || !context.cache.knows(services)) return [];

@@ -9,7 +9,7 @@ import {
   mayHostResolver,
   resolverAddresses,
   selectsWorkload,
-} from '../../model/dns-service.js';
+} from '../../model/setup/dns-service.js';
 import { podsOf, selectsPod } from '../../model/pods.js';
 import { isGranted } from '../../policy/grants.js';
 import { endpoints, type EndpointsRecord } from '../../resources/core/endpoints.js';

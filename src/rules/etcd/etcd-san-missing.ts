@@ -1,4 +1,3 @@
-import { withRecord } from '../../cache/overlay.js';
 import { Store } from '../../cache/store.js';
 import type { CertificateNames } from '../../dns/certificate.js';
 import { formatRef, refOf } from '../../meta/object.js';
@@ -7,6 +6,7 @@ import { type Member, membersOf } from '../../model/etcd/members.js';
 import { peerCheck, sanMatches, wideWildcards } from '../../model/etcd/peer-check.js';
 import type { PeerService } from '../../model/etcd/sans.js';
 import { memoize } from '../../model/memoize.js';
+import { onceStored } from '../../model/once-stored.js';
 import { type CertificateRecord, certificates } from '../../resources/cert-manager/certificate.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { pods } from '../../resources/core/pod.js';
@@ -99,7 +99,7 @@ function ofService({ record, previous }: Change<ServiceRecord>, context: Context
   };
   const related = cache.byIndex(certificates, 'etcdIn', namespace).filter(mayShareMembers).slice(0, MAX_CERTIFICATES);
   const namedBy = (service: ServiceRecord): ((peerName: string) => Member[]) => {
-    const after = { ...context, cache: withRecord(cache, services, service) };
+    const after = onceStored(context, services, service);
     return (peerName) => {
       const peer = after.cache.get(services, namespace, peerName);
       return (peer ? membersBehind(after, peer) : []).map((member) => ({

@@ -1,23 +1,15 @@
 import { formatRef } from '../../meta/object.js';
-import { type ClusterDns, clusterDnsOf } from '../../model/traffic/cluster-dns.js';
+import { type Setup, setupOf } from '../../model/setup/setup.js';
 import { bestVerdict, type NearMiss, nearMissOf, queryAllowances, queryFlowsOf } from '../../model/traffic/egress.js';
 import { TOO_LARGE } from '../../model/traffic/evaluator.js';
 import { trafficInputs } from '../../model/traffic/inputs.js';
 import { policyResources } from '../../resources/network-policies.js';
-import { defineRule, type Violation } from '../rule.js';
+import { defineStateRule } from '../rule.js';
+import { onClients } from './on-clients.js';
 import { ANY_CHANGE, recentPolicies } from './policy-change.js';
-import { surveyor } from './survey.js';
 import { describeClients, describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
 
-const survey = surveyor({
-  question: (policies, _client, context) => {
-    const verdict = bestVerdict(policies, queryFlowsOf(context, 'UDP'));
-    return verdict.outcome === 'dropped' ? { dropped: verdict } : undefined;
-  },
-  detail: ([{ policies }], context) => nearMissOf(policies, context),
-});
-
-export const dnsEgressBlocked = defineRule({
+export const dnsEgressBlocked = defineStateRule({
   id: 'dns-egress-blocked',
   ruleset: 1,
   docs: {
@@ -32,38 +24,36 @@ export const dnsEgressBlocked = defineRule({
   subjects: policyResources,
   operations: ANY_CHANGE,
   inputs: trafficInputs,
-  check(change, context) {
-    const { byPolicy, isComplete } = survey(change, context);
-    const violations = byPolicy.map((blamed): Violation => {
-      const [{ dropped, detail: miss, isNew }] = blamed;
-      const dns = clusterDnsOf(context);
-      const effect = `${describeClients(blamed, change, context)} have no way to send a DNS query`;
+  ...onClients({
+    ask(policies, _client, context) {
+      const verdict = bestVerdict(policies, queryFlowsOf(context, 'UDP'));
+      return verdict.outcome === 'dropped' ? { dropped: verdict } : undefined;
+    },
+    describe(failing, change, context) {
+      const [{ dropped, policies }] = failing;
+      const [dns, miss] = [setupOf(context), nearMissOf(policies, context)];
+      const effect = `${describeClients(failing, change, context)} have no way to send a DNS query`;
       return {
         key: formatRef(policyToMend(change, dropped).source),
         severity: 'warning',
         field: fieldOf(change, dropped, 'egress'),
         message: [describeDrop(change, dropped, effect), miss ? explain(miss, dns) : []].flat().join(' '),
         fix: describeFix(change, dropped, queryAllowances(dns)),
-        preExisting: !isNew,
         ruleset: 2,
         restsOn: recentPolicies(change),
       };
-    });
-    return isComplete ? violations : [...violations, INCOMPLETE];
-  },
+    },
+    ifIncomplete: {
+      key: 'incomplete',
+      severity: 'latent',
+      field: 'spec',
+      message: `dnsguard can't tell whether every pod can send a DNS query: ${TOO_LARGE}.`,
+      fix: 'Ask about one pod with `dnsguard explain NAME --from NAMESPACE/POD`.',
+    },
+  }),
 });
 
-const INCOMPLETE: Violation = {
-  key: 'incomplete',
-  severity: 'warning',
-  latent: true,
-  preExisting: false,
-  field: 'spec',
-  message: `dnsguard can't tell whether every pod can send a DNS query: ${TOO_LARGE}.`,
-  fix: 'Ask about one pod with `dnsguard explain NAME --from NAMESPACE/POD`.',
-};
-
-function explain(miss: NearMiss, { servers }: ClusterDns): string {
+function explain(miss: NearMiss, { servers }: Setup): string {
   switch (miss) {
     case 'cache-missed':
       return "Queries go to the node-local cache, which is on the host's network, where no selector matches it.";

@@ -1,29 +1,13 @@
-import { formatRef } from '../../meta/object.js';
-import { isSamePolicy } from '../../model/traffic/dialects/index.js';
-import { type Refusal, refusalOf, searchListPatterns } from '../../model/traffic/dns-proxy.js';
+import { formatRef, isSameObject } from '../../meta/object.js';
+import { refusalOf, searchListPatterns } from '../../model/traffic/dns-proxy.js';
 import { trafficInputs } from '../../model/traffic/inputs.js';
 import { ciliumClusterwideNetworkPolicies, ciliumNetworkPolicies } from '../../resources/cilium/policies.js';
-import { defineRule, type Violation } from '../rule.js';
-import type { Failure } from './failing-clients.js';
+import { defineStateRule } from '../rule.js';
+import { onClients } from './on-clients.js';
 import { ANY_CHANGE, recentPolicies } from './policy-change.js';
-import { surveyor } from './survey.js';
 import { describeClients, nameOf, snippet } from './wording.js';
 
-const survey = surveyor({
-  question: (policies, client, context): (Failure & { refusal: Refusal }) | undefined => {
-    const refusal = refusalOf(policies, client, context);
-    return (
-      refusal && { refusal, dropped: { outcome: 'dropped', cause: refusal.cause, policies: [refusal.cause.policy] } }
-    );
-  },
-  detail: (failing) => {
-    const { cause, name, query } = failing[0].failure.refusal;
-    const ndots = failing.reduce((most, { failure }) => Math.max(most, failure.refusal.ndots), 0);
-    return { field: cause.rule.field, name, query, ndots };
-  },
-});
-
-export const dnsSearchRefused = defineRule({
+export const dnsSearchRefused = defineStateRule({
   id: 'dns-search-refused',
   ruleset: 2,
   docs: {
@@ -40,24 +24,31 @@ export const dnsSearchRefused = defineRule({
   subjects: [ciliumNetworkPolicies, ciliumClusterwideNetworkPolicies],
   operations: ANY_CHANGE,
   inputs: trafficInputs,
-  check: (change, context) =>
-    survey(change, context).byPolicy.map((blamed): Violation => {
-      const [{ dropped, detail, isNew }] = blamed;
-      const { field, name, query } = detail;
-      const { source } = dropped.cause.policy;
-      const ndots = blamed.reduce((most, one) => Math.max(most, one.detail.ndots), 0);
+  ...onClients({
+    ask(policies, client, context) {
+      const refusal = refusalOf(policies, client, context);
+      if (!refusal) return undefined;
+      return {
+        refusal,
+        dropped: { outcome: 'dropped', cause: refusal.cause, policies: [refusal.cause.policy] } as const,
+      };
+    },
+    describe(failing, change, context) {
+      const { cause, name, query } = failing[0].refusal;
+      const [{ source }, { field }] = [cause.policy, cause.rule];
+      const ndots = failing.reduce((most, { refusal }) => Math.max(most, refusal.ndots), 0);
       const rules = searchListPatterns(ndots, context.policy.clusterDomain).map((matchPattern) => ({ matchPattern }));
       return {
         key: formatRef(source),
         severity: 'warning',
-        field: isSamePolicy(source, change.record) ? field : 'spec.egress',
+        field: isSameObject(source, change.record) ? field : 'spec.egress',
         message:
           `${change.operation === 'DELETE' ? 'Without this policy, the' : 'The'} DNS patterns allow ${name}, but ` +
-          `${describeClients(blamed, change, context)} first ask for ${query}, which Cilium refuses. In an image with musl, ` +
+          `${describeClients(failing, change, context)} first ask for ${query}, which Cilium refuses. In an image with musl, ` +
           'such as Alpine, the look-up then fails.',
         fix: `Add to ${field} of ${nameOf(source, change)}: ${snippet(rules)}`,
-        preExisting: !isNew,
         restsOn: recentPolicies(change),
       };
-    }),
+    },
+  }),
 });

@@ -1,22 +1,21 @@
 import { formatRef, refOf } from '../../meta/object.js';
-import { mayNameNamespaces } from '../../model/context.js';
-import { clusterDnsOf } from '../../model/traffic/cluster-dns.js';
-import { isSamePolicy } from '../../model/traffic/dialects/index.js';
-import type { Protocol } from '../../model/traffic/egress.js';
+import { type Change, mayNameNamespaces } from '../../model/context.js';
+import { setupOf } from '../../model/setup/setup.js';
+import { type Protocol, PROTOCOLS } from '../../model/traffic/egress.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
 import { type Loss, lossOf } from '../../model/traffic/loss.js';
 import { type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
 import { networkOf } from '../../model/traffic/network.js';
-import type { Allowance } from '../../model/traffic/policy.js';
+import type { Allowance, Direction } from '../../model/traffic/policy.js';
 import { apiServerAllowance, totalIsolation, UPSTREAM_ALLOWANCE } from '../../model/traffic/upstream.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { counted, listed } from '../../text/phrases.js';
-import { defineRule, type Violation } from '../rule.js';
-import { comparer, type Comparison } from './dns-pods.js';
-import { allPoliciesOn, ANY_CHANGE, concerns, type PolicyChange, recentPolicies } from './policy-change.js';
+import { defineStateRule } from '../rule.js';
+import { type DnsPodViolation, onDnsPods } from './on-dns-pods.js';
+import { allPoliciesOn, ANY_CHANGE, causedBy, isPolicyChange, recentPolicies } from './policy-change.js';
 import { describeDrop, describeFix, fieldOf } from './wording.js';
 
-export const dnsUnreachable = defineRule({
+export const dnsUnreachable = defineStateRule({
   id: 'dns-unreachable',
   ruleset: 1,
   docs: {
@@ -32,82 +31,94 @@ export const dnsUnreachable = defineRule({
   subjects: policyResources,
   operations: ANY_CHANGE,
   inputs: trafficInputs,
-  check: (change, context) => [...queriesDropped(change, context), ...dnsPodsIsolated(change, context)],
+  ...onDnsPods({ ingress: queriesDropped, egress: dnsPodsIsolated }),
 });
 
-const compareUdp = comparer('ingress', (revision, context) => lossOf('UDP', revision, context));
-const compareTcp = comparer('ingress', (revision, context) => lossOf('TCP', revision, context));
+const DEGREES = { unknown: 0, some: 1, 'other-namespaces': 1, nodes: 1, all: 2 } as const;
 
-const RANK = { unknown: 0, some: 1, 'other-namespaces': 1, nodes: 1, all: 2 } as const;
-
-function rankOf(loss: Loss | undefined): number {
-  return loss ? RANK[loss.extent] : -1;
-}
-
-function exceeds(after: Loss, before: Loss | undefined): boolean {
-  if (rankOf(after) !== rankOf(before) || after.extent === 'unknown') return rankOf(after) > rankOf(before);
-  const wasAffected = new Set(before?.extent === 'unknown' ? [] : before?.namespaces);
-  return after.namespaces.some((name) => !wasAffected.has(name));
-}
-
-function queriesDropped(change: PolicyChange, context: TrafficContext): Violation[] {
-  const [udp, tcp] = [compareUdp(change, context), compareTcp(change, context)];
-  if (!udp.after && !tcp.after) return [];
+function queriesDropped(context: TrafficContext, change?: Change): DnsPodViolation[] {
+  const [udp, tcp] = PROTOCOLS.map((protocol) => lossOf(protocol, context));
   // A node-local cache asks over TCP, so DNS outlives the loss of UDP.
-  const { hasHostCache } = clusterDnsOf(context);
-  const isFatal = udp.after?.extent === 'all' && (tcp.after?.extent === 'all' || !hasHostCache);
-  // Clients that had lost their usual protocol are no worse off for losing the other one instead.
-  const violationsOn = (protocol: Protocol, { before, after }: Comparison<Loss>): Violation[] => {
-    if (!after) return [];
-    const [isError, usual] = [isFatal && protocol === 'UDP', hasHostCache ? tcp : udp];
-    const isWorse = exceeds(after, before()) && (isError || usual.before === before || exceeds(after, usual.before()));
-    return violationOn(protocol, { after, isWorse, isFatal: isError }, change, context);
-  };
-  const onUdp = violationsOn('UDP', udp);
+  const { hasHostCache } = setupOf(context);
+  const isFatal = udp?.extent === 'all' && (tcp?.extent === 'all' || !hasHostCache);
+  const onUdp = udp && violationOn('UDP', udp, isFatal, context, change);
+  const onTcp = tcp && violationOn('TCP', tcp, false, context, change);
   // A finding on UDP gives the rule for both protocols.
-  return onUdp.length > 0 && rankOf(tcp.after) <= rankOf(udp.after) ? onUdp : [...onUdp, ...violationsOn('TCP', tcp)];
-}
-
-/** An error belongs to the ruleset that first read the kind which drops the traffic. */
-function severityOf(isError: boolean, { cause }: Dropped): Pick<Violation, 'severity' | 'ruleset'> {
-  const resource = policyResources.find(({ id }) => id === cause.policy.source.kind);
-  return isError && resource ? { severity: 'error', ruleset: resource.ruleset } : { severity: 'warning', ruleset: 2 };
+  const isHidden = onTcp?.blamed === onUdp?.blamed && (onTcp?.degree ?? 0) <= (onUdp?.degree ?? 0);
+  // Clients that had lost their usual protocol are no worse off for losing the other one instead.
+  const [usual, other] = hasHostCache ? [onTcp, 'UDP'] : [onUdp, 'TCP'];
+  return [
+    onUdp ?? [],
+    onTcp ? { ...onTcp, isHidden } : [],
+    usual?.degree ? { ...usual, key: other, severity: 'warning' as const, isHidden: true } : [],
+  ].flat();
 }
 
 function violationOn(
   protocol: Protocol,
-  { after, isWorse, isFatal }: { after: Loss; isWorse: boolean; isFatal: boolean },
-  change: PolicyChange,
+  loss: Loss,
+  isFatal: boolean,
   context: TrafficContext,
-): Violation[] {
-  const { service, servers } = clusterDnsOf(context);
-  if (!service) return [];
+  written?: Change,
+): DnsPodViolation | undefined {
+  const { service, servers } = setupOf(context);
+  if (!service) return undefined;
   const dnsPods = `the pods of ${formatRef(service)}`;
-  const shared = { key: `${protocol} ${after.extent}`, other: refOf(service) };
-  if (after.extent === 'unknown') {
-    if (change.operation === 'AUDIT' && !(after.policy && isSamePolicy(after.policy, change.record))) return [];
-    const message = `dnsguard can't tell whether any other namespace can reach ${dnsPods} over ${protocol}: ${after.reason}.`;
+  const key = `${protocol} ${loss.extent}`;
+  const common = { key: protocol, degree: DEGREES[loss.extent] };
+  if (loss.extent === 'unknown') {
+    const blamed = loss.policy ?? (isPolicyChange(written) ? written.record : undefined);
+    const message = `dnsguard can't tell whether any other namespace can reach ${dnsPods} over ${protocol}: ${loss.reason}.`;
     const fix = "Make sure that a rule lets every pod's queries in.";
-    return [{ ...shared, severity: 'warning', latent: true, preExisting: false, field: 'spec.ingress', message, fix }];
+    const violation = { key, severity: 'latent', field: 'spec.ingress', message, fix, other: refOf(service) } as const;
+    return (
+      blamed && {
+        ...common,
+        severity: 'latent',
+        blamed,
+        involves: [written?.record ?? blamed],
+        describe: () => violation,
+      }
+    );
   }
-  const { dropped } = after;
-  if (!concerns(change, dropped, isWorse)) return [];
-  const isError = isFatal && servers.every(({ evidence }) => evidence === 'pod');
   const ports = new Map(
     servers.flatMap((server) => server.ports).map((port) => [`${port.protocol} ${port.port}`, port]),
   );
   const allowance: Allowance = { peer: { type: 'clients' }, ports: [...ports.values()] };
-  return [
-    {
-      ...shared,
-      ...severityOf(isError, dropped),
-      field: fieldOf(change, dropped, 'ingress'),
-      message: describeDrop(change, dropped, effectOf(after, protocol, dnsPods, context)),
-      fix: describeFix(change, dropped, [allowance]),
-      preExisting: !isWorse,
-      restsOn: isError ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
-    },
-  ];
+  const effect = effectOf(loss, protocol, dnsPods, context);
+  return {
+    ...dropping(loss.dropped, 'ingress', { key, isFatal, effect }, [allowance], context),
+    ...common,
+    affects: loss.extent === 'nodes' || loss.extent === 'all' ? ['the Nodes', ...loss.namespaces] : loss.namespaces,
+  };
+}
+
+function dropping(
+  dropped: Dropped,
+  direction: Direction,
+  { key, isFatal, effect }: { key: string; isFatal: boolean; effect: string },
+  allowances: readonly Allowance[],
+  context: TrafficContext,
+): DnsPodViolation {
+  const { service, servers } = setupOf(context);
+  // Only a running pod proves which labels the DNS pods have.
+  const isError = isFatal && servers.every(({ evidence }) => evidence === 'pod');
+  const common = { key, severity: isError ? 'error' : 'warning' } as const;
+  // An error belongs to the ruleset that first read the kind which drops the traffic.
+  const resource = isError ? policyResources.find(({ id }) => id === dropped.cause.policy.source.kind) : undefined;
+  return {
+    ...common,
+    ...causedBy(dropped),
+    describe: (change) => ({
+      ...common,
+      ruleset: resource?.ruleset ?? 2,
+      field: fieldOf(change, dropped, direction),
+      message: describeDrop(change, dropped, effect),
+      fix: describeFix(change, dropped, allowances),
+      other: service && refOf(service),
+      restsOn: isError && service ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
+    }),
+  };
 }
 
 function effectOf(
@@ -116,7 +127,7 @@ function effectOf(
   dnsPods: string,
   context: TrafficContext,
 ): string {
-  const { service, hasHostCache } = clusterDnsOf(context);
+  const { service, hasHostCache } = setupOf(context);
   const isUsual = protocol === (hasHostCache ? 'TCP' : 'UDP');
   const usual = (where: string): string =>
     isUsual
@@ -138,35 +149,19 @@ function effectOf(
   }
 }
 
-const compareIsolation = comparer('egress', (revision, context) => {
-  const { servers } = clusterDnsOf(context);
-  const network = networkOf(context);
+function dnsPodsIsolated(context: TrafficContext): DnsPodViolation[] {
+  const { service, servers } = setupOf(context);
   const isolated = servers.flatMap(
-    ({ endpoint }) => totalIsolation(network.policiesOn(endpoint, 'egress', revision), context) ?? [],
+    ({ endpoint }) => totalIsolation(networkOf(context).policiesOn(endpoint, 'egress'), context) ?? [],
   );
-  return isolated[0] && { dropped: isolated[0], isAll: isolated.length === servers.length };
-});
-
-function dnsPodsIsolated(change: PolicyChange, context: TrafficContext): Violation[] {
-  const comparison = compareIsolation(change, context);
-  const { after } = comparison;
-  if (!after) return [];
-  const before = comparison.before();
-  const { service, servers } = clusterDnsOf(context);
-  const isWorse = !before || (after.isAll && !before.isAll);
-  if (!service || !concerns(change, after.dropped, isWorse)) return [];
-  const isError = after.isAll && servers.every(({ evidence }) => evidence === 'pod');
-  const effect = `${after.isAll ? 'the' : 'some'} pods of ${formatRef(service)} can reach nothing: neither the API server nor an upstream resolver`;
+  if (!service || !isolated[0]) return [];
+  const isFatal = isolated.length === servers.length;
+  const effect = `${isFatal ? 'the' : 'some'} pods of ${formatRef(service)} can reach nothing: neither the API server nor an upstream resolver`;
+  const allowances = [apiServerAllowance(context), UPSTREAM_ALLOWANCE];
   return [
     {
-      key: 'egress',
-      ...severityOf(isError, after.dropped),
-      field: fieldOf(change, after.dropped, 'egress'),
-      message: describeDrop(change, after.dropped, effect),
-      fix: describeFix(change, after.dropped, [apiServerAllowance(context), UPSTREAM_ALLOWANCE]),
-      other: refOf(service),
-      preExisting: !isWorse,
-      restsOn: isError ? allPoliciesOn(service.namespace, context) : recentPolicies(change),
+      ...dropping(isolated[0], 'egress', { key: 'egress', isFatal, effect }, allowances, context),
+      degree: Number(isFatal),
     },
   ];
 }

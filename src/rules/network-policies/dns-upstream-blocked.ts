@@ -1,6 +1,6 @@
 import { formatRef, refOf } from '../../meta/object.js';
-import { clusterDnsOf } from '../../model/traffic/cluster-dns.js';
-import type { Dropped, Verdict } from '../../model/traffic/evaluator.js';
+import { setupOf } from '../../model/setup/setup.js';
+import type { Verdict } from '../../model/traffic/evaluator.js';
 import { type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
 import { networkOf, type PodPolicies } from '../../model/traffic/network.js';
 import type { Allowance } from '../../model/traffic/policy.js';
@@ -13,9 +13,9 @@ import {
   upstreamVerdict,
 } from '../../model/traffic/upstream.js';
 import { policyResources } from '../../resources/network-policies.js';
-import { defineRule, type Violation } from '../rule.js';
-import { comparer } from './dns-pods.js';
-import { ANY_CHANGE, concerns, recentPolicies } from './policy-change.js';
+import { defineStateRule } from '../rule.js';
+import { type DnsPodViolation, onDnsPods } from './on-dns-pods.js';
+import { ANY_CHANGE, causedBy, recentPolicies } from './policy-change.js';
 import { describeDrop, describeFix, fieldOf } from './wording.js';
 
 interface Destination {
@@ -49,25 +49,7 @@ const DESTINATIONS: readonly Destination[] = [
   },
 ];
 
-interface Blocked {
-  readonly destination: Destination;
-  readonly dropped: Dropped;
-  /** `dns-unreachable` reports that. */
-  readonly reachesNothing: boolean;
-}
-
-const compare = comparer('egress', (revision, context): Blocked[] =>
-  clusterDnsOf(context).servers.flatMap(({ endpoint }) => {
-    const policies = networkOf(context).policiesOn(endpoint, 'egress', revision);
-    const reachesNothing = totalIsolation(policies, context) !== undefined;
-    return DESTINATIONS.flatMap((destination) => {
-      const verdict = destination.verdict(policies, context);
-      return verdict.outcome === 'dropped' ? { destination, dropped: verdict, reachesNothing } : [];
-    });
-  }),
-);
-
-export const dnsUpstreamBlocked = defineRule({
+export const dnsUpstreamBlocked = defineStateRule({
   id: 'dns-upstream-blocked',
   ruleset: 2,
   docs: {
@@ -81,26 +63,42 @@ export const dnsUpstreamBlocked = defineRule({
   subjects: policyResources,
   operations: ANY_CHANGE,
   inputs: trafficInputs,
-  check(change, context) {
-    const comparison = compare(change, context);
-    const { after } = comparison;
-    const before = after?.length ? comparison.before() : undefined;
-    return DESTINATIONS.flatMap((destination): Violation | [] => {
-      const blocked = after?.find((one) => one.destination === destination && !one.reachesNothing);
-      const service = blocked && clusterDnsOf(context).service;
-      const isWorse = !before?.some((one) => [destination.name, destination.hiddenBy].includes(one.destination.name));
-      if (!service || !concerns(change, blocked.dropped, isWorse)) return [];
-      const effect = `the pods of ${formatRef(service)} can't reach ${destination.name}, so ${destination.consequence}`;
-      return {
-        key: destination.name,
-        severity: 'warning',
-        field: fieldOf(change, blocked.dropped, 'egress'),
-        message: describeDrop(change, blocked.dropped, effect),
-        fix: describeFix(change, blocked.dropped, [destination.allowance(context)]),
-        other: refOf(service),
-        preExisting: !isWorse,
-        restsOn: recentPolicies(change),
-      };
-    });
-  },
+  ...onDnsPods({ egress: blockedDestinations }),
 });
+
+function blockedDestinations(context: TrafficContext): DnsPodViolation[] {
+  const { service, servers } = setupOf(context);
+  const blocked = servers.flatMap(({ endpoint }) => {
+    const policies = networkOf(context).policiesOn(endpoint, 'egress');
+    // `dns-unreachable` reports that.
+    const isHidden = totalIsolation(policies, context) !== undefined;
+    return DESTINATIONS.flatMap((destination) => {
+      const verdict = destination.verdict(policies, context);
+      return verdict.outcome === 'dropped' ? { destination, dropped: verdict, isHidden } : [];
+    });
+  });
+  return DESTINATIONS.flatMap((destination): DnsPodViolation | [] => {
+    const { name, hiddenBy, consequence } = destination;
+    const shown = blocked.find((one) => one.destination === destination && !one.isHidden);
+    const { dropped } = shown ?? blocked.find((one) => [name, hiddenBy].includes(one.destination.name)) ?? {};
+    if (!dropped || !service) return [];
+    const common = { key: name, severity: 'warning' } as const;
+    return {
+      ...common,
+      ...causedBy(dropped),
+      isHidden: !shown,
+      describe: (change) => ({
+        ...common,
+        field: fieldOf(change, dropped, 'egress'),
+        message: describeDrop(
+          change,
+          dropped,
+          `the pods of ${formatRef(service)} can't reach ${name}, so ${consequence}`,
+        ),
+        fix: describeFix(change, dropped, [destination.allowance(context)]),
+        other: refOf(service),
+        restsOn: recentPolicies(change),
+      }),
+    };
+  });
+}

@@ -1,8 +1,7 @@
 // How a finding names the policy that drops some traffic, and the rules that would let it through.
 import { dump } from 'js-yaml';
-import { formatRef, type ObjectRef } from '../../meta/object.js';
+import { formatRef, isSameObject, type ObjectRef } from '../../meta/object.js';
 import { type Context, mayName } from '../../model/context.js';
-import { isSamePolicy } from '../../model/traffic/dialects/index.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
 import type { Allowance, Direction, NamedPolicy } from '../../model/traffic/policy.js';
 import type { PolicyRecord } from '../../resources/network-policies.js';
@@ -31,16 +30,16 @@ export function snippet(value: unknown): string {
 
 /** Where a rule is best added: ahead of the one that denies, else in the policy at hand, else in the one to blame. */
 export function policyToMend({ record }: PolicyChange, { cause, policies }: Dropped): NamedPolicy {
-  return policies.find(({ source }) => isSamePolicy(source, record)) ?? cause.policy;
+  return policies.find(({ source }) => isSameObject(source, record)) ?? cause.policy;
 }
 
 export function nameOf(source: PolicyRecord, { record }: PolicyChange): string {
-  return isSamePolicy(source, record) ? 'this policy' : formatRef(source);
+  return isSameObject(source, record) ? 'this policy' : formatRef(source);
 }
 
 export function fieldOf(change: PolicyChange, dropped: Dropped, direction: Direction): string {
   const policy = policyToMend(change, dropped);
-  return isSamePolicy(policy.source, change.record) ? (dropped.cause.rule?.field ?? policy.field) : `spec.${direction}`;
+  return isSameObject(policy.source, change.record) ? (dropped.cause.rule?.field ?? policy.field) : `spec.${direction}`;
 }
 
 const DENY_ONLY = 'Cilium turns on default deny even for a policy that has only deny rules.';

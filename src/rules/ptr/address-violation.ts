@@ -1,4 +1,3 @@
-import type { Selection } from '../../cache/overlay.js';
 import { refOf } from '../../meta/object.js';
 import type { AddressSource } from '../../model/addresses/holders.js';
 import { type AddressChange, identityOf } from '../../model/addresses/published.js';
@@ -6,20 +5,22 @@ import type { Context } from '../../model/context.js';
 import { namespacesOpenTo } from '../../policy/grants.js';
 import { pods } from '../../resources/core/pod.js';
 import { type EndpointAddress, fieldOf } from '../../resources/endpoint-address.js';
+import type { Selection } from '../../resources/resource.js';
 import type { Violation } from '../rule.js';
 
 /** Ties a violation to the entry that causes it. */
 export function onEntry(
   entry: EndpointAddress,
   source: AddressSource,
-  violation: Omit<Violation, 'key' | 'degree' | 'field' | 'address' | 'latent'>,
+  violation: Omit<Violation, 'key' | 'degree' | 'field' | 'address'>,
 ): Violation {
   const { ready } = entry.at;
   const { key, degree } = identityOf(entry, source);
   const message = ready ? violation.message : `${violation.message} It is not ready, so nothing is published yet.`;
+  const severity = ready ? violation.severity : 'latent';
   const other = violation.other && refOf(violation.other);
   // V8 is slow at adding keys after a spread, and one write can have thousands of these.
-  return { key, degree, field: fieldOf(entry), address: entry.address, latent: !ready, ...violation, message, other };
+  return { key, degree, field: fieldOf(entry), address: entry.address, ...violation, severity, message, other };
 }
 
 /** The pods that could make an address the writer's to list, if the watch has yet to deliver one. */

@@ -2,7 +2,7 @@ import { isSameObject } from '../../meta/object.js';
 import { podsOwning } from '../../model/addresses/holders.js';
 import { describeParty } from '../../model/context.js';
 import { podIPsOf, pods } from '../../resources/core/pod.js';
-import { defineRule } from '../rule.js';
+import { defineRule, indexes } from '../rule.js';
 
 export const podAddressConflict = defineRule({
   id: 'pod-address-conflict',
@@ -17,6 +17,7 @@ export const podAddressConflict = defineRule({
   subjects: [pods],
   operations: ['AUDIT'],
   inputs: { required: [pods] },
+  dependencies: [{ changed: indexes(pods, 'address'), affected: indexes(pods, 'address') }],
   check({ record }, context) {
     if (record.finished || record.hostNetwork || record.deleting) return [];
     return podIPsOf(record).flatMap((address, i) => {

@@ -1,19 +1,33 @@
-import type { Selection } from '../../cache/overlay.js';
 import { formatRef, isOlder, refOf } from '../../meta/object.js';
 import { ADDRESS_INPUTS, type AddressInputs, type AddressSource, podsOwning } from '../../model/addresses/holders.js';
 import { isSilencing, type Ownership, ownershipOf } from '../../model/addresses/ownership.js';
 import { mirroredFor, ptrName, terminatingPodsOf } from '../../model/addresses/published.js';
 import { podPtr } from '../../model/addresses/reverse-lookup.js';
 import { type Verdict, verdictsOf } from '../../model/addresses/verdicts.js';
-import { type Change, type Context, describeParty } from '../../model/context.js';
+import { type Change, type Context, describeParty, precedes } from '../../model/context.js';
 import { isGranted } from '../../policy/grants.js';
 import { endpoints } from '../../resources/core/endpoints.js';
+import { nodes } from '../../resources/core/node.js';
 import { podIPsOf, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { endpointSlices, SERVICE_NAME_LABEL } from '../../resources/discovery/endpoint-slice.js';
 import type { EndpointAddress } from '../../resources/endpoint-address.js';
-import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+import type { Selection } from '../../resources/resource.js';
+import { defineRule, indexes, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 import { onEntry, podsOpenTo } from './address-violation.js';
+
+const HOLDING = [
+  ...indexes(pods, 'address', 'hostAddress'),
+  ...indexes(nodes, 'address'),
+  ...indexes(services, 'clusterIP'),
+];
+const NAMING = [
+  ...indexes(endpoints, 'named'),
+  ...indexes(endpointSlices, 'named', 'silenced'),
+  ...indexes(services, 'externalIP'),
+];
+const UNNAMED = [...indexes(endpoints, 'unnamed'), ...indexes(endpointSlices, 'unnamed')];
+const NOT_READY = [...indexes(endpoints, 'notReady'), ...indexes(endpointSlices, 'notReady')];
 
 export const ptrTakeover = defineRule({
   id: 'ptr-takeover',
@@ -32,10 +46,17 @@ export const ptrTakeover = defineRule({
   operations: WRITES_AND_AUDIT,
   inputs: { required: ADDRESS_INPUTS },
   failClosed: true,
+  dependencies: [
+    { changed: [...HOLDING, ...NAMING], affected: [...NAMING, ...UNNAMED, ...NOT_READY] },
+    // Two unnamed entries never bear on each other, which matters where thousands of objects list one address.
+    { changed: [...UNNAMED, ...NOT_READY], affected: [...NAMING, ...NOT_READY] },
+    // A slice that mirrors Endpoints is judged through them.
+    { changed: indexes(endpoints, 'service'), affected: indexes(endpointSlices, 'mirrors') },
+  ],
   check(change, context) {
     const verdicts = verdictsOf(change, context).filter(({ ownership }) => TAKEOVERS.includes(ownership.is));
     const open = verdicts.length > 0 ? podsOpenTo(change, context) : [];
-    const listed = verdicts.map((verdict) => takeover(verdict, open, context));
+    const listed = verdicts.map((verdict) => laterRival(verdict, change, context) ?? takeover(verdict, open, context));
     // An audit finds what a Service publishes in the Endpoints and slices themselves.
     if (change.kind !== 'Service' || change.operation === 'AUDIT') return listed;
     return [...listed, ...throughEndpoints(change, context), ...throughPods(change, context)];
@@ -101,6 +122,23 @@ function throughPods({ record, user }: Change<ServiceRecord>, context: Context<t
   );
 }
 
+/** Of two objects that name one address, the later is at fault. The earlier is told what it stands to lose. */
+function laterRival(
+  { entry, source, ownership }: Verdict,
+  change: Change,
+  context: Context<never>,
+): Violation | undefined {
+  if (ownership.is !== 'named-elsewhere' || source.kind === 'Service' || !entry.at.ready) return undefined;
+  const { other } = ownership;
+  if (!precedes(change, other, context)) return undefined;
+  return onEntry(entry, source, {
+    severity: 'latent',
+    message: `${entry.address} is also named by ${describeParty(other, source, context)}, which came later. If this object is ever re-created, it will be refused and lose the name.`,
+    fix: 'Have the other object drop its hostname, or reserve the address for this namespace under reservedRanges.',
+    other,
+  });
+}
+
 function takeover(
   { entry, source, ownership }: Verdict,
   open: readonly Selection[],
@@ -132,17 +170,7 @@ function takeover(
     case 'foreign-cluster-ip':
       return violation(`is the cluster IP of ${party}`, unname);
     // A pod of the writer's, on the host network or in a cluster without pod ranges, would make the rest its own.
-    case 'named-elsewhere': {
-      const ifOlder = {
-        message: `${entry.address} is also named by ${party}, which came later. If this object is ever re-created, it will be refused and lose the name.`,
-        fix: 'Have the other object drop its hostname, or reserve the address for this namespace under reservedRanges.',
-      };
-      return violation(`is already named by ${party}`, unname, {
-        restsOn: open,
-        conflictsWith: ownership.other,
-        ...(source.kind !== 'Service' && { ifOlder }),
-      });
-    }
+    case 'named-elsewhere':
     case 'node-named-elsewhere':
       return violation(`is already named by ${party}`, unname, { restsOn: open, conflictsWith: ownership.other });
     case 'silences-another':

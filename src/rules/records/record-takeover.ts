@@ -16,11 +16,13 @@ import { matchesAny } from '../../policy/matching.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
 import type { Publisher } from '../../resources/public-names.js';
 import { quoted } from '../../text/quoted.js';
-import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+import { defineRule, indexes, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 import { against, judgedPublications, onePerKey } from './shared.js';
 
 /** Every installation may read these. Without a later kind, the rule still judges by the others. */
 const REQUIRED = providers.filter(({ ruleset }) => ruleset === 1);
+
+const BY_NAME = providers.flatMap((provider) => indexes(provider, 'publicName'));
 
 export const recordTakeover = defineRule({
   id: 'record-takeover',
@@ -40,6 +42,7 @@ export const recordTakeover = defineRule({
   subjects: providers,
   operations: WRITES_AND_AUDIT,
   inputs: { required: REQUIRED, optional: publicNameInputs.filter((one) => !REQUIRED.some(({ id }) => id === one.id)) },
+  dependencies: [{ changed: BY_NAME, affected: BY_NAME }],
   check: (change, context) =>
     onePerKey([
       ...judgedPublications(change, context).flatMap(

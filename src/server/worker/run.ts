@@ -3,7 +3,7 @@ import { partOfCatalog } from '../../engine/catalog.js';
 import { FREE_MS } from '../../fairness/debts.js';
 import { FairQueue } from '../../fairness/fair-queue.js';
 import { clientFor } from '../../kube/index.js';
-import { holdsClusterDns } from '../../model/dns-service.js';
+import { holdsClusterDns } from '../../model/setup/dns-service.js';
 import { indexPolicy } from '../../policy/policy.js';
 import { createLogger } from '../../telemetry/logger.js';
 import { messageOf } from '../../text/error.js';

@@ -9,9 +9,8 @@ const FIXTURES = new URL('../../fixtures/rules/', import.meta.url);
 const reference = readFileSync(new URL('../../../docs/rules.md', import.meta.url), 'utf8');
 
 // An object past a limit is too long for a fixture: test/unit/limits.test.ts makes those.
-const withFixtures = rules.filter(({ id }) => id !== 'size-limit');
 
-describe.each(withFixtures)('$id', ({ id, operations }) => {
+describe.each(rules)('$id', ({ id, operations }) => {
   const folder = new URL(`${id}/`, FIXTURES);
   const files = existsSync(folder) ? readdirSync(folder) : [];
   const isAdmitted = operations.includes('CREATE');
@@ -45,5 +44,5 @@ test.each([...rules, ...mutations])('the reference has a section on $id', ({ id 
 });
 
 test('every folder of fixtures belongs to a registered rule', () => {
-  expect(readdirSync(FIXTURES).sort()).toEqual(withFixtures.map(({ id }) => id).sort());
+  expect(readdirSync(FIXTURES).sort()).toEqual(rules.map(({ id }) => id).sort());
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { parseCalicoSelector } from '../../../src/model/traffic/dialects/calico-selector.js';
 import { matchesDnsPattern } from '../../../src/model/traffic/dns-pattern.js';
-import { addressNumbers } from '../../../src/model/traffic/endpoint.js';
+import { addressNumbers } from '../../../src/model/traffic/peer.js';
 import { inBlock } from '../../../src/model/traffic/selector.js';
 
 describe("Calico's selectors", () => {

@@ -120,9 +120,7 @@ function hiddenNamespaces(
   const line = optionOf(options.directive, 'namespaces');
   if (!line) return undefined;
   const served = new Set(options.namespaces);
-  const others = new Set(
-    ['default', ...cache.derive(services, namespacesOf)].filter((namespace) => !served.has(namespace)),
-  );
+  const others = new Set(['default', ...cache.namespaces(services)].filter((namespace) => !served.has(namespace)));
   // Another block may serve them.
   const hidden = [...others]
     .slice(0, MOST_CLIENTS)
@@ -133,10 +131,6 @@ function hiddenNamespaces(
     message: '`namespaces` leaves them out',
     fix: 'List them too, or remove the line.',
   });
-}
-
-function namespacesOf(records: Iterable<{ namespace: string }>): string[] {
-  return [...new Set(Array.from(records, ({ namespace }) => namespace))];
 }
 
 function lostPodReverseNames(dns: RunningDns, options: Kubernetes, { cache }: CorefileContext): Diagnosis | undefined {

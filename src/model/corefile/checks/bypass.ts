@@ -1,7 +1,7 @@
 // A node-local cache sends names outside the cluster's domain straight upstream, past whatever cluster DNS says of them.
 import { code, type Place } from '../diagnostic.js';
 import { type CorefileContext, type Installation, installations } from '../installation.js';
-import { CLUSTER_DNS_PLACEHOLDER } from '../node-cache.js';
+import { CLUSTER_DNS_PLACEHOLDER } from '../../setup/node-cache.js';
 import { type NameMatch, replaceName } from '../plugins/rewrite.js';
 import { routeQuery } from '../route.js';
 import type { Corefile } from '../server.js';

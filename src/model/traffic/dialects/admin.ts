@@ -1,6 +1,6 @@
 // AdminNetworkPolicy, BaselineAdminNetworkPolicy, and ClusterNetworkPolicy, which succeeds both.
 import type { AdminPeer, AdminPolicyRecord, AdminRule } from '../../../resources/network-policy-api/policies.js';
-import type { Port } from '../endpoint.js';
+import type { Port } from '../peer.js';
 import {
   type Action,
   ADMIN_TIER,

@@ -1,6 +1,6 @@
 // Calico's NetworkPolicy and GlobalNetworkPolicy.
 import type { CalicoEntity, CalicoPolicyRecord, CalicoRule } from '../../../resources/calico/policies.js';
-import type { BackedService, Endpoint } from '../endpoint.js';
+import type { BackedService, Peer } from '../peer.js';
 import {
   type Action,
   type Allowance,
@@ -184,15 +184,11 @@ function orNetworkSets(pods: Selector, testsLabels: boolean): Selector {
 
 type ServiceMatch = NonNullable<CalicoEntity['services']>;
 
-function findService(
-  { services }: Endpoint,
-  { name, namespace }: ServiceMatch,
-  own: string,
-): BackedService | undefined {
+function findService({ services }: Peer, { name, namespace }: ServiceMatch, own: string): BackedService | undefined {
   return services?.find((service) => service.name === name && service.namespace === (namespace ? namespace : own));
 }
 
-function isBehind(endpoint: Endpoint, service: ServiceMatch, namespace: string): Match {
+function isBehind(endpoint: Peer, service: ServiceMatch, namespace: string): Match {
   if (service.name === 'kubernetes' && service.namespace === 'default') return matchIf(endpoint.role === 'api-server');
   return endpoint.services ? matchIf(findService(endpoint, service, namespace) !== undefined) : 'unknown';
 }

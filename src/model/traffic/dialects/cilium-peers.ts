@@ -1,7 +1,7 @@
 // Whom a Cilium policy selects: endpoints, entities, ranges and Services.
 import { type LabelSelector, selects } from '../../../meta/selectors.js';
 import type { CiliumRule } from '../../../resources/cilium/policies.js';
-import { CONTROLLER_LABELS } from '../endpoint.js';
+import { CONTROLLER_LABELS } from '../peer.js';
 import type { Direction } from '../policy.js';
 import {
   allOf,

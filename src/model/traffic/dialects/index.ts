@@ -45,9 +45,3 @@ export function identityOf(record: PolicyRecord): string {
   const name = record.api === 'calico' ? `calico/${record.tier}/${record.shortName}` : `${record.kind}/${record.name}`;
   return `${record.namespace}/${name}`;
 }
-
-export function isSamePolicy(a: PolicyRecord, b: PolicyRecord): boolean {
-  if (a.namespace !== b.namespace) return false;
-  if (a.kind === b.kind && a.name === b.name) return true;
-  return a.api === 'calico' && b.api === 'calico' && a.tier === b.tier && a.shortName === b.shortName;
-}

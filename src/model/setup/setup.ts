@@ -1,28 +1,28 @@
-// Cluster DNS as network policies see it: after the Service's address and port have been translated to a pod's.
+// How the cluster's DNS is set up, found once for each context. Where the policy says otherwise, it wins.
 import { groupBy } from '../../collections/group-by.js';
-import { canonicalAddresses } from '../../dns/address.js';
-import { formatRef } from '../../meta/object.js';
 import { hasLabels, type Labels } from '../../meta/selectors.js';
-import { CILIUM_CONFIG } from '../../policy/scopes.js';
-import { ciliumConfigs } from '../../resources/cilium/config.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
+import { dnsDaemonSets } from '../../resources/dns-workload.js';
 import type { PodIdentity } from '../../resources/pod-template.js';
 import { workloads } from '../../resources/workloads.js';
-import { DNS_PORT, findResolver, resolverAddresses } from '../dns-service.js';
+import type { Change, Context } from '../context.js';
 import { memoize } from '../memoize.js';
-import { podsOf, targetPortOn } from '../pods.js';
-import { labelsOfNamespace, workloadsIn } from './clients.js';
-import { deriveFrom, versionsOf } from './derive.js';
-import { addressNumbers, type BackedService, type Endpoint, familyOf, type IPFamily } from './endpoint.js';
-import type { TrafficContext } from './inputs.js';
-import type { NamedPort } from './policy.js';
-import { NAMESPACE_NAME } from './selector.js';
+import { labelsOfNamespace, targetPortOn } from '../pods.js';
+import { addressNumbers, type BackedService, familyOf, type IPFamily, type Peer } from '../traffic/peer.js';
+import type { NamedPort } from '../traffic/policy.js';
+import { NAMESPACE_NAME } from '../traffic/selector.js';
+import { workloadsIn } from '../workloads.js';
+import { DNS_PORT, findResolver, mayHostResolver, resolverAddresses } from './dns-service.js';
+import { isNodeCache, nodeCacheAddresses } from './node-cache.js';
 
-/** Pods that answer queries, and that no policy can tell apart but by address. */
+export const setupInputs = [services, pods, namespaces, ...workloads, dnsDaemonSets] as const;
+type SetupContext = Context<(typeof setupInputs)[number]>;
+
+/** Pods that answer queries, and that no policy can tell apart but by address. A policy sees these, and not the Service. */
 export interface DnsServer {
-  readonly endpoint: Endpoint;
+  readonly endpoint: Peer;
   /** One for each protocol that the Service offers. */
   readonly ports: readonly NamedPort[];
   readonly addresses: readonly string[];
@@ -30,13 +30,13 @@ export interface DnsServer {
   readonly evidence: 'pod' | 'template' | 'selector';
 }
 
-export interface ClusterDns {
+export interface Setup {
   readonly service: ServiceRecord | undefined;
   readonly family: IPFamily;
   /** Empty where the Service is unknown, or has no selector. */
   readonly servers: readonly DnsServer[];
-  /** The Service's addresses, and those that a node-local cache has beside them. */
   readonly serviceAddresses: readonly string[];
+  /** Those that a node-local cache has beside the Service's, if one runs. */
   readonly nodeLocalAddresses: readonly string[];
   /** A cache on the host's network takes every query before a policy's selectors could match it. */
   readonly hasHostCache: boolean;
@@ -47,68 +47,70 @@ export interface ClusterDns {
 }
 
 const SYSTEM_NAMESPACE = 'kube-system';
-const CACHE_NAMES = ['node-local-dns', 'nodelocaldns'];
 
-export const clusterDnsOf = memoize((context: TrafficContext): ClusterDns => {
+export const setupOf = memoize((context: SetupContext): Setup => {
+  const { cache, policy } = context;
   const service = findResolver(context);
   const serviceAddresses = resolverAddresses(context);
-  const namespace = service?.namespace ?? SYSTEM_NAMESPACE;
-  const resources = [services, pods, ...workloads];
-  const inputs = [
-    context.policy,
-    service,
-    serviceAddresses,
-    systemLabels(namespace, context),
-    ...versionsOf(resources, SYSTEM_NAMESPACE, context),
-  ];
-  // In a large cluster, kube-system has too many pods to go through for each object of an audit.
-  return deriveFrom({ resources, namespace, inputs }, findClusterDns, context, () =>
-    findClusterDns(service, serviceAddresses, context),
-  );
-});
-
-/** Why policies may drop nothing yet, as a sentence. */
-export function whyUnenforced({ cache }: TrafficContext): string | undefined {
-  const config = cache.get(ciliumConfigs, CILIUM_CONFIG.namespace, CILIUM_CONFIG.name);
-  return (
-    config?.unenforcedBy && `Cilium may not enforce that yet: ${formatRef(config)} has \`${config.unenforcedBy}\`.`
-  );
-}
-
-function findClusterDns(
-  service: ServiceRecord | undefined,
-  serviceAddresses: readonly string[],
-  context: TrafficContext,
-): ClusterDns {
-  const running = service ? podsOf(service, context.cache) : [];
+  const selector = service?.selector;
+  const replicas = selector ? replicasIn(service.namespace, context) : [];
+  const running = replicas.filter(([{ labels }]) => hasLabels(labels, selector ?? {})).flat();
   const family = familyOf(serviceAddresses[0] ?? running[0]?.podIP ?? '');
-  const templates = workloadsIn(SYSTEM_NAMESPACE, context).map(({ template }) => template);
-  const agents = [...context.cache.derive(pods, distinctAgents, SYSTEM_NAMESPACE), ...templates];
-  const caches = agents.filter(({ labels }) => CACHE_NAMES.includes(labels['k8s-app'] ?? ''));
+  const cacheWorkloads = [...cache.list(dnsDaemonSets)].filter(isNodeCache);
+  const agents = [
+    ...replicasIn(SYSTEM_NAMESPACE, context).map(([first]) => first),
+    ...workloadsIn(SYSTEM_NAMESPACE, context).map(({ template }) => template),
+  ];
+  const caches = agents.filter(({ labels }) => isNodeCache({ labels }));
   return {
     service,
     family,
     servers: service ? serversOf(service, running, family, context) : [],
     serviceAddresses,
-    nodeLocalAddresses: canonicalAddresses(context.policy.dnsService.nodeLocalIPs),
-    hasHostCache: caches.some(({ hostNetwork }) => hostNetwork),
+    nodeLocalAddresses: nodeCacheAddresses(cacheWorkloads, policy).filter((one) => !serviceAddresses.includes(one)),
+    hasHostCache: [...caches, ...cacheWorkloads].some(({ hostNetwork }) => hostNetwork),
     podCaches: caches.filter(({ hostNetwork }) => !hostNetwork).map((pod) => podCache(pod, family, context)),
-    runsCilium: agents.some(({ labels }) => labels['k8s-app'] === 'cilium'),
+    runsCilium: agents.some(({ labels }) => isCilium(labels)),
   };
+});
+
+const isCilium = (labels: Labels): boolean => labels['k8s-app'] === 'cilium';
+
+/** In a large cluster, kube-system has too many pods to go through for each review. */
+function replicasIn(namespace: string, { cache }: SetupContext): (readonly [PodRecord, ...PodRecord[]])[] {
+  return cache.derive(pods, replicasOf, namespace);
 }
 
-/** One pod of each add-on. */
-function distinctAgents(all: Iterable<PodRecord>): PodRecord[] {
+/** The cache gives replicas one and the same `labels` object. */
+function replicasOf(all: Iterable<PodRecord>): [PodRecord, ...PodRecord[]][] {
   const running = [...all].filter(({ finished }) => !finished);
-  const groups = groupBy(running, ({ labels, hostNetwork }) => `${labels['k8s-app'] ?? ''} ${String(hostNetwork)}`);
-  return [...groups.values()].map(([first]) => first);
+  return [...groupBy(running, ({ labels }) => labels).values()].flatMap((alike) => [
+    ...groupBy(alike, ({ hostNetwork }) => hostNetwork).values(),
+  ]);
+}
+
+/** Whether a change to one of the setup's inputs may have changed it. The context has the change. */
+export function bearsOnSetup({ resource, record, previous }: Change, context: SetupContext): boolean {
+  const namespace = resource === namespaces ? record.name : record.namespace;
+  if (resource === dnsDaemonSets) return true;
+  if (namespace !== SYSTEM_NAMESPACE && !mayHostResolver({ namespace }, context.policy)) return false;
+  if (resource !== pods) return true;
+  const selector = findResolver(context)?.selector;
+  // An agent comes and goes with each Node. Only the first and the last make a difference.
+  const hasOthers = (labels: Labels): boolean =>
+    replicasIn(namespace, context).some((alike) => alike[0].labels === labels && alike.length > 1);
+  return ([record, previous ?? record] as PodRecord[]).some(
+    ({ labels }) =>
+      (selector !== undefined && hasLabels(labels, selector)) ||
+      ((isCilium(labels) || isNodeCache({ labels })) && !hasOthers(labels)),
+  );
 }
 
 function serversOf(
   service: ServiceRecord,
   running: readonly PodRecord[],
   family: IPFamily,
-  context: TrafficContext,
+  context: SetupContext,
 ): DnsServer[] {
   const { namespace, selector } = service;
   if (!selector) return [];
@@ -155,18 +157,18 @@ function podEndpoint(
   { labels, serviceAccount }: ServingPod,
   namespace: string,
   family: IPFamily,
-  context: TrafficContext,
-): Endpoint {
+  context: SetupContext,
+): Peer {
   return { role: 'pod', family, namespace, namespaceLabels: systemLabels(namespace, context), labels, serviceAccount };
 }
 
 /** Files that define other Namespaces but not this one leave it as Kubernetes made it, with only its name for a label. */
-function systemLabels(namespace: string, context: TrafficContext): Labels | undefined {
+function systemLabels(namespace: string, context: SetupContext): Labels | undefined {
   const asMade = context.cache.knows(namespaces) ? { [NAMESPACE_NAME.key]: namespace } : undefined;
   return labelsOfNamespace(namespace, context) ?? asMade;
 }
 
-function servicesOn(pod: ServingPod, namespace: string, { cache }: TrafficContext): BackedService[] {
+function servicesOn(pod: ServingPod, namespace: string, { cache }: SetupContext): BackedService[] {
   return [...cache.list(services, namespace)]
     .filter(({ selector }) => selector && hasLabels(pod.labels, selector))
     .map(({ name, labels, ports }) => ({
@@ -177,7 +179,7 @@ function servicesOn(pod: ServingPod, namespace: string, { cache }: TrafficContex
     }));
 }
 
-function podCache(pod: ServingPod, family: IPFamily, context: TrafficContext): DnsServer {
+function podCache(pod: ServingPod, family: IPFamily, context: SetupContext): DnsServer {
   return {
     evidence: 'pod',
     addresses: [],
@@ -187,7 +189,7 @@ function podCache(pod: ServingPod, family: IPFamily, context: TrafficContext): D
 }
 
 /** The DNS pods don't ask themselves. What they must reach is another question. */
-export function isDnsPod({ namespace, labels }: Endpoint, { service }: ClusterDns): boolean {
+export function isDnsPod({ namespace, labels }: Peer, { service }: Setup): boolean {
   return (
     service?.selector !== undefined && namespace === service.namespace && hasLabels(labels ?? {}, service.selector)
   );

@@ -18,7 +18,7 @@ export interface BackedService {
 }
 
 /** A field that is absent is unknown, and so is every match that depends on it. */
-export interface Endpoint {
+export interface Peer {
   /** Only a `pod` has a network of its own. No selector finds the others, and no policy applies to them. */
   readonly role: 'pod' | 'node' | 'node-local-cache' | 'api-server' | 'outside';
   /** The family that the connection uses. */

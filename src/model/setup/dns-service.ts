@@ -1,11 +1,16 @@
 // Where the cluster's resolver is.
-import { canonicalAddresses, isIPv6 } from '../dns/address.js';
-import type { ObjectRef } from '../meta/object.js';
-import { hasLabels } from '../meta/selectors.js';
-import type { Policy } from '../policy/policy.js';
-import { looksLikeResolver, type ServiceRecord, services } from '../resources/core/service.js';
-import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord, type DnsWorkloads } from '../resources/dns-workload.js';
-import type { Context } from './context.js';
+import { canonicalAddresses, isIPv6 } from '../../dns/address.js';
+import type { ObjectRef } from '../../meta/object.js';
+import { hasLabels } from '../../meta/selectors.js';
+import type { Policy } from '../../policy/policy.js';
+import { looksLikeResolver, type ServiceRecord, services } from '../../resources/core/service.js';
+import {
+  dnsDaemonSets,
+  dnsDeployments,
+  type DnsWorkloadRecord,
+  type DnsWorkloads,
+} from '../../resources/dns-workload.js';
+import type { Context } from '../context.js';
 
 export const DNS_PORT = 53;
 

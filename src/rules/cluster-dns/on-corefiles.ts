@@ -1,0 +1,158 @@
+// Turns what is wrong with each installation of CoreDNS into violations.
+import { take } from '../../collections/iterables.js';
+import { formatRef, isSameObject, keyOf, refOf } from '../../meta/object.js';
+import type { Change } from '../../model/context.js';
+import { answerDiagnoses } from '../../model/corefile/checks/answers.js';
+import type { Diagnosis } from '../../model/corefile/checks/diagnosis.js';
+import { startDiagnoses } from '../../model/corefile/checks/starting.js';
+import {
+  COREFILE_INPUTS,
+  type CorefileContext,
+  type Installation,
+  installations,
+} from '../../model/corefile/installation.js';
+import { startOf } from '../../model/corefile/start.js';
+import { memoize } from '../../model/memoize.js';
+import { selectsPod } from '../../model/pods.js';
+import { isResolver } from '../../model/setup/dns-service.js';
+import { type DnsConfigMapRecord, dnsConfigMaps } from '../../resources/core/dns-config-map.js';
+import type { PodRecord } from '../../resources/core/pod.js';
+import type { ServiceRecord } from '../../resources/core/service.js';
+import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord } from '../../resources/dns-workload.js';
+import { ANY_KEY, type Severity, type StateChecks, type StateViolation, type Violation } from '../rule.js';
+
+type Subject = DnsConfigMapRecord | DnsWorkloadRecord | ServiceRecord;
+type Diagnose = (installation: Installation, context: CorefileContext) => Iterable<Diagnosis>;
+
+export interface CorefileViolation extends StateViolation {
+  readonly describe?: (subject: Subject) => Violation | undefined;
+}
+
+const MOST_COMPARED = 200;
+const MOST_REPORTED = 20;
+
+export function onCorefiles(
+  diagnose: Diagnose,
+  more?: (namespace: string, context: CorefileContext) => CorefileViolation[],
+): StateChecks<CorefileViolation, Change<Subject>, CorefileContext> {
+  return {
+    namespaces,
+    affectedBy: (change, context) =>
+      bearsOnCorefiles(change as Change<Subject | PodRecord>, context)
+        ? [change.record.namespace, ...namespaces(context)]
+        : [],
+    check: (namespace, context) => [
+      ...installations(context)
+        .filter(({ configMap }) => configMap.namespace === namespace)
+        .flatMap((installation) => violationsOf(installation, diagnose, context)),
+      ...(more?.(namespace, context) ?? []),
+    ],
+    describe(violations, { record }) {
+      const words = violations.flatMap((one) => one.describe?.(record) ?? []);
+      // By message, since two workloads may run one Corefile.
+      return [...new Map(words.map((one) => [one.message, one])).values()].slice(0, MOST_REPORTED);
+    },
+  };
+}
+
+function namespaces({ cache }: CorefileContext): Set<string> {
+  return new Set([dnsConfigMaps, dnsDeployments, dnsDaemonSets].flatMap((resource) => [...cache.namespaces(resource)]));
+}
+
+function bearsOnCorefiles({ record, previous }: Change<Subject | PodRecord>, context: CorefileContext): boolean {
+  const servers = (installation: Installation) => startOf(installation, context).corefile?.servers ?? [];
+  return [record, previous ?? record].some((one) => {
+    if (one.kind === 'ConfigMap') return true;
+    if (one.kind !== 'Service' && one.kind !== 'Pod') return one.container !== undefined;
+    if (one.kind === 'Service' && isResolver(one, context.policy)) return true;
+    // Any other Service counts where the Corefile lists namespaces, and any other pod where it has an `acl`.
+    return installations(context).some((installation) =>
+      one.kind === 'Service'
+        ? servers(installation).some(({ plugins }) => plugins.kubernetes?.namespaces.length)
+        : (installation.service !== undefined && selectsPod(installation.service, one)) ||
+          servers(installation).some(({ serve }) => serve.has('acl')),
+    );
+  });
+}
+
+const diagnosesOf = memoize((context: CorefileContext, installation: Installation, diagnose: Diagnose) => [
+  ...take(diagnose(installation, context), MOST_COMPARED),
+]);
+
+/** The keys of the warnings that keep lesser ones from showing, from the least to the greatest. */
+const LOST_NAMES = ['pod reverse names', 'outside names', 'service names'];
+const degreeOf = (key: string): number => 1 + LOST_NAMES.indexOf(key);
+
+function violationsOf(installation: Installation, diagnose: Diagnose, context: CorefileContext): CorefileViolation[] {
+  const { configMap, volumes } = installation;
+  const { corefile, refusal } = startOf(installation, context);
+  const affects = [keyOf(configMap)];
+  const own = diagnosesOf(context, installation, diagnose);
+  const shown = own.map((diagnosis): CorefileViolation => {
+    const { key, place } = diagnosis;
+    const severity = severityOf(diagnosis, installation, context);
+    const source = volumes.originOf(place.file)?.configMap;
+    return {
+      key,
+      severity,
+      degree: degreeOf(key),
+      affects,
+      // A ConfigMap answers for its own lines.
+      blamed: source ?? configMap,
+      involves: source ? [source] : [],
+      describe(subject) {
+        // Until ruleset 3, an unknown option ended the reading of a file, and a write was not held to other Corefiles.
+        const isLater = (corefile?.unknownWords.length ?? 0) > 0 || !isPartOf(installation, subject);
+        return inWords({ ...diagnosis, ...(isLater && { ruleset: 3 }) }, severity, installation, subject);
+      },
+    };
+  });
+
+  // Whoever repairs DNS must not be held up by another way of being down, or by a lesser fault that now shows.
+  const hidden = (key: string, severity: Severity): CorefileViolation => {
+    return { key, severity, degree: degreeOf(key), affects, blamed: configMap, involves: [], isHidden: true };
+  };
+  const losses = [startDiagnoses, answerDiagnoses].flatMap((one) => diagnosesOf(context, installation, one));
+  const isDown = losses.some(({ level }) => level !== 'warning');
+  const isUntold = !corefile || refusal !== undefined || own.length === MOST_COMPARED;
+  return [
+    ...shown,
+    ...(isDown || isUntold ? [hidden(ANY_KEY, isDown ? 'error' : 'warning')] : []),
+    ...losses.filter(({ key }) => degreeOf(key) > 0).map(({ key }) => hidden(key, 'warning')),
+  ];
+}
+
+function severityOf(
+  { level, place }: Diagnosis,
+  { isAssumed, workload, path }: Installation,
+  { cache }: CorefileContext,
+): Severity {
+  const isStale = COREFILE_INPUTS.some((input) => cache.whyUnknown(input) === 'stale');
+  return isAssumed || isStale || (!workload && place.file !== path) ? 'warning' : level;
+}
+
+function inWords(
+  { key, place, message, fix, ruleset }: Diagnosis,
+  level: Severity,
+  { volumes }: Installation,
+  subject: Subject,
+): Violation {
+  const isConfigMap = subject.kind === 'ConfigMap';
+  // After a write to the workload or the Service, one to the ConfigMap may follow.
+  const severity = level === 'error' && !isConfigMap ? 'errorIfFinal' : level;
+  const later = isConfigMap
+    ? 'A change to the DNS workload or Service could also fix it.'
+    : 'Updating the ConfigMap next may fix it.';
+  const field = isConfigMap ? 'data' : subject.kind === 'Service' ? 'spec.ports' : 'spec.template';
+  const common = { key, severity, ruleset, field, message, fix: severity === 'errorIfFinal' ? `${fix} ${later}` : fix };
+  const origin = volumes.originOf(place.file);
+  if (!origin) return common;
+  const line = `Line ${place.line} of ${origin.key}`;
+  return isSameObject(origin.configMap, subject)
+    ? { ...common, field: `data[${origin.key}]`, fieldLine: place.line, message: `${line}: ${message}` }
+    : { ...common, other: refOf(origin.configMap), message: `${line} in ${formatRef(origin.configMap)}: ${message}` };
+}
+
+function isPartOf({ configMap, volumes, workload, service }: Installation, subject: Subject): boolean {
+  return [configMap, ...volumes.configMaps, workload, service].some((other) => other && isSameObject(other, subject));
+}
