@@ -44,7 +44,7 @@ fuzz: tools build
 	GUARANTEE_RUNS=64 npx vitest run test/e2e/guarantee.test.ts
 
 clean:
-	rm -rf bundle dist .tools
+	rm -rf bundle dist generated .tools
 
 # A linked node_modules belongs to another checkout, and npm ci would empty it.
 node_modules/.package-lock.json: package-lock.json

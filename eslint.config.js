@@ -36,7 +36,7 @@ const importsPointDown = layers.flatMap((layer, depth) =>
 );
 
 export default defineConfig(
-  { ignores: ['dist', 'bundle', '.tools'] },
+  { ignores: ['dist', 'bundle', 'generated', '.tools'] },
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: ['error', 'always', { null: 'ignore' }] } },

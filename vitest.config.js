@@ -5,6 +5,8 @@ const project = (name, folders, timeout, isolate) => ({
     name,
     include: folders.map((folder) => `test/${folder}/**/*.test.ts`),
     isolate,
+    // Vite would take seconds to transform it.
+    server: { deps: { external: [/generated\/validators/] } },
     restoreMocks: true,
     testTimeout: timeout,
     hookTimeout: timeout,

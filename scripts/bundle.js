@@ -2,9 +2,11 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { compile } from './bundle/compile.js';
 import { licencesOf, packagesOf, sbomOf } from './bundle/packages.js';
+import { writeValidators } from './bundle/validators.js';
 
 const project = JSON.parse(readFileSync('package.json', 'utf8'));
 
+await writeValidators();
 rmSync('bundle', { recursive: true, force: true });
 const packages = packagesOf(await compile('bundle'));
 writeFileSync('bundle/THIRD-PARTY-LICENSES', licencesOf(packages));

@@ -31,8 +31,8 @@ export async function compile(folder) {
 }
 
 function setup(bundler) {
-  // Node holds source maps in memory, and the dependencies' would be most of them. Their code is not minified.
-  bundler.onLoad({ filter: /node_modules.*\.[cm]?js$/ }, async ({ path }) => ({
+  // Node holds source maps in memory, and those of the dependencies and the validators would be most of them.
+  bundler.onLoad({ filter: /node_modules.*\.[cm]?js$|generated.validators\.js$/ }, async ({ path }) => ({
     contents: (await readFile(path, 'utf8')) + EMPTY_SOURCE_MAP,
   }));
   bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({

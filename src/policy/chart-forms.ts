@@ -32,12 +32,17 @@ export function policyOfValues(document: Document): Mapping {
   const { preset, policy, ruleset } = asHelmReads(document);
   const merged = merge(readPreset(preset ?? 'default'), policy ?? {}) as Mapping;
   if (ruleset) merged.ruleset = Number(ruleset) || ruleset;
-  for (const scope of [merged, ...[merged.overrides].flat()].filter(isMapping)) {
+  return merged;
+}
+
+/** Turns back, in place, each mode `off` that Helm has read as false. */
+export function restoreOff(policy: Mapping): Mapping {
+  for (const scope of [policy, ...[policy.overrides].flat()].filter(isMapping)) {
     if (scope.mode === false) scope.mode = 'off';
     const rules = isMapping(scope.rules) ? scope.rules : {};
     for (const id of Object.keys(rules)) if (rules[id] === false) rules[id] = 'off';
   }
-  return merged;
+  return policy;
 }
 
 /** Helm reads YAML 1.1, where a bare `off` or `no` is false. */

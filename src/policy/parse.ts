@@ -1,9 +1,8 @@
-import * as v from 'valibot';
 import { Document, isCollection, isMap, isNode, isScalar, LineCounter, parseAllDocuments } from 'yaml';
-import { isMapping } from '../meta/schema.js';
+import { describeType, type Fault, isMapping, read, type Schema, typeOf } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
 import { pasteHint } from '../text/paste-hint.js';
-import { isValuesFile, policyInConfigMap, policyOfValues } from './chart-forms.js';
+import { isValuesFile, policyInConfigMap, policyOfValues, restoreOff } from './chart-forms.js';
 import { indexPolicy, type Policy } from './policy.js';
 import { type KnownIds, policySchema } from './schema.js';
 
@@ -14,64 +13,64 @@ import { type KnownIds, policySchema } from './schema.js';
 export function parsePolicy(text: string, file: string, ids: KnownIds): Policy {
   const lineCounter = new LineCounter();
   const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
-  const fail = (faults: readonly Fault[]): never => {
-    const lines = faults
+  const errorOf = (...problems: Problem[]): Error => {
+    const lines = problems
       .toSorted((a, b) => a.offset - b.offset)
       .map(({ offset, cause }) => {
         const { line, col } = text === '' ? { line: 1, col: 1 } : lineCounter.linePos(offset);
         return `${file}:${line}:${col}: ${cause}`;
       });
-    throw new Error(lines.join('\n'));
+    return new Error(lines.join('\n'));
   };
 
   const [syntax] = documents.flatMap(({ errors }) => errors);
-  if (syntax) fail([{ offset: syntax.pos[0], cause: syntax.message + pasteHint(text) }]);
+  if (syntax) throw errorOf({ offset: syntax.pos[0], cause: syntax.message + pasteHint(text) });
   const filled = documents.filter(({ contents }) => !isScalar(contents) || contents.value !== null);
   const embedded = policyInConfigMap(filled);
   if (embedded !== undefined) return parsePolicy(embedded, `${file} (its policy.yaml)`, ids);
   const [document = new Document(), second] = filled;
-  if (second) fail([{ offset: second.range[0], cause: 'a policy is a single YAML document' }]);
+  if (second) throw errorOf({ offset: second.range[0], cause: 'a policy is a single YAML document' });
   const isValues = isValuesFile(document);
   let content: unknown;
   try {
-    content = withoutEmptySections(isValues ? policyOfValues(document) : (document.toJS() ?? {}));
+    content = isValues ? policyOfValues(document) : (document.toJS() ?? {});
   } catch (error) {
-    fail([{ offset: 0, cause: messageOf(error) }]);
+    throw errorOf({ offset: 0, cause: messageOf(error) });
   }
 
-  const result = v.safeParse(policySchema(ids), content);
-  if (result.success) return indexPolicy(result.output);
-  return fail(result.issues.map((issue) => faultOf(issue, document, isValues ? ['policy'] : [])));
+  // Only at the top: an empty condition inside an exemption or a grant must not widen it.
+  if (isMapping(content))
+    content = restoreOff(Object.fromEntries(Object.entries(content).filter(([, one]) => one !== null)));
+  const problemsIn = (fault: Fault): Problem[] => problemsOf(fault, document, isValues ? ['policy'] : []);
+  return indexPolicy(read(content, policySchema(ids), (...faults) => errorOf(...faults.flatMap(problemsIn))));
 }
 
-/** Only at the top: an empty condition inside an exemption or a grant must not widen it. */
-function withoutEmptySections(content: unknown): unknown {
-  return isMapping(content) ? Object.fromEntries(Object.entries(content).filter(([, one]) => one !== null)) : content;
-}
-
-interface Fault {
+interface Problem {
   readonly offset: number;
   readonly cause: string;
 }
 
-function faultOf(
-  { type, message, input, expected, path: steps }: v.BaseIssue<unknown>,
-  document: Document,
-  root: readonly string[],
-): Fault {
-  const path = [...root, ...(steps?.map(({ key }) => String(key)) ?? [])];
-  const missing = type === 'object_with_rest' ? path.pop() : undefined;
-  const cause = missing ? `needs the key "${missing}"` : type === 'never' ? message : `must be ${message}`;
-  // Valibot writes what it expected as `number`, or as `(1 | 2 | "latest")`.
-  const isQuotedNumber =
-    typeof input === 'string' &&
-    /^\d+$/.test(input) &&
-    expected?.split(/[(| )]/).some((one) => [input, 'number'].includes(one));
+function problemsOf(fault: Fault, document: Document, root: readonly string[]): Problem[] {
+  const { keyword, schemaPath, data, params } = fault;
+  // Another fault says the same.
+  if (/Of\/\d|propertyNames$/.test(schemaPath) || (keyword === 'oneOf' && !isMapping(data))) return [];
+  const path = [...root, ...fault.path];
+  const cause = keyword === 'required' ? `needs the key "${path.pop() ?? ''}"` : causeOf(fault);
+  const fitsUnquoted = keyword === 'enum' ? params.allowedValues.includes(Number(data)) : typeOf(params) === 'integer';
+  const hint = fitsUnquoted && typeof data === 'string' && /^\d+$/.test(data) ? ', without quotes' : '';
   const field = path.map((step) => (/^\d+$/.test(step) ? `[${step}]` : `.${step}`)).join('');
-  return {
-    offset: offsetOf(document, path),
-    cause: `${field.slice(1) || 'the policy'}: ${cause}${isQuotedNumber ? ', without quotes' : ''}`,
-  };
+  return [{ offset: offsetOf(document, path), cause: `${field.slice(1) || 'the policy'}: ${cause}${hint}` }];
+}
+
+const TYPES: Readonly<Record<string, string>> = { boolean: 'true or false', integer: 'a whole number' };
+
+function causeOf({ keyword, params, parentSchema }: Fault): string {
+  const { title, properties = {}, minimum, maximum } = parentSchema as Schema;
+  if (keyword === 'additionalProperties') return `unknown key; expected one of ${Object.keys(properties).join(', ')}`;
+  if (keyword === 'type') return `must be ${TYPES[params.type] ?? describeType(params.type)}`;
+  if (keyword === 'minItems') return 'must be a list that is not empty';
+  if (keyword === 'enum' && !title) return `must be one of ${params.allowedValues.filter(Boolean).join(', ')}`;
+  return `must be ${title ?? `a whole number from ${String(minimum)} to ${String(maximum)}`}`;
 }
 
 /** Where the deepest step of the path that the text spells out begins. */

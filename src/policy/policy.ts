@@ -1,6 +1,6 @@
-import * as v from 'valibot';
 import { parseRanges, RangeIndex } from '../dns/ranges.js';
-import { policySchema, type Settings } from './schema.js';
+import { read } from '../meta/schema.js';
+import { type Settings, withAnyIds } from './schema.js';
 import { builtInGrants, type Grant, type ReservedRange } from './sections/addresses.js';
 
 /** The settings, with their ranges indexed for the hot path. */
@@ -16,7 +16,7 @@ export interface Policy extends Settings {
 
 /** The built-in policy, with these keys of a policy file over it. */
 export function buildPolicy(file: object = {}): Policy {
-  return indexPolicy(v.parse(policySchema(), { version: 1, ...file }));
+  return indexPolicy(read({ version: 1, ...file }, withAnyIds, ({ path }) => new Error(`bad ${path.join('.')}`)));
 }
 
 export function indexPolicy(settings: Settings): Policy {

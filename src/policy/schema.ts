@@ -1,24 +1,6 @@
 // The one description of the policy. Its type, its defaults, its JSON Schema and its reference all come from here.
-import * as v from 'valibot';
-import {
-  domain,
-  flag,
-  inJsonSchema,
-  justified,
-  key,
-  list,
-  mapping,
-  namespaces,
-  oneOf,
-  optional,
-  provided,
-  requiring,
-  some,
-  string,
-  text,
-  type Parsed,
-  type Schema,
-} from './fields.js';
+import { compiled, flag, list, oneOf, optional, type Parsed, type Schema } from '../meta/schema.js';
+import { domain, justified, key, mapping, namespaces, requiring, some, string, text } from './fields.js';
 import { RULESETS } from './rulesets.js';
 import { addressKeys } from './sections/addresses.js';
 import { clusterDnsKeys } from './sections/cluster-dns.js';
@@ -35,23 +17,18 @@ export interface KnownIds {
   readonly kinds: readonly string[];
 }
 
-// Helm reads an unquoted `off` as false.
-const mode: Schema<Mode> = v.pipe(
-  v.unknown(),
-  v.transform((value) => (value === false ? 'off' : value)),
-  oneOf(MODES),
-  inJsonSchema({ type: undefined, enum: [...MODES, false] }),
-);
+// Helm reads an unquoted `off` as false, which `parsePolicy` turns back.
+const mode: Schema<Mode> = { enum: [...MODES, false] };
 
 function byId<T>(ids: readonly string[] | undefined, value: Schema<T>): Schema<Readonly<Partial<Record<string, T>>>> {
-  if (!ids) return v.record(v.string(), value);
+  if (!ids) return { type: 'object', additionalProperties: value };
   return mapping(Object.fromEntries(ids.map((id) => [id, optional(value)])));
 }
 
 function describePolicy(ids: KnownIds | undefined) {
   const rules = byId(ids?.rules, mode);
-  const exemption = provided(
-    mapping({
+  const exemption = mapping(
+    {
       rules: optional(some(ids ? oneOf(ids.rules) : string)),
       namespaces: optional(namespaces),
       kinds: optional(some(ids ? oneOf(ids.kinds) : string)),
@@ -59,13 +36,14 @@ function describePolicy(ids: KnownIds | undefined) {
       users: optional(some(text)),
       groups: optional(some(text)),
       ...justified,
-    }),
-    'limited to some namespaces, names, users or groups',
-    (one) => Boolean(one.namespaces ?? one.names ?? one.users ?? one.groups),
-    { anyOf: requiring('namespaces', 'names', 'users', 'groups') },
+    },
+    {
+      title: 'limited to some namespaces, names, users or groups',
+      anyOf: requiring('namespaces', 'names', 'users', 'groups'),
+    },
   );
   return mapping({
-    version: v.pipe(v.picklist([1], 'the number 1'), v.description('The format of this file.')),
+    version: { ...oneOf([1]), title: 'the number 1', description: 'The format of this file.' },
     ruleset: key(
       'The newest rules that may deny: 1, 2, 3 or latest. Pin a number, and whatever an upgrade adds only warns.',
       oneOf([...RULESETS, 'latest']),
@@ -100,7 +78,8 @@ function describePolicy(ids: KnownIds | undefined) {
 export type Settings = Parsed<ReturnType<typeof describePolicy>>;
 export type Exemption = Settings['exemptions'][number];
 
-/** Without `ids`, any id passes. */
-export function policySchema(ids?: KnownIds): Schema<Settings> {
-  return describePolicy(ids);
+export function policySchema(ids: KnownIds): Schema<Settings> {
+  return { $schema: 'http://json-schema.org/draft-07/schema#', title: 'a dnsguard policy', ...describePolicy(ids) };
 }
+
+export const withAnyIds: Schema<Settings> = compiled(describePolicy(undefined));

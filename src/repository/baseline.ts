@@ -1,26 +1,28 @@
 import { rename, rm, writeFile } from 'node:fs/promises';
-import * as v from 'valibot';
+import { Readable } from 'node:stream';
+import { json } from 'node:stream/consumers';
 import { groupBy } from '../collections/group-by.js';
 import type { Finding } from '../engine/finding.js';
 import { formatRef } from '../meta/object.js';
+import { compiled, keys, list, oneOf, type Parsed, read, text } from '../meta/schema.js';
 import type { PlacedFinding, Report, Suppressed } from '../report/report.js';
 import { messageOf } from '../text/error.js';
 import { toJson } from '../text/escape.js';
 import { readTextFile } from './config-file.js';
 
 /** Nothing in it changes when lines or files move, or when a message is reworded. */
-const entrySchema = v.object({
-  rule: v.string(),
-  kind: v.string(),
-  namespace: v.string(),
-  name: v.string(),
-  key: v.string(),
-  severity: v.picklist(['error', 'warning']),
+const entrySchema = keys({
+  rule: text,
+  kind: text,
+  namespace: text,
+  name: text,
+  key: text,
+  severity: oneOf(['error', 'warning']),
 });
+// ajv takes `allOf` first, so a later format is refused for its version.
+const schema = compiled({ allOf: [keys({ version: oneOf([1]) })], ...keys({ findings: list(entrySchema) }) });
 
-const schema = v.pipe(v.string(), v.parseJson(), v.object({ version: v.literal(1), findings: v.array(entrySchema) }));
-
-type Entry = v.InferOutput<typeof entrySchema>;
+type Entry = Parsed<typeof entrySchema>;
 
 /** Findings that a team has accepted for now. */
 export interface Baseline {
@@ -32,11 +34,13 @@ const identityOf = ({ rule, kind, namespace, name, key }: Entry): string =>
   JSON.stringify([namespace, kind, name, rule, key]);
 
 export async function readBaseline(file: string): Promise<Baseline> {
-  const result = v.safeParse(schema, await readTextFile(file));
-  if (result.success) return { file, entries: result.output.findings };
-  const field = v.getDotPath(result.issues[0]);
-  const fault = field === null ? 'it is not valid JSON, or not an object' : `${field} is missing or wrong`;
-  throw new Error(`${file}: not a baseline: ${fault}. Make one with --write-baseline.`);
+  const content = await json(Readable.from(await readTextFile(file))).catch(() => undefined);
+  const { findings } = read(content, schema, ({ path }) => {
+    const fault =
+      path.length === 0 ? 'it is not valid JSON, or not an object' : `${path.join('.')} is missing or wrong`;
+    return new Error(`${file}: not a baseline: ${fault}. Make one with --write-baseline.`);
+  });
+  return { file, entries: findings };
 }
 
 /** The entries are sorted, so that the file changes only where the findings do. */

@@ -1,15 +1,15 @@
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import * as v from 'valibot';
 import { ManifestError, type SourcePosition } from '../manifest/error.js';
 import { isFile } from '../manifest/folder.js';
 import { type Preprocess, readAll } from '../manifest/read.js';
+import { compiled, keys, text } from '../meta/schema.js';
 import { listOf, readConfigFile, readTextFile } from './config-file.js';
 import type { Input, Origin } from './input.js';
 import { helmCause } from './render-errors.js';
 import { CannotRender, RenderFailed, runOffline } from './run-offline.js';
 
-const schema = v.object({ dependencies: listOf(v.object({ name: v.string() })) });
+const schema = compiled(keys({ dependencies: listOf(keys({ name: text })) }));
 
 export const isChartFile = (file: string): boolean => basename(file) === 'Chart.yaml';
 

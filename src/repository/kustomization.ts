@@ -1,11 +1,11 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import * as v from 'valibot';
 import { ManifestError } from '../manifest/error.js';
 import { isFile } from '../manifest/folder.js';
 import type { Manifest, ReadResult } from '../manifest/objects.js';
 import { isMapping } from '../manifest/parse.js';
 import { readAll } from '../manifest/read.js';
-import { listOf, optionalText, readConfigFile, readTextFile } from './config-file.js';
+import { anything, compiled, fields, keys, optional, orNull, type Parsed, text } from '../meta/schema.js';
+import { listOf, readConfigFile, readTextFile } from './config-file.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -15,29 +15,23 @@ const REMOTE = /^(git::)?((https?|ssh|file):\/\/|[a-z][a-z\d-]*@|github\.com[/:]
 /** Never named in a message: what stands in a file's place may be a password, such as `me@home`. */
 const GENERATOR_FILE = "a generator's file";
 
-const paths = listOf(v.string());
-const target = v.object({ kind: optionalText, name: optionalText });
+const paths = listOf(text);
+const optionalText = optional(orNull(text));
+const target = fields({ kind: text, name: text });
+const patch = fields({ path: text, patch: text, target });
 // In the older fields, a patch is only its path or its text.
-const patches = listOf(
-  v.union([
-    v.object({ path: optionalText, patch: optionalText, target: v.nullish(target) }),
-    v.pipe(
-      v.string(),
-      v.transform((entry) => ({ path: entry, patch: entry, target: undefined })),
-    ),
-  ]),
-);
-const generators = listOf(v.object({ files: paths, envs: paths }));
+const patches = listOf<Parsed<typeof patch> | string>({ ...patch, type: ['object', 'string'] });
+const generators = listOf(keys({ files: paths, envs: paths }));
 
-const schema = v.object({
+const schema = keys({
   apiVersion: optionalText,
   kind: optionalText,
   namespace: optionalText,
-  namePrefix: v.optional(v.unknown()),
-  nameSuffix: v.optional(v.unknown()),
-  commonLabels: v.optional(v.unknown()),
-  labels: v.optional(v.unknown()),
-  sortOptions: v.optional(v.unknown()),
+  namePrefix: optional(anything),
+  nameSuffix: optional(anything),
+  commonLabels: optional(anything),
+  labels: optional(anything),
+  sortOptions: optional(anything),
   resources: paths,
   bases: paths,
   components: paths,
@@ -49,14 +43,15 @@ const schema = v.object({
   patches,
   patchesJson6902: patches,
   patchesStrategicMerge: patches,
-  replacements: listOf(v.object({ path: optionalText, targets: listOf(v.object({ select: v.nullish(target) })) })),
+  replacements: listOf(keys({ path: optionalText, targets: listOf(fields({ select: target })) })),
   configMapGenerator: generators,
   secretGenerator: generators,
-  helmCharts: listOf(v.object({ repo: optionalText })),
+  helmCharts: listOf(fields({ repo: text })),
 });
+compiled(schema);
 
 /** Which objects a patch may change. What is absent selects all. */
-export type PatchTarget = v.InferOutput<typeof target>;
+export type PatchTarget = Parsed<typeof target>;
 
 /** A kustomization's file. Its paths are joined to its folder. */
 export interface Kustomization {
@@ -104,7 +99,8 @@ export async function readKustomization(file: string): Promise<Kustomization | u
   const patchTargets = written.replacements.flatMap(({ path, targets }): PatchTarget[] =>
     path ? [{}] : targets.map(({ select }) => select ?? {}),
   );
-  for (const { path, patch, target } of allPatches) {
+  for (const entry of allPatches) {
+    const { path, patch, target } = typeof entry === 'string' ? { path: entry, patch: entry } : entry;
     const [patchFile] = local([path]);
     const objects = await objectsOf(patchFile, patch);
     patchTargets.push(...(target ? [target] : objects.map(targetOf)));

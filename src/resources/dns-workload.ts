@@ -1,7 +1,18 @@
 // The Deployments and DaemonSets that run CoreDNS, with all that decides how it reads its Corefile.
 import { posix } from 'node:path';
+import type { V1DaemonSet, V1Deployment } from '@kubernetes/client-node';
 import { metadata, type ObjectRecord, record } from '../meta/object.js';
-import { anything, fields, flag, list, number, numberOrText, type Parsed, text } from '../meta/schema.js';
+import {
+  anything,
+  fields,
+  flag,
+  list,
+  number,
+  numberOrText,
+  type Parsed,
+  type SchemaOf,
+  text,
+} from '../meta/schema.js';
 import type { Labels } from '../meta/selectors.js';
 import type { NamedPort } from './core/pod.js';
 import { changes } from './match-conditions.js';
@@ -73,7 +84,10 @@ const container = fields({
   readinessProbe: probe,
 });
 const podSpec = fields({ hostNetwork: flag, dnsPolicy: text, containers: list(container), volumes: list(volume) });
-const schema = fields({ metadata, spec: fields({ template: fields({ metadata, spec: podSpec }) }) });
+const schema = fields({
+  metadata,
+  spec: fields({ template: fields({ metadata, spec: podSpec }) }),
+}) satisfies SchemaOf<V1DaemonSet> & SchemaOf<V1Deployment>;
 
 function define(kind: DnsWorkloadRecord['kind'], plural: string) {
   return defineResource({

@@ -1,6 +1,6 @@
 import { textLength } from '../collections/text-length.js';
 import type { KubeObject, Metadata, ObjectRecord } from '../meta/object.js';
-import { parse, type Schema } from '../meta/schema.js';
+import { parse, pruned, type Schema } from '../meta/schema.js';
 import type { Ruleset } from '../policy/rulesets.js';
 import type { ScopeName } from '../policy/scopes.js';
 import { digestOf } from '../text/digest.js';
@@ -108,7 +108,7 @@ export function defineResource<
         if (size <= most) return withSize(whole, size);
       }
       const { labels, annotations } = parsed.metadata ?? {};
-      const leftOut = digestOf({ ...parsed, metadata: [labels, annotations] });
+      const leftOut = digestOf({ ...pruned(parsed, schema), metadata: [labels, annotations] });
       return Object.assign(transform(limit.without(parsed)), { size, leftOut });
     },
   };

@@ -1,6 +1,6 @@
 // Network plugins' own kinds of policy that can allow what a NetworkPolicy drops. Only whom they may allow something is read.
 import { metadata, type ObjectRecord, record } from '../meta/object.js';
-import { anything, fields, list, parse, type Parsed, text } from '../meta/schema.js';
+import { anything, fields, list, parse, type Parsed, pruned, text } from '../meta/schema.js';
 import { labelSelector } from '../meta/selectors.js';
 import { POLICY_LIMIT, unparsedPolicy } from './policy-size.js';
 import { defineResource, type Resource } from './resource.js';
@@ -88,7 +88,7 @@ function define(
     matchCondition: false,
     schema: unparsedPolicy,
     transform(object): UnmodelledPolicyRecord {
-      const spec = parse(object, schema).spec ?? {};
+      const spec = pruned(parse(object, schema), schema).spec ?? {};
       return record(id, object.metadata, {
         ...(namespaced ? {} : { namespace: '' }),
         api: 'unmodelled' as const,

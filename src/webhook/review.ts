@@ -1,8 +1,21 @@
-import * as S from 'sury';
 import { isDnsLabel } from '../dns/names.js';
 import { resourcesOfKind } from '../engine/catalog.js';
 import type { Request } from '../engine/request.js';
-import { isMapping } from '../meta/schema.js';
+import {
+  compiled,
+  type Fault,
+  flag,
+  isMapping,
+  keys,
+  list,
+  oneOf,
+  optional,
+  orNull,
+  type Parsed,
+  read,
+  type Schema,
+  text,
+} from '../meta/schema.js';
 import type { User } from '../policy/matching.js';
 import { messageOf } from '../text/error.js';
 
@@ -19,31 +32,32 @@ export class BadRequest extends Error {
 export const ENVELOPE = { apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview' } as const;
 
 // Anyone who can reach the port can send a review, so what gets logged has a bounded size.
-const text = (maxLength: number) => S.maxLength(S.string, maxLength);
-const object = S.nullish(S.record(S.unknown));
+const short = (maxLength: number): Schema<string> => ({ ...text, maxLength });
+const anyMapping: Schema<Record<string, unknown>> = { type: 'object' };
 
-const requestSchema = S.schema({
-  uid: S.minLength(text(128), 1),
-  kind: { group: S.optional(text(253)), version: text(63), kind: text(63) },
-  operation: S.union(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
-  namespace: S.optional(text(253)),
-  name: S.optional(S.string),
-  subResource: S.optional(text(63)),
-  userInfo: S.optional({
-    username: S.optional(S.string),
-    groups: S.optional(S.array(S.string)),
-    uid: S.optional(S.string),
-    extra: S.optional(S.record(S.unknown)),
-  }),
-  object,
-  oldObject: object,
-  dryRun: S.optional(S.boolean),
+const requestSchema = keys({
+  uid: { ...short(128), minLength: 1 },
+  kind: keys({ group: optional(short(253)), version: short(63), kind: short(63) }),
+  operation: oneOf(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
+  namespace: optional(short(253)),
+  name: optional(text),
+  subResource: optional(short(63)),
+  userInfo: optional(
+    keys({ username: optional(text), groups: optional(list(text)), uid: optional(text), extra: optional(anyMapping) }),
+  ),
+  object: optional(orNull(anyMapping)),
+  oldObject: optional(orNull(anyMapping)),
+  dryRun: optional(flag),
 });
+const schema = compiled(
+  keys({ apiVersion: oneOf([ENVELOPE.apiVersion]), kind: oneOf([ENVELOPE.kind]), request: requestSchema }),
+);
 
 /** The parts of an AdmissionReview's request that dnsguard reads. */
-export type ReviewRequest = S.Output<typeof requestSchema>;
+export type ReviewRequest = Parsed<typeof requestSchema>;
 
-const readReview = S.parseAsResult(S.schema({ ...ENVELOPE, request: requestSchema }));
+const readReview = (json: string): ReviewRequest =>
+  read(parseJson(json), schema, (fault) => notAReview(problemOf(fault))).request;
 
 /** Who writes what. It is enough to route, queue and answer a review. */
 export type Head = Omit<ReviewRequest, 'object' | 'oldObject'>;
@@ -51,9 +65,7 @@ export type Head = Omit<ReviewRequest, 'object' | 'oldObject'>;
 const decoder = new TextDecoder();
 
 export function parseReview(body: Uint8Array): ReviewRequest {
-  const { value, error } = readReview(parseJson(decoder.decode(body)));
-  if (value) return value.request;
-  throw notAReview(problemOf(error));
+  return readReview(decoder.decode(body));
 }
 
 function parseJson(text: string): unknown {
@@ -65,8 +77,7 @@ function parseJson(text: string): unknown {
 }
 
 export function headOf(body: Uint8Array): Head {
-  const review = parseReview(body);
-  review.object = review.oldObject = undefined;
+  const review: ReviewRequest = { ...parseReview(body), object: undefined, oldObject: undefined };
   return review;
 }
 
@@ -74,21 +85,18 @@ export function headOf(body: Uint8Array): Head {
 export function peekHead(start: Buffer): Head | undefined {
   const end = start.indexOf(',"object":');
   try {
-    const head = end > 0 ? readReview(JSON.parse(`${start.toString('utf8', 0, end)}}}`)).value?.request : undefined;
+    const head = end > 0 ? readReview(`${start.toString('utf8', 0, end)}}}`) : undefined;
     return head?.userInfo && head;
   } catch {
     return undefined;
   }
 }
 
-/** Sury's own message would quote the value, however long. */
-function problemOf(error: S.Error): string {
-  const field = S.pathToText(error.path) || 'it';
-  if (error.code !== 'invalid_input' || error.input === undefined) return `'${field}' is missing`;
-  const expected = S.toInputExpression(error.expected).replace(/ \| (undefined|null)|"/g, '');
-  if (expected.startsWith('{')) return `${field} must be object`;
-  if (!expected.includes('length')) return `${field} must be ${expected.replaceAll('|', 'or')}`;
-  return typeof error.input === 'string' ? `${field} has the wrong length` : `${field} must be string`;
+function problemOf({ path, keyword, params }: Fault): string {
+  const field = path.join('.') || 'it';
+  if (keyword === 'required') return `'${field}' is missing`;
+  if (keyword === 'enum') return `${field} must be ${params.allowedValues.join(' or ')}`;
+  return keyword === 'type' ? `${field} must be ${params.type}` : `${field} has the wrong length`;
 }
 
 /** The write that a review asks about, or undefined where there is none that dnsguard judges. */

@@ -262,12 +262,5 @@ test('check loads no package but those that it needs to read a file', async () =
     input: asDocuments(takeover),
   });
   const packages = readFileSync(join(cwd, 'loaded'), 'utf8').match(/(?<=node_modules\/)[^/]+/g);
-  expect([...new Set(packages)].sort()).toEqual([
-    '@exodus',
-    'commander',
-    'encoding-sniffer',
-    'js-yaml',
-    'sury',
-    'valibot',
-  ]);
+  expect([...new Set(packages)].sort()).toEqual(['@exodus', 'commander', 'encoding-sniffer', 'js-yaml']);
 });

@@ -1,34 +1,28 @@
+import { flag, list, optional, type Parsed } from '../../meta/schema.js';
 import {
   cidr,
-  flag,
   justified,
   key,
   label,
-  list,
   mapping,
   namespacePattern,
   namespaces,
-  optional,
-  provided,
   requiring,
   selector,
   some,
   text,
-  type Parsed,
 } from '../fields.js';
 
-const grant = provided(
-  mapping({
+const grant = mapping(
+  {
     cidrs: optional(some(cidr)),
     pods: optional(mapping({ namespace: label, selector: optional(selector) })),
     namespaces,
     users: optional(some(text)),
     hostnames: optional(flag),
     ...justified,
-  }),
-  'a grant of either cidrs or pods',
-  ({ cidrs, pods }) => !cidrs !== !pods,
-  { oneOf: requiring('cidrs', 'pods') },
+  },
+  { title: 'a grant of either cidrs or pods', oneOf: requiring('cidrs', 'pods') },
 );
 
 const reservedRange = mapping({ cidrs: some(cidr), namespaces, reason: text });

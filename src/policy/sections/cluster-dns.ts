@@ -1,17 +1,5 @@
-import {
-  address,
-  domain,
-  key,
-  label,
-  list,
-  mapping,
-  matching,
-  optional,
-  provided,
-  some,
-  text,
-  type Schema,
-} from '../fields.js';
+import { list, optional, type Schema } from '../../meta/schema.js';
+import { address, domain, key, label, mapping, matching, some, text } from '../fields.js';
 
 const release = matching(
   'a release such as 1.11.3',
@@ -21,16 +9,17 @@ const release = matching(
 export const clusterDnsKeys = {
   dnsService: key(
     'The Service that pods send their queries to. dnsguard finds the usual ones by itself.',
-    provided(
-      mapping({
+    mapping(
+      {
         namespace: optional(label, 'Its namespace, if it is an unusual one.'),
         name: optional(label, 'Its name, together with `namespace`.'),
         clusterIPs: key("The kubelets' `clusterDNS`. No other Service may take these addresses.", list(address), []),
         nodeLocalIPs: key('The addresses of a node-local cache.', list(address), ['169.254.20.10']),
-      }),
-      'given both a namespace and a name, or neither',
-      ({ namespace, name }) => !namespace === !name,
-      { dependencies: { name: ['namespace'], namespace: ['name'] } },
+      },
+      {
+        title: 'given both a namespace and a name, or neither',
+        dependencies: { name: ['namespace'], namespace: ['name'] },
+      },
     ),
     {},
   ),

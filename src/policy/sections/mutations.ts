@@ -1,20 +1,5 @@
-import {
-  flag,
-  integer,
-  key,
-  LABEL,
-  list,
-  mapping,
-  matching,
-  namespaces,
-  oneOf,
-  optional,
-  provided,
-  selector,
-  some,
-  stringsBy,
-  type Parsed,
-} from '../fields.js';
+import { flag, list, oneOf, optional, type Parsed, textMap } from '../../meta/schema.js';
+import { integer, key, LABEL, mapping, matching, namespaces, selector, some } from '../fields.js';
 
 // A key that Kubernetes refuses would make it refuse every matching Service.
 const annotationKey = matching(
@@ -31,12 +16,7 @@ const annotationEntry = mapping({
       headless: optional(flag),
     }),
   ),
-  annotations: provided(
-    stringsBy(annotationKey),
-    'a mapping that is not empty',
-    (annotations) => Object.keys(annotations).length > 0,
-    { minProperties: 1 },
-  ),
+  annotations: { ...textMap, propertyNames: annotationKey, title: 'a mapping that is not empty', minProperties: 1 },
 });
 
 export type AnnotationEntry = Parsed<typeof annotationEntry>;

@@ -1,20 +1,6 @@
 import { groupBy } from '../../collections/group-by.js';
-import {
-  integer,
-  justified,
-  key,
-  LABEL,
-  label,
-  list,
-  mapping,
-  matching,
-  namespaces,
-  optional,
-  some,
-  string,
-  text,
-  type Parsed,
-} from '../fields.js';
+import { list, optional, type Parsed } from '../../meta/schema.js';
+import { integer, justified, key, LABEL, label, mapping, matching, namespaces, some, string, text } from '../fields.js';
 import { isInForce, matchesAny } from '../matching.js';
 
 const EVERY_DOMAIN = '*';

@@ -1,5 +1,6 @@
+import type { V1StatefulSet } from '@kubernetes/client-node';
 import { metadata, record } from '../../meta/object.js';
-import { fields, numberOrText, text, type Parsed } from '../../meta/schema.js';
+import { fields, numberOrText, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { podTemplate, podTemplateOf } from '../pod-template.js';
 import { defineResource } from '../resource.js';
@@ -13,7 +14,7 @@ const schema = fields({
     ordinals: fields({ start: numberOrText }),
     template: podTemplate,
   }),
-});
+}) satisfies SchemaOf<V1StatefulSet>;
 
 export const statefulSets = defineResource({
   group: 'apps',

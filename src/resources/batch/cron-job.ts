@@ -1,12 +1,16 @@
+import type { V1CronJob } from '@kubernetes/client-node';
 import { metadata, record } from '../../meta/object.js';
-import { fields, type Parsed } from '../../meta/schema.js';
+import { fields, type Parsed, type SchemaOf } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { podTemplateOf } from '../pod-template.js';
 import { defineResource } from '../resource.js';
 import { templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
 import { jobSpec, ordinalsOfJob } from './job.js';
 
-const schema = fields({ metadata, spec: fields({ jobTemplate: fields({ spec: jobSpec }) }) });
+const schema = fields({
+  metadata,
+  spec: fields({ jobTemplate: fields({ spec: jobSpec }) }),
+}) satisfies SchemaOf<V1CronJob>;
 
 export const cronJobs = defineResource({
   group: 'batch',

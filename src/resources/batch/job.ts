@@ -1,5 +1,6 @@
+import type { V1Job } from '@kubernetes/client-node';
 import { record } from '../../meta/object.js';
-import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
+import { fields, list, numberOrText, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
 import { changes, HAS_NO_CONTROLLER } from '../match-conditions.js';
 import { hasController, metadataWithOwners } from '../owners.js';
 import { podTemplate, podTemplateOf } from '../pod-template.js';
@@ -16,7 +17,7 @@ const schema = fields({
   metadata: metadataWithOwners,
   spec: jobSpec,
   status: fields({ conditions: list(fields({ type: text, status: text })) }),
-});
+}) satisfies SchemaOf<V1Job>;
 
 export const jobs = defineResource({
   group: 'batch',

@@ -1,5 +1,5 @@
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, flag, list, number, numberOrText, parse, type Parsed, text } from '../../meta/schema.js';
+import { fields, flag, list, number, numberOrText, parse, type Parsed, pruned, text } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { POLICY_LIMIT, unparsedPolicy } from '../policy-size.js';
 import { defineResource, type Resource } from '../resource.js';
@@ -66,7 +66,7 @@ function define(api: CalicoGroup, kind: Kind, id: CalicoPolicyRecord['kind']): R
     matchCondition: changes('spec'),
     schema: unparsedPolicy,
     transform(object): CalicoPolicyRecord {
-      const { metadata: meta, spec } = parse(object, schema);
+      const { metadata: meta, spec } = pruned(parse(object, schema), schema);
       const tier = spec?.tier ? spec.tier : 'default';
       const name = meta?.name ?? '';
       return record(id, meta, {

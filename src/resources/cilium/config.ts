@@ -1,5 +1,6 @@
+import type { V1ConfigMap } from '@kubernetes/client-node';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, textMap } from '../../meta/schema.js';
+import { fields, type SchemaOf, textMap } from '../../meta/schema.js';
 import { defineResource } from '../resource.js';
 
 export interface CiliumConfigRecord extends ObjectRecord<'ConfigMap'> {
@@ -24,7 +25,7 @@ export const ciliumConfigs = defineResource({
   ruleset: 3,
   scope: 'ciliumConfig',
   matchCondition: false,
-  schema: fields({ metadata, data: textMap }),
+  schema: fields({ metadata, data: textMap }) satisfies SchemaOf<V1ConfigMap>,
   transform({ metadata, data }): CiliumConfigRecord {
     const [unenforcedBy] = Object.entries(UNENFORCED).flatMap(([key, pattern]) => {
       const value = data?.[key]?.trim() ?? '';

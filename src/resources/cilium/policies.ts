@@ -1,5 +1,5 @@
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { anything, fields, flag, list, number, numberOrText, parse, type Parsed, text } from '../../meta/schema.js';
+import { fields, flag, list, number, numberOrText, parse, type Parsed, pruned, text } from '../../meta/schema.js';
 import { labelSelector } from '../../meta/selectors.js';
 import { changes } from '../match-conditions.js';
 import { POLICY_LIMIT, unparsedPolicy } from '../policy-size.js';
@@ -15,14 +15,14 @@ const ruleSchema = fields({
   fromCIDRSet: cidrSets,
   fromNodes: unread,
   fromGroups: unread,
-  fromRequires: list(anything),
+  fromRequires: unread,
   toEndpoints: list(labelSelector),
   toEntities: list(text),
   toCIDR: list(text),
   toCIDRSet: cidrSets,
   toNodes: unread,
   toGroups: unread,
-  toRequires: list(anything),
+  toRequires: unread,
   toFQDNs: unread,
   toServices: list(
     fields({
@@ -70,7 +70,7 @@ function define(kind: CiliumPolicyRecord['kind'], plural: string, namespaced: bo
     matchCondition: changes('spec', 'specs'),
     schema: unparsedPolicy,
     transform(object): CiliumPolicyRecord {
-      const { metadata: meta, spec, specs } = parse(object, schema);
+      const { metadata: meta, spec, specs } = pruned(parse(object, schema), schema);
       const listed = (specs ?? []).map((one, index) => ({ field: `specs[${index}]`, spec: one }));
       return record(kind, meta, {
         ...(namespaced ? {} : { namespace: '' }),

@@ -1,6 +1,7 @@
+import type { V1ConfigMap } from '@kubernetes/client-node';
 import { type HostName, hostNamesInFile, hostNamesInValue } from '../../dns/host-names.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { anything, fields, isMapping } from '../../meta/schema.js';
+import { anything, fields, isMapping, type SchemaOf } from '../../meta/schema.js';
 import { firstOfEach } from '../pod-settings.js';
 import { defineResource } from '../resource.js';
 
@@ -22,7 +23,7 @@ export const configMaps = defineResource({
   namespaced: true,
   ruleset: 2,
   checkOnly: true,
-  schema: fields({ metadata, data: anything }),
+  schema: fields({ metadata, data: anything }) satisfies SchemaOf<V1ConfigMap>,
   transform: ({ metadata, data }): ConfigMapRecord =>
     record('ConfigMap', metadata, { hosts: firstOfEach(hostsIn(isMapping(data) ? data : {})) }),
 });

@@ -1,5 +1,6 @@
+import type { V1ConfigMap } from '@kubernetes/client-node';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, textMap } from '../../meta/schema.js';
+import { fields, type SchemaOf, textMap } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { defineResource } from '../resource.js';
 
@@ -18,7 +19,7 @@ export const dnsConfigMaps = defineResource({
   ruleset: 2,
   scope: 'dnsConfigMaps',
   matchCondition: changes('data', 'binaryData'),
-  schema: fields({ metadata, data: textMap, binaryData: textMap }),
+  schema: fields({ metadata, data: textMap, binaryData: textMap }) satisfies SchemaOf<V1ConfigMap>,
   transform({ metadata, data, binaryData }): DnsConfigMapRecord {
     const binary = Object.keys(binaryData ?? {}).map((key) => [key, undefined] as const);
     return record('ConfigMap', metadata, { data: new Map([...binary, ...Object.entries(data ?? {})]) });

@@ -1,5 +1,6 @@
+import type { V1Endpoints } from '@kubernetes/client-node';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, number, type Parsed, text } from '../../meta/schema.js';
+import { fields, list, number, type Parsed, pruned, type SchemaOf, text } from '../../meta/schema.js';
 import { digestOf } from '../../text/digest.js';
 import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress, joinAddresses } from '../endpoint-address.js';
 import { defineResource, sumOf } from '../resource.js';
@@ -26,7 +27,7 @@ const subsets = list(
   }),
 );
 
-const schema = fields({ metadata, subsets });
+const schema = fields({ metadata, subsets }) satisfies SchemaOf<V1Endpoints>;
 
 /** The mirroring controller copies at most this many addresses that share their ports. */
 const MAX_MIRRORED = 1000;
@@ -83,7 +84,7 @@ function asMirrored(all: Parsed<typeof subsets>): Pick<EndpointsRecord, 'address
     return merged || hostname;
   });
   const doubtful = written.length > MAX_MIRRORED ? new Set(first.keys()) : disputed;
-  return { addresses, uncertain: { addresses: doubtful, digest: digestOf(all) } };
+  return { addresses, uncertain: { addresses: doubtful, digest: digestOf(pruned(all, subsets)) } };
 }
 
 function addressesIn(

@@ -1,7 +1,8 @@
+import type { V1Node } from '@kubernetes/client-node';
 import { canonicalAddresses } from '../../dns/address.js';
 import { parseRanges, type Range } from '../../dns/ranges.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, text } from '../../meta/schema.js';
+import { fields, list, type SchemaOf, text } from '../../meta/schema.js';
 import { defineResource } from '../resource.js';
 
 export interface NodeRecord extends ObjectRecord<'Node'> {
@@ -20,7 +21,7 @@ const schema = fields({
   metadata,
   spec: fields({ podCIDR: text, podCIDRs: list(text) }),
   status: fields({ addresses: list(fields({ type: text, address: text })) }),
-});
+}) satisfies SchemaOf<V1Node>;
 
 export const nodes = defineResource({
   group: '',

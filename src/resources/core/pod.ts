@@ -1,7 +1,8 @@
+import type { V1Pod } from '@kubernetes/client-node';
 import { interner } from '../../collections/intern.js';
 import { canonicalAddresses } from '../../dns/address.js';
 import { type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, text } from '../../meta/schema.js';
+import { fields, list, type SchemaOf, text } from '../../meta/schema.js';
 import { hasController, metadataWithOwners } from '../owners.js';
 import {
   type PodIdentity,
@@ -39,7 +40,7 @@ const schema = fields({
     podIPs: list(fields({ ip: text })),
     conditions: list(fields({ type: text, status: text, lastTransitionTime: text })),
   }),
-});
+}) satisfies SchemaOf<V1Pod>;
 
 const sharedSettings = interner<PodSettings>();
 const NONE: readonly string[] = [];

@@ -1,8 +1,9 @@
+import type { V1Service } from '@kubernetes/client-node';
 import { canonicalAddresses } from '../../dns/address.js';
 import { annotatedRequests, countAnnotated, type PublicName } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
 import { metadata, record } from '../../meta/object.js';
-import { fields, flag, list, number, numberOrText, text, textMap } from '../../meta/schema.js';
+import { fields, flag, list, number, numberOrText, type SchemaOf, text, textMap } from '../../meta/schema.js';
 import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import type { Labels } from '../../meta/selectors.js';
 import { addAddress, type EndpointAddress } from '../endpoint-address.js';
@@ -59,7 +60,7 @@ const schema = fields({
     ipFamilies: list(text),
   }),
   status: fields({ loadBalancer: fields({ ingress: list(fields({ ip: text, hostname: text })) }) }),
-});
+}) satisfies SchemaOf<V1Service>;
 
 /** A public name costs far more to judge and to keep than a port does. */
 const PUBLIC_NAME_WEIGHT = 10;

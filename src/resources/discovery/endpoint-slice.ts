@@ -1,7 +1,8 @@
+import type { V1EndpointSlice } from '@kubernetes/client-node';
 import { interner } from '../../collections/intern.js';
 import { isDnsLabel } from '../../dns/names.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, flag, list, number, type Parsed, text } from '../../meta/schema.js';
+import { fields, flag, list, number, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
 import { addAddress, ADDRESS_LIMIT, addressIndexes, type EndpointAddress, joinAddresses } from '../endpoint-address.js';
 import type { NamedPort } from '../pod-template.js';
 import { defineResource, sumOf } from '../resource.js';
@@ -29,7 +30,7 @@ const schema = fields({
   metadata,
   endpoints: list(fields({ addresses: list(text), hostname: text, conditions: fields({ ready: flag }) })),
   ports: list(fields({ name: text, protocol: text, port: number })),
-});
+}) satisfies SchemaOf<V1EndpointSlice>;
 
 export const endpointSlices = defineResource({
   group: 'discovery.k8s.io',

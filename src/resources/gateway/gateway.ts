@@ -3,7 +3,7 @@ import { canonicalName } from '../../dns/names.js';
 import { targetsFrom } from '../../dns/targets.js';
 import { ANY_HOST } from '../../dns/wildcards.js';
 import { metadata, record } from '../../meta/object.js';
-import { fields, list, number, type Parsed, text } from '../../meta/schema.js';
+import { fields, list, number, type Parsed, pruned, text } from '../../meta/schema.js';
 import { type LabelSelector, labelSelector } from '../../meta/selectors.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
@@ -122,6 +122,6 @@ function listenerOf({ name, hostname, port, protocol, allowedRoutes }: Parsed<ty
     port: port ?? 0,
     kinds: (KINDS_BY_PROTOCOL.get(protocol ?? '') ?? []).filter(isAllowed),
     from: allowedRoutes?.namespaces?.from ?? 'Same',
-    selector: allowedRoutes?.namespaces?.selector ?? undefined,
+    selector: pruned<LabelSelector | undefined>(allowedRoutes?.namespaces?.selector ?? undefined, labelSelector),
   };
 }

@@ -1,6 +1,6 @@
 // The cluster-wide policies of policy.networking.k8s.io. ClusterNetworkPolicy succeeds the other two, and differs little.
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { anything, fields, list, number, parse, type Parsed, text, textMap } from '../../meta/schema.js';
+import { anything, fields, list, number, parse, type Parsed, pruned, text, textMap } from '../../meta/schema.js';
 import { labelSelector } from '../../meta/selectors.js';
 import { changes } from '../match-conditions.js';
 import { POLICY_LIMIT, unparsedPolicy } from '../policy-size.js';
@@ -65,7 +65,11 @@ function define(kind: AdminPolicyRecord['kind'], plural: string, version: string
     matchCondition: changes('spec'),
     schema: unparsedPolicy,
     transform: (object): AdminPolicyRecord =>
-      record(kind, object.metadata, { namespace: '', api: 'admin' as const, spec: parse(object, schema).spec ?? {} }),
+      record(kind, object.metadata, {
+        namespace: '',
+        api: 'admin' as const,
+        spec: pruned(parse(object, schema), schema).spec ?? {},
+      }),
     limit: POLICY_LIMIT,
   });
 }

@@ -1,3 +1,4 @@
+import type { V1Ingress } from '@kubernetes/client-node';
 import {
   Annotations,
   countAnnotated,
@@ -11,7 +12,7 @@ import { canonicalName } from '../../dns/names.js';
 import { boundedKey, sizeOfText } from '../../dns/sizes.js';
 import { type Targets, targetsFrom } from '../../dns/targets.js';
 import { metadata, record } from '../../meta/object.js';
-import { anything, fields, list, type Parsed, text } from '../../meta/schema.js';
+import { anything, fields, list, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
 import { quoted } from '../../text/quoted.js';
 import { solvesChallenges } from '../http-paths.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
@@ -28,7 +29,7 @@ const schema = fields({
     tls: list(fields({ hosts: list(text) })),
   }),
   status: fields({ loadBalancer: fields({ ingress: list(fields({ ip: text, hostname: text })) }) }),
-});
+}) satisfies SchemaOf<V1Ingress>;
 
 type Ingress = Parsed<typeof schema>;
 

@@ -1,5 +1,16 @@
+import type { V1NetworkPolicy } from '@kubernetes/client-node';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, number, numberOrText, parse, type Parsed, text } from '../../meta/schema.js';
+import {
+  fields,
+  list,
+  number,
+  numberOrText,
+  parse,
+  type Parsed,
+  pruned,
+  type SchemaOf,
+  text,
+} from '../../meta/schema.js';
 import { labelSelector } from '../../meta/selectors.js';
 import { changes } from '../match-conditions.js';
 import { POLICY_LIMIT, unparsedPolicy } from '../policy-size.js';
@@ -17,7 +28,7 @@ const specSchema = fields({
   ingress: list(fields({ from: list(peerSchema), ports })),
   egress: list(fields({ to: list(peerSchema), ports })),
 });
-const schema = fields({ metadata, spec: specSchema });
+const schema = fields({ metadata, spec: specSchema }) satisfies SchemaOf<V1NetworkPolicy>;
 
 export type NetworkPolicyPeer = Parsed<typeof peerSchema>;
 
@@ -36,6 +47,9 @@ export const networkPolicies = defineResource({
   matchCondition: changes('spec'),
   schema: unparsedPolicy,
   transform: (object): NetworkPolicyRecord =>
-    record('NetworkPolicy', object.metadata, { api: 'core' as const, spec: parse(object, schema).spec ?? {} }),
+    record('NetworkPolicy', object.metadata, {
+      api: 'core' as const,
+      spec: pruned(parse(object, schema), schema).spec ?? {},
+    }),
   limit: POLICY_LIMIT,
 });

@@ -1,6 +1,7 @@
+import type { V1ServiceCIDR } from '@kubernetes/client-node';
 import { parseRanges, type Range } from '../../dns/ranges.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { fields, list, text } from '../../meta/schema.js';
+import { fields, list, type SchemaOf, text } from '../../meta/schema.js';
 import { defineResource } from '../resource.js';
 
 export interface ServiceCidrRecord extends ObjectRecord<'ServiceCIDR'> {
@@ -16,7 +17,7 @@ export const serviceCidrs = defineResource({
   namespaced: false,
   ruleset: 2,
   custom: true,
-  schema: fields({ metadata, spec: fields({ cidrs: list(text) }) }),
+  schema: fields({ metadata, spec: fields({ cidrs: list(text) }) }) satisfies SchemaOf<V1ServiceCIDR>,
   transform: (object): ServiceCidrRecord =>
     record('ServiceCIDR', object.metadata, { namespace: '', ranges: parseRanges(object.spec?.cidrs ?? []) }),
 });
