@@ -2,20 +2,14 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
-import * as v from 'valibot';
+import { compiled, keys, nullable, type Parsed, read, text } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
 import type { Cluster, User } from './kubeconfig-file.js';
 
-const text = v.optional(v.string());
-const execCredential = v.object({
-  status: v.object({
-    token: text,
-    clientCertificateData: text,
-    clientKeyData: text,
-    expirationTimestamp: v.nullish(v.string()),
-  }),
-});
-type Status = v.InferOutput<typeof execCredential>['status'];
+const field = nullable(text);
+const status = keys({ token: field, clientCertificateData: field, clientKeyData: field, expirationTimestamp: field });
+const execCredential = compiled(keys({ status }));
+type Status = Parsed<typeof status>;
 
 /** A kubeconfig's credential plugin. The client library's own runner hides its prompts, so a login would hang. */
 export class ExecPlugin {
@@ -56,9 +50,10 @@ export class ExecPlugin {
     if (child.exitCode !== 0)
       throw new Error(`${command} ended with ${child.signalCode ?? `status ${child.exitCode ?? ''}`}`);
 
-    const answer = await output;
-    if (v.is(execCredential, answer) && (answer.status.token || answer.status.clientKeyData)) return answer.status;
-    throw new Error(`${command} printed no ExecCredential with a token or a client certificate`);
+    const none = new Error(`${command} printed no ExecCredential with a token or a client certificate`);
+    const answer = read(await output, execCredential, () => none);
+    if (answer.status.token || answer.status.clientKeyData) return answer.status;
+    throw none;
   }
 }
 

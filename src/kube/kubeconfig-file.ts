@@ -1,74 +1,63 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import * as v from 'valibot';
 import { parse, YAMLParseError } from 'yaml';
+import * as S from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
 import { decodeWhole } from '../text/files.js';
 
-/** kubectl writes `null` for what is empty. */
-const optional = <S extends v.GenericSchema>(schema: S) =>
-  v.optional(
-    v.pipe(
-      v.nullable(schema),
-      v.transform((value) => value ?? undefined),
-    ),
-  );
-const text = optional(v.string());
-const flag = optional(v.boolean());
-const list = <S extends v.GenericSchema>(item: S) => v.nullish(v.array(item), []);
+// The fields that dnsguard reads, under kubectl's names. kubectl writes `null` for what is empty.
+const { keys, list, nullable } = S;
+const or = <T>(schema: S.Schema<T>, fallback: unknown): S.Schema<T> => ({ ...nullable(schema), default: fallback });
+const text = nullable(S.text);
+const texts: S.Schema<string[]> = { type: 'array', items: S.text };
+const flag = nullable(S.flag);
 
-/** The fields that dnsguard reads, under kubectl's names. Paths are relative to the file's folder. */
-function schemaFor(folder: string) {
-  const beside = (path: string): string => path && resolve(folder, path);
-  const file = optional(v.pipe(v.string(), v.transform(beside)));
-  const cluster = v.object({
-    server: v.nullish(v.string(), ''),
-    'certificate-authority': file,
-    'certificate-authority-data': text,
-    'insecure-skip-tls-verify': flag,
-    'tls-server-name': text,
-    'proxy-url': text,
-    'disable-compression': flag,
-    extensions: optional(v.array(v.object({ name: text, extension: v.optional(v.unknown()) }))),
-  });
-  const exec = v.object({
-    apiVersion: text,
-    command: v.pipe(
-      v.string(),
-      v.transform((command) => (command.includes('/') ? beside(command) : command)),
-    ),
-    args: optional(v.array(v.string())),
-    env: optional(v.array(v.object({ name: v.string(), value: v.nullish(v.string(), '') }))),
-    installHint: text,
-    interactiveMode: text,
-    provideClusterInfo: flag,
-  });
-  const user = v.object({
-    'client-certificate': file,
-    'client-certificate-data': text,
-    'client-key': file,
-    'client-key-data': text,
-    token: text,
-    tokenFile: file,
-    username: text,
-    password: text,
-    as: text,
-    'as-uid': text,
-    'as-groups': optional(v.array(v.string())),
-    'as-user-extra': optional(v.record(v.string(), v.array(v.string()))),
-    'auth-provider': optional(v.object({ name: text, config: optional(v.record(v.string(), v.unknown())) })),
-    exec: optional(exec),
-  });
-  const context = v.object({ cluster: text, user: text, namespace: text });
-  return v.object({
+const cluster = keys({
+  server: or(S.text, ''),
+  'certificate-authority': text,
+  'certificate-authority-data': text,
+  'insecure-skip-tls-verify': flag,
+  'tls-server-name': text,
+  'proxy-url': text,
+  'disable-compression': flag,
+  extensions: nullable(list(keys({ name: text, extension: nullable(S.anything) }))),
+});
+const exec = keys({
+  apiVersion: text,
+  command: S.text,
+  args: nullable(texts),
+  env: nullable(list(keys({ name: S.text, value: or(S.text, '') }))),
+  installHint: text,
+  interactiveMode: text,
+  provideClusterInfo: flag,
+});
+const user = keys({
+  'client-certificate': text,
+  'client-certificate-data': text,
+  'client-key': text,
+  'client-key-data': text,
+  token: text,
+  tokenFile: text,
+  username: text,
+  password: text,
+  as: text,
+  'as-uid': text,
+  'as-groups': nullable(texts),
+  'as-user-extra': nullable<Record<string, string[]>>({ type: 'object', additionalProperties: texts }),
+  'auth-provider': nullable(keys({ name: text, config: nullable<Record<string, unknown>>({ type: 'object' }) })),
+  exec: nullable(exec),
+});
+const context = keys({ cluster: text, user: text, namespace: text });
+const schema = S.compiled(
+  keys({
     'current-context': text,
-    clusters: list(v.object({ name: text, cluster: v.nullish(cluster, {}) })),
-    users: list(v.object({ name: text, user: v.nullish(user, {}) })),
-    contexts: list(v.object({ name: text, context: v.nullish(context, {}) })),
-  });
-}
+    clusters: or(list(keys({ name: text, cluster: or(cluster, {}) })), []),
+    users: or(list(keys({ name: text, user: or(user, {}) })), []),
+    contexts: or(list(keys({ name: text, context: or(context, {}) })), []),
+  }),
+);
 
-export type Kubeconfig = v.InferOutput<ReturnType<typeof schemaFor>>;
+export type Kubeconfig = S.Parsed<typeof schema>;
 export type Cluster = Kubeconfig['clusters'][number]['cluster'] & { readonly name: string };
 export type User = Kubeconfig['users'][number]['user'] & { readonly name: string };
 
@@ -76,12 +65,25 @@ export type User = Kubeconfig['users'][number]['user'] & { readonly name: string
 export function readKubeconfig(file: string): Kubeconfig {
   try {
     const content: unknown = parse(decodeWhole(readFileSync(file)), { logLevel: 'error', merge: true });
-    const { success, output, issues } = v.safeParse(schemaFor(dirname(file)), content ?? {});
-    if (success) return output;
-    throw new Error(`${v.getDotPath(issues[0]) ?? 'its content'} is missing or has the wrong type`);
+    const wrong = ({ path }: S.Fault): Error =>
+      new Error(`${path.join('.') || 'its content'} is missing or has the wrong type`);
+    return withPathsIn(dirname(file), S.read(content ?? {}, schema, wrong));
   } catch (error) {
     throw new Error(`cannot read kubeconfig ${file}: ${reasonOf(error)}`, { cause: error });
   }
+}
+
+/** Paths are relative to the file's folder. */
+function withPathsIn(folder: string, config: Kubeconfig): Kubeconfig {
+  const anchor = <Key extends string>(entry: { [K in Key]?: string }, ...paths: Key[]): void => {
+    for (const key of paths) entry[key] &&= resolve(folder, entry[key]);
+  };
+  for (const { cluster } of config.clusters) anchor(cluster, 'certificate-authority');
+  for (const { user } of config.users) {
+    anchor(user, 'client-certificate', 'client-key', 'tokenFile');
+    if (user.exec?.command.includes('/')) anchor(user.exec, 'command');
+  }
+  return config;
 }
 
 /** The YAML library's own messages quote the text, and a password without quotes may look like an alias. */

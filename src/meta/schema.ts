@@ -38,7 +38,6 @@ export const textMap: Schema<Readonly<Record<string, string>>> = { type: 'object
 
 export const list = <T>(items: Schema<T>): Schema<readonly T[]> => ({ type: 'array', items });
 export const oneOf = <const T>(values: readonly T[]): Schema<T> => ({ enum: values });
-export const orNull = <T>(schema: Schema<T>): Schema<T | null> => ({ ...schema, nullable: schema.type && true });
 
 /** What the build compiles. It finds them by importing each module, so make a schema when its module loads. */
 export const toCompile: Schema[] = [];
@@ -48,7 +47,7 @@ type Fields<E> = { readonly [Key in keyof E]?: Parsed<E[Key]> | null };
 
 /** A mapping as Kubernetes reads one: any field may be absent or null, and unknown fields are ignored. */
 export function fields<E extends Entries>(entries: E): Schema<Fields<E>> & SchemaOf<Fields<E>> {
-  const properties = Object.fromEntries(Object.entries(entries).map(([key, schema]) => [key, orNull(schema)]));
+  const properties = Object.fromEntries(Object.entries(entries).map(([key, schema]) => [key, nullable(schema)]));
   return compiled<Schema<never>>({ type: 'object', properties });
 }
 
@@ -69,6 +68,9 @@ export type Optional<T> = Schema<T> & { readonly [OPTIONAL]: true };
 export const optional = <T>(schema: Schema<T>, description?: string): Optional<T> =>
   ({ ...schema, description, [OPTIONAL]: true }) as const;
 
+/** Optional, and null counts as absent. */
+export const nullable = <T>(schema: Schema<T>): Optional<T> => optional({ ...schema, nullable: schema.type && true });
+
 type OptionalKeys<E> = { [Key in keyof E]: E[Key] extends Optional<unknown> ? Key : never }[keyof E];
 export type Keys<E> = { readonly [Key in Exclude<keyof E, OptionalKeys<E>>]: Parsed<E[Key]> } & {
   readonly [Key in OptionalKeys<E>]?: Parsed<E[Key]>;
@@ -84,8 +86,8 @@ const EMPTY: Readonly<Record<string, unknown>> = { string: '', number: 0, boolea
 export const typeOf = ({ type }: Pick<Schema, 'type'>): string => (typeof type === 'string' ? type : (type?.[0] ?? ''));
 
 /**
- * A copy with defaults, and with only the fields that the schema names, in its order. A null item becomes an empty one,
- * as the API server reads it. ajv's options for this would change the original, and whatever is a YAML alias of it.
+ * A copy with defaults, and without null or unknown fields, in the schema's order. A null item becomes an empty one, as
+ * the API server reads it. ajv's options for this would change the original, and whatever is a YAML alias of it.
  */
 export function pruned<T>(value: NoInfer<T>, schema: Schema<T>): T {
   const { items, properties, additionalProperties: values } = schema;
@@ -97,7 +99,7 @@ export function pruned<T>(value: NoInfer<T>, schema: Schema<T>): T {
   if (!properties) return value;
   const copy: Record<string, unknown> = {};
   for (const [key, of] of Object.entries(properties)) {
-    const field = 'default' in of ? (value[key] ?? of.default) : value[key];
+    const field = value[key] ?? of.default;
     if (field !== undefined) copy[key] = pruned(field, of);
   }
   return copy as T;

@@ -3,11 +3,11 @@ import { asManifestError, ManifestError } from '../manifest/error.js';
 import { PieceParser } from '../manifest/parse.js';
 import type { Piece } from '../manifest/piece.js';
 import { Source } from '../manifest/source.js';
-import { describeType, list, read, type Schema, typeOf } from '../meta/schema.js';
+import { describeType, list, nullable, read, type Schema, typeOf } from '../meta/schema.js';
 import { decodeWhole } from '../text/files.js';
 
 /** Empty where the file leaves it out. */
-export const listOf = <T>(item: Schema<T>): Schema<readonly T[]> => ({ ...list(item), nullable: true, default: [] });
+export const listOf = <T>(item: Schema<T>): Schema<readonly T[]> => ({ ...nullable(list(item)), default: [] });
 
 export async function readTextFile(file: string): Promise<string> {
   const bytes = await readFile(file).catch((error: unknown) => {

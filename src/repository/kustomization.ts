@@ -4,7 +4,7 @@ import { isFile } from '../manifest/folder.js';
 import type { Manifest, ReadResult } from '../manifest/objects.js';
 import { isMapping } from '../manifest/parse.js';
 import { readAll } from '../manifest/read.js';
-import { anything, compiled, fields, keys, optional, orNull, type Parsed, text } from '../meta/schema.js';
+import { anything, compiled, fields, keys, nullable, type Parsed, text } from '../meta/schema.js';
 import { listOf, readConfigFile, readTextFile } from './config-file.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
@@ -16,7 +16,7 @@ const REMOTE = /^(git::)?((https?|ssh|file):\/\/|[a-z][a-z\d-]*@|github\.com[/:]
 const GENERATOR_FILE = "a generator's file";
 
 const paths = listOf(text);
-const optionalText = optional(orNull(text));
+const optionalText = nullable(text);
 const target = fields({ kind: text, name: text });
 const patch = fields({ path: text, patch: text, target });
 // In the older fields, a patch is only its path or its text.
@@ -27,11 +27,11 @@ const schema = keys({
   apiVersion: optionalText,
   kind: optionalText,
   namespace: optionalText,
-  namePrefix: optional(anything),
-  nameSuffix: optional(anything),
-  commonLabels: optional(anything),
-  labels: optional(anything),
-  sortOptions: optional(anything),
+  namePrefix: nullable(anything),
+  nameSuffix: nullable(anything),
+  commonLabels: nullable(anything),
+  labels: nullable(anything),
+  sortOptions: nullable(anything),
   resources: paths,
   bases: paths,
   components: paths,
@@ -118,7 +118,7 @@ export async function readKustomization(file: string): Promise<Kustomization | u
   return {
     file,
     isComponent: written.kind === 'Component',
-    namespace: written.namespace ?? undefined,
+    namespace: written.namespace,
     renames: [written.namespace, written.namePrefix, written.nameSuffix, written.commonLabels, written.labels].some(
       Boolean,
     ),

@@ -8,9 +8,9 @@ import {
   isMapping,
   keys,
   list,
+  nullable,
   oneOf,
   optional,
-  orNull,
   type Parsed,
   read,
   type Schema,
@@ -45,8 +45,8 @@ const requestSchema = keys({
   userInfo: optional(
     keys({ username: optional(text), groups: optional(list(text)), uid: optional(text), extra: optional(anyMapping) }),
   ),
-  object: optional(orNull(anyMapping)),
-  oldObject: optional(orNull(anyMapping)),
+  object: nullable(anyMapping),
+  oldObject: nullable(anyMapping),
   dryRun: optional(flag),
 });
 const schema = compiled(
@@ -77,8 +77,7 @@ function parseJson(text: string): unknown {
 }
 
 export function headOf(body: Uint8Array): Head {
-  const review: ReviewRequest = { ...parseReview(body), object: undefined, oldObject: undefined };
-  return review;
+  return Object.assign(parseReview(body), { object: undefined, oldObject: undefined });
 }
 
 /** The API server writes the objects last, so its reviews show their head in their first bytes. Others may not. */
@@ -120,7 +119,7 @@ export function requestOf(review: ReviewRequest): Request | undefined {
       throw notAReview('request.namespace must be the name of a namespace');
     }
   }
-  return { operation, object, oldObject: review.oldObject ?? undefined, user: userIn(review) };
+  return { operation, object, oldObject: review.oldObject, user: userIn(review) };
 }
 
 export function apiVersionIn({ kind: { group, version } }: Head): string {

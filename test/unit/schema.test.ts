@@ -60,7 +60,7 @@ describe('reading an object', () => {
       }
     }
     expect(keepingMappings.filter((one) => resourcesOfKind(one).length === 0)).toEqual([]);
-    expect(kinds.size).toBeGreaterThan(20);
+    expect([...kinds]).toEqual(expect.arrayContaining(['Pod', 'Service', 'EndpointSlice', 'Ingress', 'Deployment']));
   });
 
   test('past its limit, gives a digest that unknown fields do not change', () => {
