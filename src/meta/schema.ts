@@ -98,7 +98,8 @@ export function pruned<T>(value: NoInfer<T>, schema: Schema<T>): T {
   if (values) return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, item(one, values)])) as T;
   if (!properties) return value;
   const copy: Record<string, unknown> = {};
-  for (const [key, of] of Object.entries(properties)) {
+  for (const key in properties) {
+    const of = properties[key] as Schema;
     const field = value[key] ?? of.default;
     if (field !== undefined) copy[key] = pruned(field, of);
   }
