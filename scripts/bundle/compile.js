@@ -40,6 +40,12 @@ function setup(bundler) {
     loader: 'ts',
   }));
 
+  // KubeConfig imports these only for its generated API clients. They would cost each process 11 MiB.
+  bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer, path }) =>
+    /client-node.dist.config\.js$/.test(importer) ? { path, namespace: 'unused' } : undefined,
+  );
+  bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
+
   // Split off, a CommonJS package would have only a default export. This gives it the names that Node finds in it.
   bundler.onResolve({ filter: /^[@\w][^:]*$/ }, ({ kind, importer, path }) =>
     kind === 'dynamic-import' && importer.endsWith('.ts') ? { path, namespace: 'named-exports' } : undefined,

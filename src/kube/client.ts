@@ -3,10 +3,10 @@ import https from 'node:https';
 import { json, text } from 'node:stream/consumers';
 import { messageOf } from '../text/error.js';
 import { withoutCredentials } from '../text/url.js';
-import { Credentials, type RequestOptions } from './credentials.js';
+import type { Credentials, RequestOptions } from './credentials.js';
 import { ApiError, hasStatus } from './error.js';
-import { type ConnectOptions, findTarget, type Target } from './kubeconfig.js';
-import { createTransport, type Transport } from './transport.js';
+import type { Target } from './kubeconfig.js';
+import type { Transport } from './transport.js';
 
 export interface CallOptions {
   /** Query parameters; an undefined one is left out. */
@@ -28,19 +28,6 @@ interface Call extends CallOptions {
 const DEFAULT_TIMEOUT_MS = 30_000;
 const FIELD_MANAGER = 'dnsguard';
 
-/** Connects as kubectl would, or as the pod's ServiceAccount. It makes no call yet. */
-export async function connect(options: ConnectOptions = {}): Promise<ApiClient> {
-  return clientFor(findTarget(options));
-}
-
-export async function clientFor(target: Target): Promise<ApiClient> {
-  const { name, server } = target.cluster;
-  if (!/^https?:/.test(server) || !URL.canParse(server)) {
-    throw new Error(`the server of cluster "${name}" is not an http or https URL`);
-  }
-  return new ApiClient(target, await createTransport(target.cluster));
-}
-
 /** Calls the API server by path, such as `/api/v1/namespaces/shop/pods/db-0`. A refusal throws an ApiError. */
 export class ApiClient {
   /** The context's namespace, or the pod's own. */
@@ -52,10 +39,10 @@ export class ApiClient {
   #closed = false;
   #clockOffsetMs = Date.now() - performance.now();
 
-  constructor(target: Target, transport: Transport) {
+  constructor(target: Target, credentials: Credentials, transport: Transport) {
     this.#server = target.cluster.server.replace(/\/$/, '');
     this.namespace = target.namespace;
-    this.#credentials = new Credentials(target);
+    this.#credentials = credentials;
     this.#transport = transport;
   }
 

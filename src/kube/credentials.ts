@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import type { OutgoingHttpHeaders } from 'node:http';
 import type https from 'node:https';
-import type { OpenIDConnectAuth } from '@kubernetes/client-node/dist/oidc_auth.js';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import { messageOf } from '../text/error.js';
 import { ExecPlugin } from './exec-plugin.js';
 import type { User } from './kubeconfig-file.js';
@@ -17,74 +16,59 @@ export class Credentials {
   #current: RequestOptions | undefined;
   #reading: Promise<RequestOptions> | undefined;
   #goodUntil = 0;
-  #plugin: ExecPlugin | undefined;
-  #oidc: OpenIDConnectAuth | undefined;
+  #config: KubeConfig | undefined;
 
   constructor(private readonly target: Target) {}
 
   /** Callers share one read, however long it takes: a plugin may be waiting for someone to log in. */
   async get(): Promise<RequestOptions> {
     if (this.#current && performance.now() < this.#goodUntil) return this.#current;
-    return (this.#reading ??= this.#refresh().finally(() => (this.#reading = undefined)));
+    return (this.#reading ??= this.#read().finally(() => (this.#reading = undefined)));
   }
 
   /** Drops credentials that the server has refused, unless newer ones have replaced them. */
   forget(refused: RequestOptions): void {
-    if (refused === this.#current) this.#current = this.#plugin = this.#oidc = undefined;
-  }
-
-  async #refresh(): Promise<RequestOptions> {
-    try {
-      this.#current = await this.#read();
-      this.#goodUntil = performance.now() + REREAD_MS;
-      return this.#current;
-    } catch (error) {
-      const reason = messageOf(error).trim();
-      throw new Error(`cannot get the credentials of user "${this.target.user.name}": ${reason}`, { cause: error });
-    }
+    if (refused === this.#current) this.#current = this.#config = undefined;
   }
 
   async #read(): Promise<RequestOptions> {
-    const { cluster, user } = this.target;
-    const ca = pem(cluster['certificate-authority-data'], cluster['certificate-authority']);
-    const options: RequestOptions = {
-      cert: pem(user['client-certificate-data'], user['client-certificate']),
-      key: pem(user['client-key-data'], user['client-key']),
-      headers: impersonation(user),
-      ...(ca && { ca }),
-    };
-    const token = user.tokenFile ? readFileSync(user.tokenFile, 'utf8') : user.token;
-    if (token) options.headers.Authorization = `Bearer ${token.trim()}`;
-    else if (user.username) options.auth = `${user.username}:${user.password ?? ''}`;
-    else if (user['auth-provider']) await this.#askAuthProvider(options);
-    else if (user.exec && !options.cert) {
-      const status = await (this.#plugin ??= new ExecPlugin(user.exec, cluster)).credential(ca);
-      if (status.token) options.headers.Authorization = `Bearer ${status.token}`;
-      [options.cert, options.key] = [status.clientCertificateData, status.clientKeyData];
+    const { user } = this.target;
+    const options: RequestOptions = { headers: impersonation(user) };
+    try {
+      await (this.#config ??= configFor(this.target)).applyToHTTPSOptions(options);
+      if (user.authProvider && !options.headers.Authorization)
+        throw new Error('its auth-provider has no valid token; run kubectl to renew it');
+    } catch (error) {
+      throw new Error(`cannot get the credentials of user "${user.name}": ${messageOf(error).trim()}`, {
+        cause: error,
+      });
     }
-    return options;
-  }
-
-  async #askAuthProvider(options: RequestOptions): Promise<void> {
-    const { name, 'auth-provider': authProvider } = this.target.user;
-    if (authProvider?.name !== 'oidc') throw new Error('as in kubectl, the only auth-provider is oidc');
-    const { OpenIDConnectAuth } = await import('@kubernetes/client-node/dist/oidc_auth.js');
-    await (this.#oidc ??= new OpenIDConnectAuth()).applyAuthentication({ name, authProvider }, options);
+    // KubeConfig leaves a token file's last newline in the header.
+    const { headers } = options;
+    if (typeof headers.Authorization === 'string') headers.Authorization = headers.Authorization.trim();
+    this.#goodUntil = performance.now() + REREAD_MS;
+    return (this.#current = options);
   }
 }
 
-function pem(base64: string | undefined, file: string | undefined): string | undefined {
-  if (base64) return Buffer.from(base64, 'base64').toString();
-  return file ? readFileSync(file, 'utf8') : undefined;
+function configFor({ cluster, user: { exec, tokenFile, ...user } }: Target): KubeConfig {
+  const config = new KubeConfig();
+  // KubeConfig fails to renew an OIDC token, and would not save the next refresh token for kubectl.
+  delete (user.authProvider as { config?: Record<string, string> } | undefined)?.config?.['refresh-token'];
+  // KubeConfig knows a token file only in this form. As in kubectl, it comes before a token.
+  const fromFile = tokenFile && { token: undefined, authProvider: { config: { tokenFile } } };
+  config.loadFromClusterAndUser(cluster, { ...user, ...fromFile });
+  if (exec) config.addAuthenticator(new ExecPlugin(exec, cluster));
+  return config;
 }
 
+/** KubeConfig sends only `as`, so calls would have other rights than kubectl's. */
 function impersonation(user: User): OutgoingHttpHeaders {
   const headers: OutgoingHttpHeaders = {};
-  if (user.as) headers['Impersonate-User'] = user.as;
   if (user['as-uid']) headers['Impersonate-Uid'] = user['as-uid'];
-  if (user['as-groups']) headers['Impersonate-Group'] = user['as-groups'];
+  if (user['as-groups']) headers['Impersonate-Group'] = [...user['as-groups']];
   for (const [key, values] of Object.entries(user['as-user-extra'] ?? {})) {
-    headers[`Impersonate-Extra-${encodeURIComponent(key)}`] = values;
+    headers[`Impersonate-Extra-${encodeURIComponent(key)}`] = [values].flat().map(String);
   }
   return headers;
 }

@@ -2,54 +2,58 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { json } from 'node:stream/consumers';
 import { isatty } from 'node:tty';
-import * as v from 'valibot';
+import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
+import { fields, parse, type Parsed, text } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
+import type { RequestOptions } from './credentials.js';
 import type { Cluster, User } from './kubeconfig-file.js';
 
-const text = v.optional(v.string());
-const execCredential = v.object({
-  status: v.object({
-    token: text,
-    clientCertificateData: text,
-    clientKeyData: text,
-    expirationTimestamp: v.nullish(v.string()),
-  }),
-});
-type Status = v.InferOutput<typeof execCredential>['status'];
+const status = fields({ token: text, clientCertificateData: text, clientKeyData: text, expirationTimestamp: text });
+const execCredential = fields({ status });
 
-/** A kubeconfig's credential plugin. The client library's own runner hides its prompts, so a login would hang. */
-export class ExecPlugin {
-  #status: Status | undefined;
+/** KubeConfig's own runner hides a plugin's prompts, so a login would hang, and gives it no KUBERNETES_EXEC_INFO. */
+export class ExecPlugin implements Authenticator {
+  #status: Parsed<typeof status> | undefined;
 
   constructor(
     private readonly exec: NonNullable<User['exec']>,
     private readonly cluster: Cluster,
   ) {}
 
-  /** Runs the plugin unless its last answer still holds. One without an expiry always does. */
-  async credential(ca: string | undefined): Promise<Status> {
-    if (!this.#status || Date.parse(this.#status.expirationTimestamp ?? '') <= Date.now()) {
-      this.#status = await this.#run(ca);
-    }
-    return this.#status;
+  /** As in kubectl, other credentials come first. */
+  isAuthProvider({ token, username, certData, certFile }: User): boolean {
+    return ![token, username, certData, certFile].some(Boolean);
   }
 
-  async #run(ca: string | undefined): Promise<Status> {
-    const { apiVersion, command, args = [], env = [], installHint, interactiveMode, provideClusterInfo } = this.exec;
+  /** Runs the plugin unless its last answer still holds. One without an expiry always does. */
+  async applyAuthentication(_: User, options: RequestOptions): Promise<void> {
+    if (!this.#status || Date.parse(this.#status.expirationTimestamp ?? '') <= Date.now()) {
+      this.#status = await this.#run(options.ca as Buffer | undefined);
+    }
+    const { token, clientCertificateData: cert, clientKeyData: key } = this.#status;
+    if (token) options.headers.Authorization = `Bearer ${token}`;
+    Object.assign(options, { cert, key });
+  }
+
+  async #run(ca: Buffer | undefined): Promise<Parsed<typeof status>> {
+    const { apiVersion, command, args, env, installHint, interactiveMode, provideClusterInfo } = this.exec;
+    if (!command) throw new Error('its exec plugin has no command');
     const interactive = interactiveMode !== 'Never' && isatty(0);
     if (interactiveMode === 'Always' && !interactive) throw new Error(`${command} needs a terminal on standard input`);
     const spec = { interactive, cluster: provideClusterInfo ? clusterInfo(this.cluster, ca) : undefined };
 
-    const child = spawn(command, args, {
+    const child = spawn(command, args ?? [], {
       stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
       env: {
         ...process.env,
-        ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+        ...Object.fromEntries((env ?? []).map(({ name, value }) => [name ?? '', value ?? ''])),
         KUBERNETES_EXEC_INFO: JSON.stringify({ apiVersion, kind: 'ExecCredential', spec }),
       },
     });
     // A syntax error would quote the output, which may hold a token.
-    const output = json(child.stdout).catch(() => undefined);
+    const output = json(child.stdout)
+      .then((answer) => parse(answer, execCredential).status)
+      .catch(() => undefined);
     await once(child, 'close').catch((error: unknown) => {
       throw new Error(`cannot run ${command}: ${messageOf(error)}\n${installHint ?? ''}`, { cause: error });
     });
@@ -57,19 +61,18 @@ export class ExecPlugin {
       throw new Error(`${command} ended with ${child.signalCode ?? `status ${child.exitCode ?? ''}`}`);
 
     const answer = await output;
-    if (v.is(execCredential, answer) && (answer.status.token || answer.status.clientKeyData)) return answer.status;
+    if (answer && (answer.token || answer.clientKeyData)) return answer;
     throw new Error(`${command} printed no ExecCredential with a token or a client certificate`);
   }
 }
 
-function clusterInfo(cluster: Cluster, ca: string | undefined): object {
+function clusterInfo(cluster: Cluster, ca: Buffer | undefined): object {
   return {
     server: cluster.server,
-    'tls-server-name': cluster['tls-server-name'],
-    'insecure-skip-tls-verify': cluster['insecure-skip-tls-verify'],
-    'certificate-authority-data': ca && Buffer.from(ca).toString('base64'),
-    'proxy-url': cluster['proxy-url'],
-    'disable-compression': cluster['disable-compression'],
+    'tls-server-name': cluster.tlsServerName,
+    'insecure-skip-tls-verify': cluster.skipTLSVerify || undefined,
+    'certificate-authority-data': ca?.toString('base64'),
+    'proxy-url': cluster.proxyUrl,
     config: cluster.extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension ?? null,
   };
 }

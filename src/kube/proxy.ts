@@ -1,4 +1,5 @@
-import { BlockList, isIP, isIPv6 } from 'node:net';
+import { canonicalAddress } from '../dns/address.js';
+import { parseRange, rangeContains } from '../dns/ranges.js';
 import type { Cluster } from './kubeconfig-file.js';
 
 const NEVER_PROXIED = ['127.0.0.0/8', '::1'];
@@ -7,9 +8,9 @@ const SCHEMES = /^(https?|socks(4a?|5h?)?):$/;
 /** A URL's host, without the brackets of an IPv6 address. */
 export const hostOf = (url: URL): string => url.hostname.replace(/^\[|\]$/g, '');
 
-/** The proxy that kubectl would use: the cluster's `proxy-url`, else the environment's, by Go's rules. */
+/** The cluster's `proxy-url`, else the environment's proxy by Go's rules. KubeConfig ignores the environment. */
 export function proxyFor(cluster: Cluster, env = process.env): URL | undefined {
-  if (cluster['proxy-url']) return parseProxy(cluster['proxy-url'], `the proxy-url of cluster "${cluster.name}"`);
+  if (cluster.proxyUrl) return parseProxy(cluster.proxyUrl, `the proxy-url of cluster "${cluster.name}"`);
 
   const read = (name: string): string => [env[name], env[name.toLowerCase()]].find(Boolean) ?? '';
   const server = new URL(cluster.server);
@@ -33,17 +34,9 @@ function matches(entry: string, host: string, port: string): boolean {
   const [, bracketed, plain, onlyPort] = /^(?:\[(.*)\]|([^:]*)):(\d+)$/.exec(entry) ?? [];
   if (onlyPort !== undefined && onlyPort !== port) return false;
   const pattern = bracketed ?? plain ?? entry;
-  if (isIP(host)) return inRange(host, pattern);
+  const [address, range] = [canonicalAddress(host), parseRange(pattern)];
+  if (address) return range !== undefined && rangeContains(range, address);
   // With a leading dot, a domain matches only the names below it.
   const domain = pattern.replace(/^\*\./, '.');
   return domain.startsWith('.') ? host.endsWith(domain) : domain !== '' && `.${host}`.endsWith(`.${domain}`);
-}
-
-function inRange(address: string, range: string): boolean {
-  const [family, bits] = isIPv6(address) ? (['ipv6', 128] as const) : (['ipv4', 32] as const);
-  const [, network = '', prefix = bits] = /^([^/]*)(?:\/(\d+))?$/.exec(range) ?? [];
-  if (isIP(network) !== isIP(address) || Number(prefix) > bits) return false;
-  const list = new BlockList();
-  list.addSubnet(network, Number(prefix), family);
-  return list.check(address, family);
 }

@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import http from 'node:http';
 import https from 'node:https';
 import { checkServerIdentity, rootCertificates, type SecureContextOptions } from 'node:tls';
+import { SocksProxyAgent } from 'socks-proxy-agent';
 import { withoutCredentials } from '../text/url.js';
 import type { Cluster } from './kubeconfig-file.js';
 import { hostOf, proxyFor } from './proxy.js';
@@ -17,16 +18,14 @@ export interface Transport {
 // The timeout is below the idle limits of the API server and of the usual load balancers.
 const POOL = { keepAlive: true, timeout: 30_000 };
 
+/** KubeConfig's own agents keep no connection open, and trust neither an intermediate CA nor the system's store. */
 export async function createTransport(cluster: Cluster): Promise<Transport> {
   const server = new URL(cluster.server);
-  const servername = cluster['tls-server-name'];
-  const hasOwnCa = Boolean(cluster['certificate-authority-data']) || Boolean(cluster['certificate-authority']);
   const tls = {
-    rejectUnauthorized: !cluster['insecure-skip-tls-verify'],
+    rejectUnauthorized: !cluster.skipTLSVerify,
     // As in Go, a trusted certificate need not be a root: many clusters' CA is an intermediate.
     allowPartialTrustChain: true,
-    ...(servername && { servername }),
-    ...(server.protocol === 'https:' && !hasOwnCa && { ca: await systemRoots() }),
+    ...(server.protocol === 'https:' && !cluster.caData && !cluster.caFile && { ca: await systemRoots() }),
   };
 
   const proxy = proxyFor(cluster);
@@ -34,18 +33,18 @@ export async function createTransport(cluster: Cluster): Promise<Transport> {
     const { Agent } = server.protocol === 'http:' ? http : https;
     return { options: { ...tls, agent: new Agent(POOL) }, proxy: undefined };
   }
+  const name = cluster.tlsServerName?.length ? cluster.tlsServerName : hostOf(server);
   const options: Transport['options'] = {
     ...tls,
     agent: await proxyAgent(proxy),
     // A proxy's agent doesn't tell TLS the address that it dialled, and Node would then verify "localhost".
-    checkServerIdentity: (_, certificate) => checkServerIdentity(tls.servername ?? hostOf(server), certificate),
+    checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
   };
   return { options, proxy: withoutCredentials(proxy.href) };
 }
 
 async function proxyAgent(proxy: URL): Promise<http.Agent> {
   if (proxy.protocol.startsWith('socks')) {
-    const { SocksProxyAgent } = await import('socks-proxy-agent');
     // kubectl leaves the server's name for the proxy to resolve, which this library calls socks5h.
     return new SocksProxyAgent(proxy.href.replace(/^socks5:/, 'socks5h:'), { keepAlive: true });
   }

@@ -4,9 +4,8 @@ import { createServer } from 'node:http';
 import type { Logger } from 'pino';
 import type { Store } from '../cache/store.js';
 import { FairQueue } from '../fairness/fair-queue.js';
-import { clientFor, type ConnectOptions } from '../kube/index.js';
+import { clientFor, type ConnectOptions, targetOf } from '../kube/index.js';
 import { DEFAULT_NAMESPACE, InstalledPolicy } from '../kube/installation.js';
-import { findTarget } from '../kube/kubeconfig.js';
 import type { Policy } from '../policy/policy.js';
 import { createLogger, standardOutput } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
@@ -181,7 +180,7 @@ async function readClientCa(file: string): Promise<string> {
 }
 
 async function connectHome(options: ServerOptions): Promise<Home> {
-  const target = findTarget(options);
+  const target = await targetOf(options);
   const api = await clientFor(target);
   return { target, api, namespace: options.namespace ?? api.namespace ?? DEFAULT_NAMESPACE };
 }

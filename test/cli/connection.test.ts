@@ -34,7 +34,7 @@ describe('no password is printed', () => {
   test.each([
     ['*hunter2', /an alias without its anchor/],
     ['|hunter2', /line 7 is not valid YAML/],
-    ['!hunter2', /not an http or https URL/],
+    ['!hunter2', /a tag; quote what starts with/],
   ])('from the unquoted value %s', async (password, cause) => {
     const { stderr } = await audit({ server: '' }, { user: `\n    password: ${password}` });
     expect(stderr).toMatch(cause);

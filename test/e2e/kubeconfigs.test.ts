@@ -54,6 +54,7 @@ function plugin(status, more = {}) {
 
 describeCluster('a kubeconfig', { controllers: false, dns: false, apiServerArgs }, (cluster) => {
   let token;
+  let jwt;
   let port;
   let http;
   let socks;
@@ -62,6 +63,12 @@ describeCluster('a kubeconfig', { controllers: false, dns: false, apiServerArgs 
     [token, port] = [cluster.user.token, cluster.apiServer.port];
     [http, socks] = [await startConnectProxy(port), await startSocksProxy(port)];
     cluster.onStop(() => [http.stop(), socks.stop()]);
+    await cluster.api.create({
+      apiVersion: 'v1',
+      kind: 'ServiceAccount',
+      metadata: { namespace: 'default', name: 'jo' },
+    });
+    jwt = (await cluster.serviceAccount('default', 'jo')).token;
   });
 
   /** What a client makes of a kubeconfig: who it is, unless it fails, and which hosts it asked a proxy for. */
@@ -103,6 +110,19 @@ describeCluster('a kubeconfig', { controllers: false, dns: false, apiServerArgs 
   test.each([
     ['a token', () => ({}), developer],
     ['a token file beside it', () => (file('token', `${token}\n`), { user: { tokenFile: 'token' } }), developer],
+    [
+      'a token file, and a token that it replaces',
+      () => ({ user: { token: 'wrong', tokenFile: file('token', token) } }),
+      developer,
+    ],
+    [
+      'an OIDC token',
+      () => {
+        const config = { 'id-token': jwt, 'client-id': 'c', 'idp-issuer-url': 'https://127.0.0.1:1' };
+        return { user: { 'auth-provider': { name: 'oidc', config } } };
+      },
+      { username: 'system:serviceaccount:default:jo' },
+    ],
     ['a wrong token', () => ({ user: { token: 'wrong' } }), fails],
     ['UTF-16 for its encoding', () => ({ encode: (text) => Buffer.from(`\uFEFF${text}`, 'utf16le') }), developer],
     [
@@ -160,6 +180,11 @@ describeCluster('a kubeconfig', { controllers: false, dns: false, apiServerArgs 
         user: plugin({ token }, { provideClusterInfo: true }),
       }),
       { ...developer, pluginGot: { spec: { cluster: { config: { audience: 'a' } } } } },
+    ],
+    [
+      'a plugin that a token makes needless',
+      () => ({ user: { token, ...plugin({}) } }),
+      { ...developer, prompted: false },
     ],
     ['a plugin that fails', () => ({ user: plugin({ token }, { args: ['1'] }) }), { ...fails, prompted: true }],
     ['a plugin that gives nothing', () => ({ user: plugin({}) }), fails],

@@ -26,7 +26,7 @@ export async function stubApi(handle, user = {}) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
   const client = await clientFor({
-    cluster: { name: 'stub', server: url, skipTLSVerify: false },
+    cluster: { name: 'stub', server: url, skipTLSVerify: true },
     user: { name: 'tester', ...user },
     namespace: undefined,
   });

@@ -28,7 +28,7 @@ describe('finding the cluster', () => {
 
   it('merges $KUBECONFIG as kubectl does: missing files are skipped and the first value wins', () => {
     expect(findTarget({}, env)).toMatchObject({
-      cluster: { server: 'https://127.0.0.1:1', 'certificate-authority': join(folder, 'ca.crt') },
+      cluster: { server: 'https://127.0.0.1:1', caFile: join(folder, 'ca.crt') },
       user: { name: 'one', tokenFile: join(folder, 'token') },
       namespace: 'one-space',
     });
@@ -49,7 +49,7 @@ describe('finding the cluster', () => {
     expect(() => findTarget({ kubeconfig: file('empty', '') }, {})).toThrow('has no current context');
     expect(() => findTarget({ kubeconfig: file('broken', 'token: [hunter2') }, {})).toThrow(/^cannot read[^\n]*$/);
     expect(() => findTarget({ kubeconfig: file('typed', { users: [{ user: { token: ['hunter2'] } }] }) }, {})).toThrow(
-      /: users\.0\.user\.token is missing or has the wrong type$/,
+      /: users\[0\]\.user\.token must be a string, not a list$/,
     );
   });
 });
@@ -136,6 +136,21 @@ describe('calls', () => {
     expect(await client.get('/x')).toBe(1);
     valid = 'unknown';
     await expect(client.get('/x')).rejects.toMatchObject({ status: 401 });
+  });
+
+  it('says so when an OIDC token has expired, and calls nobody', async () => {
+    const expired = [{}, { exp: 1 }, {}]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+      .join('.');
+    const config = {
+      'id-token': expired,
+      'refresh-token': 'r',
+      'client-id': 'c',
+      'idp-issuer-url': 'https://127.0.0.1:1',
+    };
+    const { client, calls } = await stubApi((call) => call.reply(200, 1), { authProvider: { name: 'oidc', config } });
+    await expect(client.get('/x')).rejects.toThrow(/user "tester": its auth-provider has no valid token; run kubectl/);
+    expect(calls).toEqual([]);
   });
 
   it('runs an exec plugin once for simultaneous calls', async () => {
