@@ -1,99 +1,69 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { parse, YAMLParseError } from 'yaml';
-import * as S from '../meta/schema.js';
+import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
+import type * as kube from '@kubernetes/client-node/dist/config_types.js';
+import { loadAll, YAMLException } from 'js-yaml';
+import { anything, fields, flag, list, parse, type Parsed, pruned, text } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
 import { decodeWhole } from '../text/files.js';
 
-// The fields that dnsguard reads, under kubectl's names. kubectl writes `null` for what is empty.
-const { keys, list, nullable } = S;
-const or = <T>(schema: S.Schema<T>, fallback: unknown): S.Schema<T> => ({ ...nullable(schema), default: fallback });
-const text = nullable(S.text);
-const texts: S.Schema<string[]> = { type: 'array', items: S.text };
-const flag = nullable(S.flag);
-
-const cluster = keys({
-  server: or(S.text, ''),
-  'certificate-authority': text,
-  'certificate-authority-data': text,
-  'insecure-skip-tls-verify': flag,
-  'tls-server-name': text,
-  'proxy-url': text,
-  'disable-compression': flag,
-  extensions: nullable(list(keys({ name: text, extension: nullable(S.anything) }))),
-});
-const exec = keys({
+// What KubeConfig drops, or passes on unchecked.
+const cluster = fields({ extensions: list(fields({ name: text, extension: anything })) });
+const exec = fields({
   apiVersion: text,
-  command: S.text,
-  args: nullable(texts),
-  env: nullable(list(keys({ name: S.text, value: or(S.text, '') }))),
+  command: text,
+  args: list(text),
+  env: list(fields({ name: text, value: text })),
   installHint: text,
   interactiveMode: text,
   provideClusterInfo: flag,
 });
-const user = keys({
-  'client-certificate': text,
-  'client-certificate-data': text,
-  'client-key': text,
-  'client-key-data': text,
-  token: text,
-  tokenFile: text,
-  username: text,
-  password: text,
-  as: text,
-  'as-uid': text,
-  'as-groups': nullable(texts),
-  'as-user-extra': nullable<Record<string, string[]>>({ type: 'object', additionalProperties: texts }),
-  'auth-provider': nullable(keys({ name: text, config: nullable<Record<string, unknown>>({ type: 'object' }) })),
-  exec: nullable(exec),
+const impersonation = { 'as-uid': text, 'as-groups': list(text), 'as-user-extra': anything };
+const user = fields({ token: text, tokenFile: text, exec, ...impersonation });
+const kubeconfig = fields({
+  clusters: list(fields({ name: text, cluster })),
+  users: list(fields({ name: text, user })),
 });
-const context = keys({ cluster: text, user: text, namespace: text });
-const schema = S.compiled(
-  keys({
-    'current-context': text,
-    clusters: or(list(keys({ name: text, cluster: or(cluster, {}) })), []),
-    users: or(list(keys({ name: text, user: or(user, {}) })), []),
-    contexts: or(list(keys({ name: text, context: or(context, {}) })), []),
-  }),
-);
 
-export type Kubeconfig = S.Parsed<typeof schema>;
-export type Cluster = Kubeconfig['clusters'][number]['cluster'] & { readonly name: string };
-export type User = Kubeconfig['users'][number]['user'] & { readonly name: string };
+export type Cluster = kube.Cluster & Parsed<typeof cluster>;
+export type User = Omit<kube.User, 'exec'> & Omit<Parsed<typeof user>, 'token'>;
 
 /** No error quotes the file, which holds credentials. */
-export function readKubeconfig(file: string): Kubeconfig {
+export function readKubeconfig(file: string): KubeConfig {
+  const beside = (path: string): string => resolve(dirname(file), path);
   try {
-    const content: unknown = parse(decodeWhole(readFileSync(file)), { logLevel: 'error', merge: true });
-    const wrong = ({ path }: S.Fault): Error =>
-      new Error(`${path.join('.') || 'its content'} is missing or has the wrong type`);
-    return withPathsIn(dirname(file), S.read(content ?? {}, schema, wrong));
+    // KubeConfig reads only UTF-8, and fails on an empty file.
+    const content = loadAll(decodeWhole(readFileSync(file)), null, { json: true })[0] ?? {};
+    const { clusters, users } = pruned(parse(content, kubeconfig), kubeconfig);
+    const config = new KubeConfig();
+    // As in kubectl, an incomplete entry does no harm until it is used.
+    config.loadFromString(JSON.stringify(content), { onInvalidEntry: 'filter' });
+    config.makePathsAbsolute(dirname(file));
+    for (const one of config.clusters) {
+      const { extensions } = clusters?.find(({ name }) => name === one.name)?.cluster ?? {};
+      // KubeConfig refuses plain HTTP, which `kubectl proxy` serves, unless verification is off.
+      Object.assign(one, { extensions, skipTLSVerify: one.skipTLSVerify || one.server.startsWith('http:') });
+    }
+    for (const one of config.users) {
+      const { token, tokenFile, exec, ...rest } = users?.find(({ name }) => name === one.name)?.user ?? {};
+      const command = exec?.command?.includes('/') ? beside(exec.command) : exec?.command;
+      Object.assign(one, rest, {
+        token,
+        tokenFile: tokenFile && beside(tokenFile),
+        exec: exec && { ...exec, command },
+      });
+    }
+    return config;
   } catch (error) {
     throw new Error(`cannot read kubeconfig ${file}: ${reasonOf(error)}`, { cause: error });
   }
 }
 
-/** Paths are relative to the file's folder. */
-function withPathsIn(folder: string, config: Kubeconfig): Kubeconfig {
-  const anchor = <Key extends string>(entry: { [K in Key]?: string }, ...paths: Key[]): void => {
-    for (const key of paths) entry[key] &&= resolve(folder, entry[key]);
-  };
-  for (const { cluster } of config.clusters) anchor(cluster, 'certificate-authority');
-  for (const { user } of config.users) {
-    anchor(user, 'client-certificate', 'client-key', 'tokenFile');
-    if (user.exec?.command.includes('/')) anchor(user.exec, 'command');
-  }
-  return config;
-}
-
-/** The YAML library's own messages quote the text, and a password without quotes may look like an alias. */
+/** js-yaml's own messages quote the text, and a password without quotes may look like an alias. */
 function reasonOf(error: unknown): string {
-  if (error instanceof YAMLParseError) {
-    const kind = error.code.toLowerCase().replaceAll('_', ' ');
-    return `line ${error.linePos?.[0].line ?? 1} is not valid YAML (${kind})`;
-  }
-  return messageOf(error).replace(
-    /^Unresolved alias.*/s,
-    'an alias without its anchor; quote a value that starts with *',
-  );
+  if (!(error instanceof YAMLException)) return messageOf(error);
+  const hint = /alias|tag/.test(error.reason)
+    ? ': an alias without its anchor, or a tag; quote what starts with * or !'
+    : '';
+  return `line ${error.mark.line + 1} is not valid YAML${hint}`;
 }
