@@ -31,14 +31,20 @@ export async function compile(folder) {
 }
 
 function setup(bundler) {
-  // Node holds source maps in memory, and the dependencies' would be most of them. Their code is not minified.
-  bundler.onLoad({ filter: /node_modules.*\.[cm]?js$/ }, async ({ path }) => ({
+  // Node holds source maps in memory, and those of the dependencies and the validators would be most of them.
+  bundler.onLoad({ filter: /node_modules.*\.[cm]?js$|generated.validators\.js$/ }, async ({ path }) => ({
     contents: (await readFile(path, 'utf8')) + EMPTY_SOURCE_MAP,
   }));
   bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
     contents: adaptToBundle(await readFile(path, 'utf8'), path),
     loader: 'ts',
   }));
+
+  // KubeConfig imports these only for its generated API clients. They would cost each process 11 MiB.
+  bundler.onResolve({ filter: /^(\.\/gen\/index\.js|node-fetch)$/ }, ({ importer, path }) =>
+    /client-node.dist.config\.js$/.test(importer) ? { path, namespace: 'unused' } : undefined,
+  );
+  bundler.onLoad({ filter: /./, namespace: 'unused' }, () => ({ contents: 'module.exports = {};' }));
 
   // Split off, a CommonJS package would have only a default export. This gives it the names that Node finds in it.
   bundler.onResolve({ filter: /^[@\w][^:]*$/ }, ({ kind, importer, path }) =>
