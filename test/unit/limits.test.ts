@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { worstCases } from '../../bench/worst.js';
-import { resources, resourcesOfKind } from '../../src/engine/catalog.js';
+import { documentedRules, resources, resourcesOfKind } from '../../src/engine/catalog.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
 import { dnsEndpoints } from '../../src/resources/external-dns/dns-endpoint.js';
 import { caseCluster, outcomes, world } from '../support/engine.js';
