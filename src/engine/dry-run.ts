@@ -118,14 +118,18 @@ export class DryRun {
       if (this.#lastWrite.get(keyOf(applied.ref)) !== position) return;
       const reported = new Set(applied.findings.map(identityOf));
       const earlier = new Set(warnings.map(identityOf));
-      const isRepeat = (finding: Finding): boolean =>
-        reported.has(identityOf(finding)) ||
-        (!earlier.has(identityOf(finding)) &&
-          (finding.isIndirect === true || (!finding.errorIfFinal && covered.has(`${finding.rule} ${keyOf(finding)}`))));
-      const final = this.#judge(applied, changes, context, { initial })
-        .filter((finding) => !isRepeat(finding))
+      const final = this.#judge(applied, changes, context, { initial });
+      // What it has no part in is its doing if it brought that about, or if taking it back would end that.
+      const caused = final.some(({ isIndirect }) => isIndirect) ? validate(changes, context).findings : [];
+      const isOwn = (finding: Finding): boolean =>
+        earlier.has(identityOf(finding)) ||
+        (finding.isIndirect
+          ? caused.some((one) => identityOf(one) === identityOf(finding))
+          : finding.errorIfFinal || !covered.has(`${finding.rule} ${keyOf(finding)}`));
+      const added = final
+        .filter((finding) => !reported.has(identityOf(finding)) && isOwn(finding))
         .map((finding) => (finding.errorIfFinal ? finding : asWarning(finding)));
-      append(applied.findings, final);
+      append(applied.findings, added);
     });
   }
 

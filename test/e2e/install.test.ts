@@ -191,7 +191,7 @@ describeCluster('an installation', options, (cluster) => {
     });
   });
 
-  test('of commit c5e1153 is upgraded with its values, and keeps a CA on each webhook that fails closed', async () => {
+  test('of commit 62a065b is upgraded with its values, and keeps a CA on each webhook that fails closed', async () => {
     const port = await freePort();
     const helm = (...args) => cluster.helm([...args, '-n', NAMESPACE]);
     await helm('install', 'dnsguard', OLD_CHART, '--set', `webhook.url=https://127.0.0.1:${port}`);

@@ -110,4 +110,20 @@ describeCluster('network policies of every kind', { cases: true, dns: false }, (
     expect((await remove(opens)).message).toContain('First delete NetworkPolicy kube-system/metrics');
     expect([(await remove(metrics)).ok, (await remove(opens)).ok]).toEqual([true, true]);
   });
+
+  test("a Namespace's label that closes DNS through an older policy gets an Event on that policy", async () => {
+    const label = (value) => cluster.kubectl(['label', 'namespace', 'tenant', `dns${value}`]);
+    const errors = () =>
+      dnsguard.server.metric('dnsguard_audit_findings', { rule: 'dns-unreachable', severity: 'error' });
+    await label('=open');
+    const from = [{ namespaceSelector: { matchLabels: { dns: 'open' } } }];
+    const policy = core('kube-system/labelled', { podSelector: DNS_PODS, ingress: [{ from }] });
+    await expect.poll(async () => (await create(policy)).status).toBe(201);
+    await label('-');
+    await expect.poll(errors).toBe(1);
+    const events = await cluster.api.get('/api/v1/namespaces/kube-system/events?fieldSelector=reason=DnsUnreachable');
+    expect(events.items).toMatchObject([{ involvedObject: { kind: 'NetworkPolicy', name: 'labelled' } }]);
+    await label('=open');
+    await expect.poll(errors).toBe(0);
+  });
 });

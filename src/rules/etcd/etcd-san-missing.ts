@@ -98,6 +98,7 @@ function ofService({ record, previous }: Change<ServiceRecord>, context: Context
     );
   };
   const related = cache.byIndex(certificates, 'etcdIn', namespace).filter(mayShareMembers).slice(0, MAX_CERTIFICATES);
+  if (related.length === 0) return [];
   const namedBy = (service: ServiceRecord): ((peerName: string) => Member[]) => {
     const after = onceStored(context, services, service);
     return (peerName) => {

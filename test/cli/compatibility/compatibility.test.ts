@@ -2,32 +2,40 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { loadPolicy } from '../../../src/engine/policy.js';
 import { Bucket, bucketOf } from '../../../src/kube/reservations/bucket.js';
+import { LastGoodPolicy } from '../../../src/server/last-good-policy.js';
 import { managedCertificate } from '../../../src/webhook/certificates/index.js';
 import { NAMESPACE, projectRoot } from '../../e2e/support/index.js';
 import { decode, SECRET } from '../../e2e/support/installation.js';
 import { describeWithTools } from '../../e2e/support/suite.js';
-import { dnsguard } from '../../support/cli.js';
+import { dnsguard, fileWith } from '../../support/cli.js';
 import { stubApi } from '../../support/stub-api.js';
 import { FIXTURES, observations } from './observe.js';
 
 const recorded = (name) => JSON.parse(readFileSync(join(FIXTURES, name), 'utf8'));
 
-describeWithTools('what was written against commit c5e1153', ['helm'], () => {
+// Each has its step in CHANGELOG.md.
+const CHANGED_ON_PURPOSE = [
+  'Deployment/dnsguard .spec.template.spec.containers[].resources.limits.memory = 512Mi',
+  'Deployment/dnsguard .spec.template.spec.containers[].resources.requests.memory = 320Mi',
+];
+
+describeWithTools('what was written against commit 62a065b', ['helm'], () => {
   test.each(Object.entries(recorded('facts.json')))('still holds: %s', async (name, facts) => {
-    const today = new Set(await observations[name](projectRoot));
+    const today = new Set([...(await observations[name](projectRoot)), ...CHANGED_ON_PURPOSE]);
     expect(facts.filter((fact) => !today.has(fact))).toEqual([]);
   });
 });
 
-describe('a fatal Corefile, which commit c5e1153 did not read', () => {
+describe('a fatal Corefile, which commit 62a065b passed by default', () => {
   const check = async (...flags) => {
     const args = ['check', join(projectRoot, 'examples/corefile.yaml'), '-o', 'json', ...flags];
     const { code, json } = await dnsguard(args, { cwd: FIXTURES });
     return [code, ...json.findings.map(({ severity }) => severity)];
   };
 
-  test('is denied with no flag, and under a policy of that time', async () => {
+  test('is denied with no flag, and under an older policy', async () => {
     expect(await check()).toEqual([1, 'error']);
     expect(await check('--policy', 'policies/default.yaml')).toEqual([1, 'error']);
   });
@@ -37,10 +45,24 @@ describe('a fatal Corefile, which commit c5e1153 did not read', () => {
   });
 });
 
-describe('what commit c5e1153 stored', () => {
-  const { lease, secret } = recorded('stored.json');
+describe('what commit 62a065b stored', () => {
+  const { lease, secret, lastGoodPolicy } = recorded('stored.json');
   const reservedAt = Date.parse(lease.spec.renewTime);
   const address = '203.0.113.7';
+
+  test.each(Object.entries(recorded('baselines.json')))('a baseline matches: %s', async (args, baseline) => {
+    const file = fileWith(JSON.stringify(baseline), 'baseline.json');
+    const { json } = await dnsguard([...args.split(' '), '--baseline', file, '-o', 'json'], { cwd: FIXTURES });
+    expect([json.findings, json.unmatched ?? [], json.suppressed.length]).toEqual([[], [], baseline.findings.length]);
+  });
+
+  test('the last good policy is read, and is valid', async () => {
+    const { client } = await stubApi(({ path, reply }) =>
+      path.endsWith(`/${lastGoodPolicy.metadata.name}`) ? reply(200, lastGoodPolicy) : reply(404, { code: 404 }),
+    );
+    const text = await new LastGoodPolicy(client, NAMESPACE, pino({ enabled: false })).read();
+    expect(await loadPolicy(fileWith(text))).toEqual(await loadPolicy(join(FIXTURES, 'policies/every-key.yaml')));
+  });
 
   test('a reservation is found, and keeps other namespaces out', () => {
     expect(bucketOf(address)).toBe(lease.metadata.name);

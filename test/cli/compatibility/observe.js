@@ -10,7 +10,7 @@ export const FIXTURES = join(projectRoot, 'test/fixtures/compatibility');
 const STATE = '--state inputs/cluster.yaml';
 const TAKEN_OVER = `${STATE} --state inputs/takeover.yaml`;
 const ETCD = `${STATE} --state inputs/etcd.yaml --state inputs/etcd-member.yaml`;
-const COMMANDS = ['', 'check ', 'audit ', 'explain ', 'serve ', 'etcd sans ', 'etcd verify ', 'etcd hosts '];
+const COMMANDS = ['', 'check ', 'audit ', 'explain ', 'doctor ', 'serve ', 'etcd sans ', 'etcd verify ', 'etcd hosts '];
 const RUNS = [
   'check inputs/takeover.yaml -o json',
   'check inputs/missing.yaml -o json',
@@ -25,9 +25,17 @@ const RUNS = [
   `audit ${TAKEN_OVER} -o json`,
   `audit ${TAKEN_OVER} -o openreports`,
   `explain 10.244.1.10 ${TAKEN_OVER} -o json`,
+  `explain web.shop --from tenant ${STATE} -o json`,
+  `explain wbe.shop --from tenant ${STATE} -o json`,
   'explain ptr-takeover -o json',
   `etcd sans data/etcd ${ETCD} -o cfssl`,
   `etcd verify inputs/peer.crt data/etcd ${ETCD} -o json`,
+];
+
+/** The runs whose baselines are kept: `check` and `audit` of one failing fixture of a rule. */
+export const baselineRuns = (fixture) => [
+  `check ../rules/${fixture} ${STATE} --ruleset 2`,
+  `audit ${STATE} --state ../rules/${fixture} --ruleset 2`,
 ];
 
 /** By name, functions from a checkout's folder to its facts. */
@@ -42,8 +50,8 @@ export const observations = {
 };
 
 const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'));
-const mainOf = (root) => join(root, 'dist/cli/main.js');
-const dnsguard = (root, args) =>
+export const mainOf = (root) => join(root, 'bundle/cli/main.js');
+export const dnsguard = (root, args) =>
   run(process.execPath, [mainOf(root), ...args.split(' ')], {
     cwd: FIXTURES,
     env: { KUBECONFIG: '/nonexistent' },

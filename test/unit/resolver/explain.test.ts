@@ -6,7 +6,15 @@ import { explainName } from '../../../src/report/name.js';
 import { pods } from '../../../src/resources/core/pod.js';
 import { caseCluster, world } from '../../support/engine.js';
 import { endpoints, networkPolicy, pod, service } from '../../support/objects.js';
-import { coreDns, corefile, deployment, externalName, headless, statefulSet } from '../../support/workloads.js';
+import {
+  coreDns,
+  corefile,
+  deployment,
+  externalName,
+  headless,
+  statefulSet,
+  workload,
+} from '../../support/workloads.js';
 
 const contextWith = (objects) => world([...caseCluster(), ...objects], { hideOtherTenants: false }).context;
 const explainIn = (context, name, from) => explainName(name, findOrigin(parseFrom(from), context.cache), context);
@@ -147,4 +155,20 @@ test('explain ADDRESS names the Services that give a pod or a Node several rever
   expect(sharedBy('10.244.1.20')).toEqual(['storefront', 'web', 'stale']);
   expect(sharedBy('192.168.10.2')).toEqual(['kubelet', 'proxy']);
   expect(sharedBy('10.96.0.20')).toEqual([]);
+});
+
+describe('a node-local cache', () => {
+  const pod = { dnsPolicy: 'None', dnsConfig: { nameservers: ['169.254.0.9'] } };
+  const resolves = (objects, policy) => {
+    const { context } = world([...caseCluster(), deployment('tenant/x', { pod }), ...objects], policy);
+    return explainIn(context, 'web.shop.svc.cluster.local', 'deployment/tenant/x').resolves;
+  };
+
+  test("is at the policy's addresses, or at those that it is started with", () => {
+    const cache = workload('DaemonSet', 'kube-system/cache', { args: ['-localip', '169.254.0.9,10.96.0.10'] });
+    cache.spec.template.spec.containers[0].image = 'registry.k8s.io/dns/k8s-dns-node-cache:1.26.4';
+    expect(resolves([], {})).toBe(null);
+    expect(resolves([], { dnsService: { nodeLocalIPs: ['169.254.0.9'] } })).toBe(true);
+    expect(resolves([cache], {})).toBe(true);
+  });
 });

@@ -33,6 +33,7 @@ test.each([
     service('a/x', { externalIPs: ['192.0.2.1'] }),
     ['ptr-takeover', 'ptr-squatting', 'dns-service-hijack'],
   ],
+  ['a selector', service('a/x', { selector: { app: 'x' } }), []],
   ["a load balancer's status", balanced, []],
   ['a chosen cluster IP', service('a/x', { clusterIP: '10.96.0.10' }), ['dns-service-hijack']],
   [

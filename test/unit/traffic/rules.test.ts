@@ -336,6 +336,8 @@ describe('the DNS pods', () => {
     expect(latest(hostCache).apply(from({ ipBlock: { cidr: '192.168.10.0/24' } }))).toEqual([]);
     expect(outcomes(latest(hostCache).apply(from({ ipBlock: { cidr: '0.0.0.0/0' } }, [{ port: 53 }])))).toEqual(WARN);
     expect(outcomes(latest(hostCache).apply(metricsOnly))).toEqual(DENY);
+    const tcpOnly = from({ ipBlock: { cidr: '0.0.0.0/0' } }, [{ port: 53 }]);
+    expect(outcomes(latest(hostCache, metricsOnly, tcpOnly).delete(tcpOnly))).toEqual(DENY);
   });
 
   test.each([
