@@ -78,11 +78,14 @@ export class Reconciler {
   *#auditAfresh({ record, audit }: Subject, isActedOn: (finding: Finding) => boolean): Steps<readonly Finding[]> {
     const { cluster } = this.setup;
     const findings = audit(cluster.cache(), record);
-    // Whole namespaces, since thousands of findings may rest on one pod each.
+    // Whole namespaces, since thousands of findings may rest on one pod each. Of a scoped resource only some names may be read.
     const readsFor = ({ restsOn = [], namespace: own }: Finding): Selection[] =>
-      restsOn.flatMap(({ resource, namespace, name }) =>
-        [...(name === undefined ? [] : [own]), namespace].map((one) => ({ resource, namespace: one })),
-      );
+      restsOn.flatMap((selection) => {
+        const { resource, namespace, name } = selection;
+        return name === undefined || resource.scope
+          ? selection
+          : [own, namespace].map((one) => ({ resource, namespace: one }));
+      });
     const [first, ...others] = findings.filter((finding) => isActedOn(finding) && readsFor(finding).length > 0);
     if (!first) return findings;
     const selections = distinct([
