@@ -32,6 +32,8 @@ const FIELD_MANAGER = 'dnsguard';
 export class ApiClient {
   /** The context's namespace, or the pod's own. */
   readonly namespace: string | undefined;
+  /** The API server logs it, and takes what precedes a slash as the field manager. */
+  userAgent = FIELD_MANAGER;
   /** It may hold a password. */
   readonly #server: string;
   readonly #credentials: Credentials;
@@ -151,7 +153,7 @@ export class ApiClient {
       ...credentials.headers,
       ...(body && { 'Content-Type': call.contentType ?? 'application/json', 'Content-Length': body.length }),
       Accept: 'application/json',
-      'User-Agent': FIELD_MANAGER,
+      'User-Agent': this.userAgent,
     };
 
     return new Promise((resolve, reject) => {

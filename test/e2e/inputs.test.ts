@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import { endpoints, networkPolicy, slice } from '../support/objects.js';
 import { tryTakeover } from './support/installation.js';
-import { installDnsguard, runCli } from './support/index.js';
+import { installDnsguard, LONGEST_TIMEOUTS, runCli } from './support/index.js';
 import { describeCluster } from './support/suite.js';
 
 const ROLE = '/apis/rbac.authorization.k8s.io/v1/clusterroles/dnsguard';
@@ -17,7 +17,7 @@ describeCluster('inputs', { cases: true, crds: ['DNSEndpoint'], controllers: fal
 
   beforeAll(async () => {
     await cluster.api.create(packed('stored', 1000));
-    dnsguard = await installDnsguard(cluster);
+    dnsguard = await installDnsguard(cluster, { values: { webhook: LONGEST_TIMEOUTS } });
   });
 
   test('an object past a limit is refused by name, and one that is already stored is left out, visibly', async () => {
@@ -25,9 +25,9 @@ describeCluster('inputs', { cases: true, crds: ['DNSEndpoint'], controllers: fal
       '[size-limit] endpoints: This object has 100,000 addresses',
     );
     expect(await dnsguard.server.metric('dnsguard_cache_left_out_objects', { kind: 'EndpointSlice' })).toBe(1);
-    expect(dnsguard.server.logs()).toContainEqual(
-      expect.objectContaining({ object: 'EndpointSlice tenant/stored', size: 100_000 }),
-    );
+    await expect
+      .poll(dnsguard.server.logs)
+      .toContainEqual(expect.objectContaining({ object: 'EndpointSlice tenant/stored', size: 100_000 }));
     expect(await dryRun(packed('largest', 125))).toMatchObject({ ok: true });
     expect(await tryTakeover(cluster)).toContain('[ptr-takeover]');
   });

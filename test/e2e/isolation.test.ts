@@ -6,6 +6,7 @@ import {
   endpointsObject,
   WITH_FAULTY_RULES,
   installDnsguard,
+  LONGEST_TIMEOUTS,
   serviceObject,
   sliceObject,
   waitFor,
@@ -41,7 +42,7 @@ describeCluster('isolation', { cases: true }, (cluster) => {
   }
 
   beforeAll(async () => {
-    dnsguard = await installDnsguard(cluster);
+    dnsguard = await installDnsguard(cluster, { values: { webhook: LONGEST_TIMEOUTS } });
     await dnsguard.server.stop();
     server = await dnsguard.startServer({ port: dnsguard.port, nodeArgs: WITH_FAULTY_RULES });
     await otherRulesWork();
@@ -53,9 +54,11 @@ describeCluster('isolation', { cases: true }, (cluster) => {
     await reuse('while-spinning', '10.244.2.30');
     await addressRulesWork();
 
-    expect(await spinning).toMatchObject({ ok: true, warnings: [expect.stringMatching(/\[(worker-down|late)]/)] });
+    expect(await spinning).toMatchObject({ ok: true, warnings: [expect.stringContaining('[worker-down]')] });
     await expect.poll(restarts).toBe(1);
-    expect(server.logs()).toContainEqual(expect.objectContaining({ level: 'error', reason: 'it stopped answering' }));
+    await expect
+      .poll(server.logs)
+      .toContainEqual(expect.objectContaining({ level: 'error', reason: 'it stopped answering' }));
     await otherRulesWork();
     await expect.poll(() => server.metric('dnsguard_worker_up')).toBe(1);
   });

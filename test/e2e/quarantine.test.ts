@@ -1,6 +1,13 @@
 // Quarantine as a default install has it, and the admission policy that narrows its right to patch.
 import { beforeAll, describe, expect, test } from 'vitest';
-import { endpointsObject, installDnsguard, NAMESPACE, sliceObject, waitFor } from './support/index.js';
+import {
+  endpointsObject,
+  installDnsguard,
+  LONGEST_TIMEOUTS,
+  NAMESPACE,
+  sliceObject,
+  waitFor,
+} from './support/index.js';
 import { describeCluster } from './support/suite.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -51,7 +58,7 @@ describeCluster('quarantine by default', { cases: true, dns: false }, (cluster) 
       policy: {
         exemptions: [{ namespaces: ['shop-broker'], groups: ['system:masters'], reason: 'It copies slices.' }],
       },
-      values: { webhook: { failOpenNamespaces: ['postgres'] } },
+      values: { webhook: { ...LONGEST_TIMEOUTS, failOpenNamespaces: ['postgres'] } },
     });
     server = dnsguard.server;
     for (const name of ['shop-broker', 'postgres']) await cluster.createNamespace(name);

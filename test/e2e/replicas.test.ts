@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startApiProxy } from './support/api-proxy.js';
-import { endpointsObject, freePort, installDnsguard, NAMESPACE, waitFor } from './support/index.js';
+import { endpointsObject, freePort, installDnsguard, LONGEST_TIMEOUTS, NAMESPACE, waitFor } from './support/index.js';
 import { tryTakeover } from './support/installation.js';
 import { namedSlice, outsideAddress, runRaces, splitBetweenReplicas, viaSecondReplica } from './support/races.js';
 import { describeCluster } from './support/suite.js';
@@ -19,7 +19,7 @@ describeCluster('two replicas', { cases: true, controllers: false, dns: false },
   let proxy;
 
   beforeAll(async () => {
-    dnsguard = await installDnsguard(cluster);
+    dnsguard = await installDnsguard(cluster, { values: { webhook: LONGEST_TIMEOUTS } });
     proxy = await startApiProxy(cluster);
     const { kubeconfig } = await cluster.serviceAccount(NAMESPACE, 'dnsguard', proxy.url);
     await splitBetweenReplicas(cluster, await dnsguard.startServer({ kubeconfig }));

@@ -3,6 +3,8 @@ import { startApiProxy } from './support/api-proxy.js';
 import { endpointsObject, installDnsguard, NAMESPACE, sliceObject } from './support/index.js';
 import { describeCluster } from './support/suite.js';
 
+const ALL_SLICES = '/apis/discovery.k8s.io/v1/endpointslices';
+
 describeCluster('the cache', { cases: true, controllers: false, dns: false }, (cluster) => {
   let proxy;
   let server;
@@ -55,28 +57,32 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
   test('recovers from a connection that goes quiet', () => recoversFrom(proxy.abandon));
 
   test.each([429, 500])('recovers from a run of %i answers, backing off', async (code) => {
-    const times = [];
+    const [main, worker] = [[], []];
     await recoversFrom(
       () => {
-        proxy.intercept((call, response) => isSlices(call) && times.push(performance.now()) && answer(response, code));
+        proxy.intercept((call, response) => {
+          // An attempt makes one list, and perhaps a watch beside it. Each process backs off by itself.
+          if (call.path === ALL_SLICES && !call.watch) (call.byWorker ? worker : main).push(performance.now());
+          return isSlices(call) && answer(response, code);
+        });
         proxy.reset();
       },
       async () => {
-        await expect.poll(() => times.length).toBeGreaterThanOrEqual(4);
+        await expect.poll(() => Math.min(main.length, worker.length)).toBeGreaterThanOrEqual(4);
         proxy.intercept(undefined);
       },
     );
     // A lower bound, which a slow machine can't break.
-    expect(times[3] - times[2]).toBeGreaterThan(350);
+    for (const times of [main, worker]) expect(times[3] - times[2]).toBeGreaterThan(350);
   });
 
   test('lists again after 410 Gone, and notices what was deleted meanwhile', async () => {
     let listed = false;
     await recoversFrom(proxy.hold, () => {
       proxy.intercept((call, response) => {
-        listed ||= isSlices(call) && call.query.limit === '500';
+        if (call.byWorker || !isSlices(call)) return false;
+        listed ||= call.query.limit === '500';
         return (
-          isSlices(call) &&
           call.watch &&
           !listed &&
           response.end(`${JSON.stringify({ type: 'ERROR', object: { code: 410, message: 'too old' } })}\n`)
@@ -100,7 +106,7 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
     await cluster.runPod({ namespace: 'shop', name: 'unseen', ip: '10.244.1.77' });
     proxy.reset();
     await expect.poll(pods).toBe(before + 1);
-    expect(server.output()).toContain("the API server's cache has stalled");
+    await expect.poll(server.output).toContain("the API server's cache has stalled");
   });
 
   test('recovers from a restart of the API server', () =>
@@ -113,7 +119,9 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
     const claim = endpointsObject('tenant', 'own', [{ ip: '10.244.1.40' }]);
     const attempt = () => cluster.api.create(claim, { dryRun: true, check: false });
     const first = [403];
-    proxy.intercept((call, response) => isSlices(call) && answer(response, first.pop() ?? 500));
+    proxy.intercept(
+      (call, response) => isSlices(call) && answer(response, (call.byWorker ? undefined : first.pop()) ?? 500),
+    );
     proxy.reset();
     await expect.poll(server.isReady).toBe(false);
     expect(await attempt()).toMatchObject({

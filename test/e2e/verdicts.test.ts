@@ -47,16 +47,28 @@ describeCluster(
     });
 
     test.each(cases)('$name gets its verdict from kubectl, and check agrees', async ({ file, verdict, rule }) => {
+      const dryRun = () => cluster.user.kubectl(['apply', '--dry-run=server', '-f', file], { check: false });
       const [server, local] = await Promise.all([
-        cluster.user.kubectl(['apply', '--dry-run=server', '-f', file], { check: false }),
+        dryRun(),
         runCli(cluster.admin, ['check', file, '--cluster', '--as', 'developer', '-o', 'json']),
       ]);
       const messages = messagesIn(server.stderr);
       expect(server.code).toBe(verdict === 'deny' ? 1 : 0);
       expect([...new Set(messages.map((message) => /\[(.*?)]/.exec(message)[1]))]).toEqual(rule ? [rule] : []);
       expect(local.code).toBe(server.code);
-      expect(local.json.findings.map(({ message }) => message)).toEqual(messages);
-      if (verdict === 'deny') expect((await realWrite(file)).stderr).toContain(messages[0]);
+      const checked = local.json.findings.map(({ message }) => message);
+      expect(messages).toHaveLength(checked.length);
+      // A verdict waits only briefly to learn whether its writer may read the other object, and names it from then on.
+      await expect.poll(async () => messagesIn((await dryRun()).stderr)).toEqual(checked);
+      if (verdict !== 'deny') return;
+      const codes = new Set();
+      const denial = async () => {
+        const { code, stderr } = await realWrite(file);
+        codes.add(code);
+        return stderr;
+      };
+      await expect.poll(denial).toContain(checked[0]);
+      expect([...codes]).toEqual([1]);
     });
 
     /** Applies a file for real, and removes whatever that created. */

@@ -20,6 +20,16 @@ async function stuck(part, { debtors = ['tenant', 'kube-system by developer'], .
   return { ...server, judge };
 }
 
+/** No review gets late until `condition` holds, however slowly the machine gets there. */
+async function stopClockUntil(condition) {
+  const stopped = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  await vi.waitUntil(condition, { timeout: 30_000 });
+  const stoppedAt = performance.now();
+  const read = Object.getPrototypeOf(performance).now.bind(performance);
+  const lostMs = read() - stoppedAt;
+  stopped.mockImplementation(() => read() - lostMs);
+}
+
 describe('a review that would be late', () => {
   const app = deployment('tenant/app');
   const asController = { userInfo: { username: 'system:serviceaccount:kube-system:cronjob-controller' } };
@@ -46,25 +56,31 @@ test('a mutation that fails open is never refused', async () => {
 });
 
 test('a flood of cheap reviews is refused and counted, and twenty at a time are not', async () => {
-  const { review, metrics } = await stuck('worker', { debtors: [] });
+  const { review, metrics, judge } = await stuck('worker', { debtors: [] });
   const send = (namespace, count) =>
     Promise.all(
       Array.from({ length: count }, () => review('/validate/fail-open?timeout=3s', deployment(`${namespace}/app`))),
     );
-  const [flood, burst] = await Promise.all([send('tenant', 100), send('shop', 20)]);
+  const allArrived = stopClockUntil(() => judge.mock.calls.length === 120);
+  const [flood, burst] = await Promise.all([send('tenant', 100), send('shop', 20), allArrived]);
   expect(flood.filter(({ status }) => status?.code === 429)).toHaveLength(100);
   expect(burst).toMatchObject(Array(20).fill(LATE));
   expect(await metrics()).toContain('dnsguard_excess_reviews_total 100');
 });
 
 test('addresses never wait for the worker, and a Service keeps the verdict of the address rules', async () => {
-  const { review, judge } = await stuck('worker', { debtors: [] });
+  const { review, judge, parts } = await stuck('worker', { debtors: [] });
   expect(await review('/validate', endpoints('tenant/x', ['10.244.1.40']))).toEqual({
     uid: expect.any(String),
     allowed: true,
   });
   expect(judge).not.toHaveBeenCalled();
-  const withAddress = (ip) => review('/validate?timeout=1s', service('tenant/x', { externalIPs: [ip] }));
+  const main = vi.spyOn(parts[0], 'judge');
+  async function withAddress(ip) {
+    main.mockClear();
+    const judged = stopClockUntil(() => main.mock.settledResults[0]?.type === 'fulfilled');
+    return (await Promise.all([review('/validate?timeout=1s', service('tenant/x', { externalIPs: [ip] })), judged]))[0];
+  }
   expect((await withAddress('10.244.1.10')).status.message).toContain('[ptr-takeover]');
   expect(await withAddress('203.0.113.7')).toMatchObject(LATE);
 });

@@ -47,9 +47,12 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
   }
 
   const queue = new FairQueue();
+  const api = await clientFor(setup.target);
+  // Both processes watch some kinds, and an audit log should tell them apart.
+  api.userAgent += '/worker';
   const partSetup: PartSetup = {
     catalog: partOfCatalog(false),
-    api: await clientFor(setup.target),
+    api,
     ownNamespace: setup.ownNamespace,
     policy: () => policy,
     metrics: { countError: (source) => send({ type: 'error', source }) },

@@ -6,7 +6,7 @@ import { Agent, request as send } from 'node:https';
 /**
  * A plain-HTTP proxy on loopback in front of a test cluster's API server, for the faults that it won't produce itself.
  *
- * - `calls` lists `{method, path, query, watch}` for each request.
+ * - `calls` lists `{method, path, query, watch, byWorker}` for each request. A server's two processes each keep a cache.
  * - `intercept(handler)` offers each request to `handler(call, response)`, which returns true if it has dealt with it.
  * - `hold(which)` stops passing on what watches send (all, or those that `which(call)` picks), and `release()` lets it all through.
  * - `reset()` breaks every connection. `abandon()` leaves those of today's watches open and silent for ever.
@@ -21,7 +21,8 @@ export async function startApiProxy(cluster) {
   const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) => {
     const url = new URL(request.url, cluster.apiServer.url);
     const query = Object.fromEntries(url.searchParams);
-    const call = { method: request.method, path: url.pathname, query, watch: 'watch' in query };
+    const byWorker = request.headers['user-agent'] === 'dnsguard/worker';
+    const call = { method: request.method, path: url.pathname, query, watch: 'watch' in query, byWorker };
     calls.push(call);
     if (handler?.(call, response)) return;
 

@@ -21,6 +21,9 @@ export const WITH_FAULTY_RULES = [
   join(projectRoot, 'test/e2e/support/faulty-rules.js'),
 ];
 
+/** Chart values for tests of dear or many writes, which the server refuses as a flood once they near the timeout. */
+export const LONGEST_TIMEOUTS = { timeoutSeconds: 30, failOpenTimeoutSeconds: 90 };
+
 /** Runs a dnsguard command against the cluster as `identity`. The result has `json` if it printed that. */
 export async function runCli({ kubeconfig }, args, options) {
   const result = await run(process.execPath, [cliFile, ...args], {
@@ -103,6 +106,7 @@ export async function installDnsguard(cluster, { args = [], port, webhookPort, .
  * Runs `dnsguard serve` and waits until it is ready (unless `ready` is false). It stops with the cluster.
  * The result is a process (`pid`, `stop`, `signal`, `exited`, `output`) with `port`, `opsPort`, `url`, `opsUrl`,
  * `logs()`, `isReady()`, `metrics()` and `metric(name, labels)`, which sums the series that have those labels.
+ * Poll for a log line, which is buffered, and for the worker's gauges, which come with its heartbeat.
  */
 export async function startServer(
   cluster,
@@ -133,7 +137,7 @@ export async function startServer(
     opsPort,
     url: `https://127.0.0.1:${port}`,
     opsUrl,
-    logs: () => (child.output().match(/^\{.*\}$/gm) ?? []).map((line) => JSON.parse(line)),
+    logs: () => (child.output().match(/^\{.*\}\n/gm) ?? []).map((line) => JSON.parse(line)),
     isReady: async () => (await fetch(`${opsUrl}/readyz`)).ok,
     metrics,
     metric: async (name, labels) => sumSeries(await metrics(), name, labels),
