@@ -37,6 +37,8 @@ describeCluster('two replicas', { cases: true, controllers: false, dns: false },
       await cluster.api.create(namedSlice('shop', 'taken', []));
       expect((await attempt(failing)).status).toBe(409);
       const rival = viaSecondReplica(namedSlice('tenant', 'rival', ['203.0.113.2']));
+      // The namespace is named once the server has learnt that the writer may read it.
+      await expect.poll(async () => (await attempt(rival, { dryRun: true })).message).toContain('namespace shop');
       for (const dryRun of [true, false]) {
         expect((await attempt(rival, { dryRun })).message).toMatch(
           /\[ptr-takeover].*just been named by namespace shop.*try again in \d+ s/,
