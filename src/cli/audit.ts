@@ -59,7 +59,7 @@ async function run(options: AuditOptions): Promise<void> {
 
   const placed = findings.map((finding) => ({
     ...finding,
-    ...sources.get(keyOf(finding))?.locate(finding.field, finding.fieldLine),
+    ...sources.get(keyOf(finding))?.locate(finding.path, finding.fieldLine),
   }));
   const report: Report = {
     command: 'audit',

@@ -4,7 +4,7 @@ import { resourcesOf, resourcesOfKind } from '../engine/catalog.js';
 import { type Applied, DryRun } from '../engine/dry-run.js';
 import { isDenial } from '../engine/finding.js';
 import type { StoredObjects } from '../engine/stored-objects.js';
-import { valueAt } from '../manifest/source.js';
+import { valueAt } from '../meta/field-path.js';
 import type { KubeObject, ObjectRef } from '../meta/object.js';
 import { fields, isMapping, parse, SchemaError, text } from '../meta/schema.js';
 import type { User } from '../policy/matching.js';
@@ -76,7 +76,7 @@ export class BatchRun {
       ? { readable: manifest, placeholders: [] }
       : findPlaceholders(manifest, resources, mayBeTemplate);
     const { metadata } = parse(readable, withName);
-    if (!metadata?.name && !metadata?.generateName) throw new SchemaError('metadata.name', 'is missing');
+    if (!metadata?.name && !metadata?.generateName) throw new SchemaError(['metadata', 'name'], 'is missing');
     for (const { id, namespaced } of resources) {
       this.#unknowns.add({ kind: id, namespace: namespaced ? namespace : '', name }, placeholders, kustomized);
     }

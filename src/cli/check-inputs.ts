@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { ManifestError } from '../manifest/error.js';
 import { isFolder } from '../manifest/folder.js';
 import { type Preprocess, readManifestFile } from '../manifest/read.js';
-import { valueAt } from '../manifest/source.js';
+import { valueAt } from '../meta/field-path.js';
 import type { Policy } from '../policy/policy.js';
 import type { PassedOver, Root } from '../report/report.js';
 import { IgnoreComments } from '../repository/ignore-comments.js';

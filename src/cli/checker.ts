@@ -1,6 +1,7 @@
 import { resourcesOfKind } from '../engine/catalog.js';
 import { isDenial, mergeSkipped, type Skipped } from '../engine/finding.js';
 import { ManifestError } from '../manifest/error.js';
+import { formatField } from '../meta/field-path.js';
 import type { KubeObject, ObjectRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
 import {
@@ -12,7 +13,6 @@ import {
   type UnknownField,
 } from '../report/report.js';
 import type { Batch, Input, Inputs } from '../repository/input.js';
-import { formatField } from '../repository/placeholders.js';
 import { etcdClusters } from '../resources/etcd-operator/etcd-cluster.js';
 import { BatchRun, type Judged, type RunOptions } from './batch-run.js';
 import type { CheckInputs } from './check-inputs.js';
@@ -112,7 +112,7 @@ export class Checker {
     const { ref, findings, mutations, notes, skipped } = applied;
     mergeSkipped(this.#skipped, skipped);
     for (const finding of findings) {
-      const place = source.locate(finding.field, finding.fieldLine);
+      const place = source.locate(finding.path, finding.fieldLine);
       if (this.#isNew([place, finding.action, finding.message], root))
         this.#findings.push({ ...finding, ...place, root });
     }
@@ -123,7 +123,7 @@ export class Checker {
     for (const { path, variable } of placeholders) {
       const field = formatField(path);
       const reason = variable === undefined ? 'a template fills it in' : `\${${variable}} has no value`;
-      const entry = { ...ref, field, reason, ...source.locate(field) };
+      const entry = { ...ref, field, reason, ...source.locate(path) };
       if (this.#isNew(entry, root)) this.#unknown.push(entry);
     }
   }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { valueAt } from '../meta/field-path.js';
 import { isMapping, SchemaError } from '../meta/schema.js';
 import type { Edit } from '../mutations/mutation.js';
 
@@ -11,17 +12,10 @@ export function applyEdit(object: Mapping, edit: Exclude<Edit, { warn: string }>
     return !isDeepStrictEqual(valueAt(object, edit.assign), edit.value) && set(object, edit.assign, edit.value);
 
   const list = valueAt(object, edit.include) ?? [];
-  if (!Array.isArray(list)) throw new SchemaError(edit.include.join('.'), 'must be a list');
+  if (!Array.isArray(list)) throw new SchemaError(edit.include, 'must be a list');
   const present = new Set<unknown>(list);
   const missing = [...new Set(edit.values)].filter((value) => !present.has(value));
   return missing.length > 0 && set(object, edit.include, list.concat(missing));
-}
-
-function valueAt(object: Mapping, path: readonly string[]): unknown {
-  return path.reduce<unknown>(
-    (parent, key) => (isMapping(parent) && Object.hasOwn(parent, key) ? parent[key] : undefined),
-    object,
-  );
 }
 
 function set(object: Mapping, path: readonly string[], value: unknown): true {
@@ -29,7 +23,7 @@ function set(object: Mapping, path: readonly string[], value: unknown): true {
   const key = path.at(-1) ?? '';
   const parent = valueAt(object, parentPath);
   if (parent == null) return set(object, parentPath, { [key]: value });
-  if (!isMapping(parent)) throw new SchemaError(parentPath.join('.'), 'must be a mapping');
+  if (!isMapping(parent)) throw new SchemaError(parentPath, 'must be a mapping');
   parent[key] = value;
   return true;
 }

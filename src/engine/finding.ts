@@ -1,4 +1,5 @@
 import type { Unknown } from '../cache/cache.js';
+import { formatField } from '../meta/field-path.js';
 import { type ObjectRef, refOf } from '../meta/object.js';
 import type { Operation } from '../model/context.js';
 import type { Mode } from '../policy/schema.js';
@@ -12,9 +13,12 @@ export type Action = 'deny' | 'warn' | 'audit';
 export interface Finding
   extends
     ObjectRef,
-    Pick<Violation, 'key' | 'field' | 'fieldLine' | 'fix' | 'address' | 'restsOn'>,
+    Pick<Violation, 'key' | 'fieldLine' | 'fix' | 'address' | 'restsOn'>,
     Pick<Compared, 'isIndirect'> {
   readonly rule: string;
+  readonly path: Violation['field'];
+  /** The path as outputs show it. */
+  readonly field: string;
   readonly action: Action;
   readonly severity: 'error' | 'warning';
   /** The rule, the field, the description and the fix. It quotes objects, so an output must escape it. */
@@ -46,7 +50,8 @@ export function findingOf(
   isPastRuleset: boolean,
   { rule, mode, object, operation, isFinal, mayDeny }: Circumstances,
 ): Finding {
-  const { key, severity, field, fieldLine, fix, address, restsOn } = violation;
+  const { key, severity, field: path, fieldLine, fix, address, restsOn } = violation;
+  const field = formatField(path);
   const isAudit = operation === 'AUDIT';
   const isError = severity === 'error' || (isFinal && severity === 'errorIfFinal');
   const isNew = comparison === 'new' && severity !== 'latent';
@@ -70,6 +75,7 @@ export function findingOf(
     namespace: object.namespace,
     name: object.name,
     key,
+    path,
     field,
     fieldLine,
     description,

@@ -38,7 +38,7 @@ export function checkSize({ resource, record, operation }: Change, { cache }: { 
       key: isTooLarge ? (leftOut ?? '') : 'namespace',
       degree: size,
       severity: 'error',
-      field: limit.field ?? 'spec',
+      field: limit.field ?? ['spec'],
       message: operation === 'AUDIT' ? `${excess} dnsguard leaves them out of its cache.` : excess,
       fix: isTooLarge ? 'Split it into smaller objects.' : `Delete ${resource.plural} that are no longer needed.`,
     },

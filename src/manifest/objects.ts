@@ -1,3 +1,4 @@
+import type { FieldPath } from '../meta/field-path.js';
 import { ManifestError } from './error.js';
 import { isMapping, PieceParser, type Mapping } from './parse.js';
 import type { Piece } from './piece.js';
@@ -30,22 +31,22 @@ function withListType(item: unknown, list: Mapping): unknown {
 
 /** To kubectl, whatever has `items` is a List. */
 function* flatten(value: unknown, source: Source): Iterable<ReadResult> {
-  const problem = (field: string, reason: string): ManifestError => {
+  const problem = (field: FieldPath, reason: string): ManifestError => {
     const { file, ...position } = source.locate(field);
     return new NotAnObject(file, reason, position);
   };
   if (!isMapping(value)) {
-    yield problem('', `expected a Kubernetes object, found ${Array.isArray(value) ? 'a list' : 'a single value'}`);
+    yield problem([], `expected a Kubernetes object, found ${Array.isArray(value) ? 'a list' : 'a single value'}`);
   } else if ('items' in value) {
     const items = value.items ?? [];
-    if (!Array.isArray(items)) yield problem('items', 'items must be a list');
+    if (!Array.isArray(items)) yield problem(['items'], 'items must be a list');
     else
       for (const [index, item] of items.entries())
         yield* flatten(withListType(item, value), source.child('items', index));
   } else {
     const missing = ['apiVersion', 'kind'].filter((key) => !isText(value[key]));
     if (missing.length === 0) yield { object: value as ManifestObject, source };
-    else yield problem(missing[0] ?? '', `not a Kubernetes object: it has no ${missing.join(' or ')}`);
+    else yield problem(missing.slice(0, 1), `not a Kubernetes object: it has no ${missing.join(' or ')}`);
   }
 }
 

@@ -1,10 +1,11 @@
+import type { PathStep } from '../meta/field-path.js';
 import { isMapping as isObject } from '../meta/schema.js';
 import { ManifestError } from './error.js';
 import { LIMITS } from './limits.js';
 import { loadYaml } from './load.js';
 import { TOO_DEEP, type Piece } from './piece.js';
 import { LargeInteger, MERGE_KEY_PREFIX } from './scalars.js';
-import { Source, type PathStep } from './source.js';
+import { Source } from './source.js';
 import { unmaskVariables } from './variables.js';
 
 export type Mapping = Record<string, unknown>;

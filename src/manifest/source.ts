@@ -1,20 +1,7 @@
+import { type FieldPath, type PathStep, propertyOf } from '../meta/field-path.js';
 import type { SourcePosition } from './error.js';
 import { Outline } from './outline.js';
 import type { Piece } from './piece.js';
-
-export type PathStep = string | number;
-
-/** Splits `metadata.annotations[example.com/key]` or `subsets[0].addresses[1]` into its steps. */
-export function parseFieldPath(field: string): string[] {
-  return Array.from(field.matchAll(/\[([^\]]*)\]?|[^.[\]]+/g), (match) => match[1] ?? match[0]);
-}
-
-/** What a parsed value holds at a path, if anything. */
-export function valueAt(value: unknown, path: readonly PathStep[]): unknown {
-  const step = (parent: unknown, key: PathStep): unknown =>
-    typeof parent === 'object' && parent && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined;
-  return path.reduce(step, value);
-}
 
 /** Tracking positions is slow, so a piece is parsed for them only when somebody asks, and then only once. */
 const outlines = new WeakMap<Piece, Outline>();
@@ -23,7 +10,7 @@ const outlines = new WeakMap<Piece, Outline>();
 export class Source {
   private constructor(
     private readonly piece: Piece,
-    private readonly path: PathStep[],
+    private readonly path: FieldPath,
   ) {}
 
   static of(piece: Piece): Source {
@@ -47,13 +34,13 @@ export class Source {
    * The position of a field or, if the file doesn't have it, of the nearest field that would contain it.
    * `line` counts from 1 within a string field, such as the Corefile in a ConfigMap.
    */
-  locate(field = '', line?: number): SourcePosition {
+  locate(field: FieldPath = [], line?: number): SourcePosition {
     const outline = outlines.get(this.piece) ?? new Outline(this.piece);
     outlines.set(this.piece, outline);
     const { file } = this;
     let found = outline.root;
-    for (const step of [...this.path, ...parseFieldPath(field)]) {
-      const entry = outline.find(found, step);
+    for (const step of [...this.path, ...field]) {
+      const entry = outline.find(found, propertyOf(step));
       if (!entry) return { file, ...outline.positionOf(found) };
       found = entry;
     }

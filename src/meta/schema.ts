@@ -1,5 +1,6 @@
 // Typed JSON Schemas, and reading a value by one. scripts/bundle/validators.js has ajv compile them ahead of time.
 import type { DefinedError } from 'ajv';
+import { type FieldPath, formatField, valueAt } from './field-path.js';
 import { validatorOf } from './validators.js';
 
 export interface Schema<T = unknown> {
@@ -18,10 +19,10 @@ export type Entries = Readonly<Record<string, Schema>>;
 /** A field of the wrong type: the object is at fault, not dnsguard. */
 export class SchemaError extends Error {
   constructor(
-    readonly field: string,
+    readonly field: FieldPath,
     readonly problem: string,
   ) {
-    super(`${field || 'the object'} ${problem}`);
+    super(`${formatField(field) || 'the object'} ${problem}`);
   }
 }
 
@@ -129,11 +130,11 @@ export function read<T>(value: unknown, schema: Schema<T>, errorOf: (...faults: 
 export function parse<T>(object: unknown, schema: Schema<T>): T {
   if (validatorOf(schema)(object)) return object as T;
   return read(pruned(object as T, schema), schema, ({ path, schemaPath, params }) => {
-    const value = path.reduce<unknown>((parent, step) => (parent as Record<string, unknown>)[step], object);
+    const value = valueAt(object, path);
     const isKey = (index: number): boolean => index === path.length - 1 && schemaPath.endsWith('Properties/type');
-    const steps = path.map((step, index) => (/^\d+$/.test(step) || isKey(index) ? `[${step}]` : `.${step}`));
+    const steps = path.map((step, index) => (/^\d+$/.test(step) || isKey(index) ? { key: step } : step));
     const found = value === null ? 'null' : describeType(Array.isArray(value) ? 'array' : typeof value);
-    return new SchemaError(steps.join('').slice(1), `must be ${describeType(typeOf(params))}, not ${found}`);
+    return new SchemaError(steps, `must be ${describeType(typeOf(params))}, not ${found}`);
   });
 }
 

@@ -15,7 +15,7 @@ export function asWorkload(record: WorkloadRecord | PodRecord): WorkloadRecord |
   const { settings, finished, deleting } = record;
   if (!settings || finished || deleting) return undefined;
   const { uid, created, version } = record;
-  const template = { ...identityOf(record), ...settings, field: 'spec' };
+  const template = { ...identityOf(record), ...settings, field: ['spec'] };
   return { ...refOf(record), uid, created, deleting, version, template };
 }
 

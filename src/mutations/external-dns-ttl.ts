@@ -1,6 +1,6 @@
-import { EXTERNAL_DNS_PREFIXES } from '../dns/external-dns.js';
 import { annotationsOf } from '../meta/object.js';
 import { services } from '../resources/core/service.js';
+import { EXTERNAL_DNS_PREFIXES } from '../resources/external-dns/requests.js';
 import { defaultAnnotation, defineMutation } from './mutation.js';
 
 export const externalDnsTtl = defineMutation({

@@ -1,6 +1,7 @@
 // `explain ADDRESS`.
 import { auditRecord } from '../engine/audit.js';
 import type { Finding } from '../engine/finding.js';
+import { formatField } from '../meta/field-path.js';
 import { formatRef, keyOf, type ObjectRef, refOf } from '../meta/object.js';
 import { ADDRESS_INPUTS, entriesFor, holdersOf, podsOwning } from '../model/addresses/holders.js';
 import { type Answer, reverseLookup } from '../model/addresses/reverse-lookup.js';
@@ -68,7 +69,11 @@ function roleOf(holder: PodRecord | NodeRecord | ServiceRecord, owners: readonly
 }
 
 function describeEntry(entry: EndpointAddress): string {
-  const details = [fieldOf(entry), entry.hostname && `hostname ${entry.hostname}`, !entry.at.ready && 'not ready'];
+  const details = [
+    formatField(fieldOf(entry)),
+    entry.hostname && `hostname ${entry.hostname}`,
+    !entry.at.ready && 'not ready',
+  ];
   return `lists it (${details.filter(Boolean).join(', ')})`;
 }
 

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve, sep } from 'node:path';
 import { ManifestError, type SourcePosition } from '../manifest/error.js';
 import { isFile } from '../manifest/folder.js';
 import { type Preprocess, readAll } from '../manifest/read.js';
+import type { FieldPath } from '../meta/field-path.js';
 import { compiled, keys, text } from '../meta/schema.js';
 import { listOf, readConfigFile, readTextFile } from './config-file.js';
 import type { Input, Origin } from './input.js';
@@ -79,7 +80,7 @@ export async function renderChart(chart: string, options: ChartOptions): Promise
     const path = result.source.file;
     const template = templates.get(path) ?? (await readTemplate(chart, path, options));
     templates.set(path, template);
-    const locate = (field?: string, line?: number): Origin =>
+    const locate = (field?: FieldPath, line?: number): Origin =>
       template.find(result.source.locate(field, line), rendered);
     inputs.push({ object: result.object, source: { locate } });
   }

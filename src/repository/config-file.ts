@@ -22,6 +22,6 @@ export async function readConfigFile<T>(file: string, schema: Schema<T>): Promis
   const piece: Piece = { role: 'document', syntax: 'yaml', text, start: { file, line: 1, column: 1 } };
   return read(new PieceParser().parse(piece) ?? {}, schema, ({ path, keyword, params }) => {
     const problem = keyword === 'required' ? 'is missing' : `must be ${describeType(typeOf(params))}`;
-    return ManifestError.at(Source.of(piece).locate(path.join('.')), `${path.join('.') || 'the document'} ${problem}`);
+    return ManifestError.at(Source.of(piece).locate(path), `${path.join('.') || 'the document'} ${problem}`);
   });
 }

@@ -1,12 +1,13 @@
 import type { ManifestError, SourcePosition } from '../manifest/error.js';
 import type { ManifestObject } from '../manifest/objects.js';
+import type { FieldPath } from '../meta/field-path.js';
 
 /** A place in a source file. What was rendered can't always be traced to a line. */
 export type Origin = Pick<SourcePosition, 'file'> & Partial<SourcePosition>;
 
 export interface Locator {
   /** `line` counts from 1 within a string field. */
-  locate(field?: string, line?: number): Origin;
+  locate(field?: FieldPath, line?: number): Origin;
 }
 
 /** What kustomize would do to an object that is read as it was written. */

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Manifest, ManifestObject } from '../manifest/objects.js';
-import { parseFieldPath, valueAt } from '../manifest/source.js';
+import { propertyOf, valueAt } from '../meta/field-path.js';
 import type { Locator } from './input.js';
 import { type Kustomization, targetOf } from './kustomization.js';
 import type { KustomizeRoot } from './kustomize-roots.js';
@@ -30,13 +30,12 @@ export class KustomizeOrigins {
       (each) => each.flat(),
     ));
     return {
-      locate: (field = '', line) => {
+      locate: (field = [], line) => {
         const base = documentsOf(rendered, candidates)[0];
         if (!base) return { file };
-        const path = parseFieldPath(field);
         const wrote = ({ object }: Manifest): boolean =>
-          valueAt(object, path) !== undefined && isDeepStrictEqual(valueAt(object, path), valueAt(rendered, path));
-        const patches = field === '' ? [] : documentsOf(rendered, allPatches);
+          valueAt(object, field) !== undefined && isDeepStrictEqual(valueAt(object, field), valueAt(rendered, field));
+        const patches = field.length === 0 ? [] : documentsOf(rendered, allPatches);
         const writer = [base, ...patches].find(wrote);
         return writer ? writer.source.locate(field, line) : base.source.locate(field);
       },
@@ -58,9 +57,9 @@ function documentsOf(rendered: ManifestObject, documents: readonly Manifest[]): 
 /** A value of a generated ConfigMap is a whole file, such as a Corefile. */
 function generatedBy({ file, dataFiles }: Kustomization): Locator {
   return {
-    locate: (field = '', line) => {
-      const [section, ...key] = parseFieldPath(field);
-      const [only, another] = section === 'data' ? dataFiles.filter((each) => each.key === key.join('.')) : [];
+    locate: (field = [], line) => {
+      const [section, key] = field.map(propertyOf);
+      const [only, another] = section === 'data' ? dataFiles.filter((each) => each.key === key) : [];
       return only && !another ? { file: only.file, line } : { file };
     },
   };

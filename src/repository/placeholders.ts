@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isMapping } from '../manifest/parse.js';
-import { type PathStep, valueAt } from '../manifest/source.js';
 import { VARIABLE } from '../manifest/variables.js';
+import { type FieldPath, type PathStep, propertyOf, valueAt } from '../meta/field-path.js';
 import type { KubeObject } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
 import type { Resource } from '../resources/resource.js';
@@ -15,7 +15,7 @@ const TEMPLATE_PLUGIN = /^[ \t]*template[ \t]/m;
 
 /** A string that something will fill in before the object is applied. */
 export interface Placeholder {
-  readonly path: readonly PathStep[];
+  readonly path: FieldPath;
   /** The variable, or undefined for a template's action. */
   readonly variable: string | undefined;
 }
@@ -57,11 +57,14 @@ export function findPlaceholders(
   return { readable, placeholders: all.filter(isRead) };
 }
 
+/** Without a schema, only its spelling tells a map's key from a field's name. */
+const markKey = (step: PathStep): PathStep => (typeof step === 'string' && !/^\w+$/.test(step) ? { key: step } : step);
+
 function* placeholdersIn(value: unknown, path: PathStep[], mayBeTemplate: boolean): Iterable<Placeholder> {
   if (typeof value === 'string') {
     const [match] = value.includes('${') ? value.matchAll(VARIABLE) : [];
     if (match ?? (mayBeTemplate && ACTION.test(value) && !TEMPLATE_PLUGIN.test(value)))
-      yield { path: [...path], variable: match?.[1] };
+      yield { path: path.map(markKey), variable: match?.[1] };
     return;
   }
   for (const [step, child] of Array.isArray(value) ? value.entries() : isMapping(value) ? Object.entries(value) : []) {
@@ -82,16 +85,10 @@ function withValues(object: KubeObject, placeholders: readonly Placeholder[], va
       const child = valueAt(parent, [step]) as object;
       const copy: object = copies.has(child) ? child : Array.isArray(child) ? [...(child as unknown[])] : { ...child };
       copies.add(copy);
-      Reflect.set(parent, step, copy);
+      Reflect.set(parent, propertyOf(step), copy);
       parent = copy;
     }
-    Reflect.set(parent, path.at(-1) ?? '', value);
+    Reflect.set(parent, propertyOf(path.at(-1) ?? ''), value);
   }
   return root;
-}
-
-/** As rules write a field. */
-export function formatField(path: readonly PathStep[]): string {
-  const steps = path.map((step) => (typeof step === 'string' && /^\w+$/.test(step) ? `.${step}` : `[${step}]`));
-  return steps.join('').replace(/^\./, '');
 }

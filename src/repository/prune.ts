@@ -1,7 +1,7 @@
 import type { Store } from '../cache/store.js';
 import { resources } from '../engine/catalog.js';
 import type { StoredObjects } from '../engine/stored-objects.js';
-import { valueAt } from '../manifest/source.js';
+import { valueAt } from '../meta/field-path.js';
 import { annotationsOf, keyOf, type KubeObject, labelsOf, type ObjectRef } from '../meta/object.js';
 import type { Resource } from '../resources/resource.js';
 

@@ -1,5 +1,5 @@
 import type { Finding } from '../engine/finding.js';
-import { parseFieldPath, type PathStep } from '../manifest/source.js';
+import { type FieldPath, propertyOf } from '../meta/field-path.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
 import { rules } from '../rules/index.js';
 import type { Kustomized } from './input.js';
@@ -16,8 +16,9 @@ interface Gaps {
   readonly containers: ReadonlySet<string>;
 }
 
-const prefixesOf = (path: readonly PathStep[]): string[] =>
-  Array.from({ length: path.length + 1 }, (_, length) => path.slice(0, length).join('\0'));
+const idOf = (path: FieldPath): string => path.map(propertyOf).join('\0');
+const prefixesOf = (path: FieldPath): string[] =>
+  Array.from({ length: path.length + 1 }, (_, length) => idOf(path.slice(0, length)));
 
 const inputsByRule = new Map(rules.map(({ id, inputs }) => [id, inputs]));
 
@@ -34,7 +35,7 @@ export class Unknowns {
     if (placeholders.length === 0 && !patched && !renamed) return void this.#gaps.delete(keyOf(ref));
     const paths = placeholders.map(({ path }) => path);
     if (renamed) paths.push(['metadata', 'name']);
-    const fields = new Set(paths.map((path) => path.join('\0')));
+    const fields = new Set(paths.map(idOf));
     const hasNoNamespace = fields.has('metadata\0namespace');
     const containers = new Set(paths.flatMap(prefixesOf));
     this.#gaps.set(keyOf(ref), { anyField: patched, identity: renamed || hasNoNamespace, fields, containers });
@@ -49,7 +50,7 @@ export class Unknowns {
     const other = finding.other && this.#gaps.get(keyOf(finding.other));
     const { required = [], optional = [] } = inputsByRule.get(finding.rule) ?? {};
     if (own?.anyField || other?.anyField || other?.identity) return false;
-    if (own && (touches(finding.field, own) || (own.identity && required.length > 0))) return false;
+    if (own && (touches(finding.path, own) || (own.identity && required.length > 0))) return false;
 
     // An error about an address or a name that another object has is proved by that object. Any other finding may rest
     // on something being absent, such as a policy that allows DNS, which is just what a gap could supply.
@@ -62,7 +63,6 @@ export class Unknowns {
   }
 }
 
-function touches(field: string, { fields, containers }: Gaps): boolean {
-  const path = parseFieldPath(field);
-  return containers.has(path.join('\0')) || prefixesOf(path).some((prefix) => fields.has(prefix));
+function touches(path: FieldPath, { fields, containers }: Gaps): boolean {
+  return containers.has(idOf(path)) || prefixesOf(path).some((prefix) => fields.has(prefix));
 }

@@ -1,15 +1,16 @@
 import { canonicalAddress } from '../dns/address.js';
+import type { FieldPath } from '../meta/field-path.js';
 import type { Limit } from './resource.js';
 
 const FIELDS = {
-  addresses: (outer: number, inner: number) => `subsets[${outer}].addresses[${inner}]`,
-  notReadyAddresses: (outer: number, inner: number) => `subsets[${outer}].notReadyAddresses[${inner}]`,
-  endpoints: (outer: number, inner: number) => `endpoints[${outer}].addresses[${inner}]`,
-  externalIPs: (outer: number) => `spec.externalIPs[${outer}]`,
-  loadBalancer: (outer: number) => `status.loadBalancer.ingress[${outer}].ip`,
+  addresses: (outer: number, inner: number) => ['subsets', outer, 'addresses', inner],
+  notReadyAddresses: (outer: number, inner: number) => ['subsets', outer, 'notReadyAddresses', inner],
+  endpoints: (outer: number, inner: number) => ['endpoints', outer, 'addresses', inner],
+  externalIPs: (outer: number) => ['spec', 'externalIPs', outer],
+  loadBalancer: (outer: number) => ['status', 'loadBalancer', 'ingress', outer, 'ip'],
 };
 
-/** Where and how an object lists an address. The field is kept in parts, since its text is needed only for a finding. */
+/** Where and how an object lists an address. The field is kept in parts, since its path is needed only for a finding. */
 interface Position {
   readonly list: keyof typeof FIELDS;
   readonly outer: number;
@@ -79,7 +80,7 @@ export function joinAddresses<R extends WithAddresses>(record: R, list: Joined['
   return Object.assign(Object.create(JOINED) as R, others, { list, joined });
 }
 
-export function fieldOf({ at: { list, outer, inner } }: EndpointAddress): string {
+export function fieldOf({ at: { list, outer, inner } }: EndpointAddress): FieldPath {
   return FIELDS[list](outer, inner);
 }
 

@@ -1,4 +1,5 @@
 // What Ingresses and routes serve under a host.
+import type { FieldPath } from '../meta/field-path.js';
 import type { Metadata } from '../meta/object.js';
 import { digestOf } from '../text/digest.js';
 
@@ -7,7 +8,7 @@ export interface ServedPath {
   readonly path: string;
   /** A digest of the method, headers and query that a request must also have. Empty if there are none. */
   readonly conditions: string;
-  readonly field: string;
+  readonly field: FieldPath;
 }
 
 /** Whether an object has the label of cert-manager's HTTP-01 solver, and serves challenges and nothing else. */

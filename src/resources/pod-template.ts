@@ -1,5 +1,6 @@
 // The one reading of a pod's spec, for Pods and for every kind that makes them.
 import { interner } from '../collections/intern.js';
+import { type FieldPath, sharedPath } from '../meta/field-path.js';
 import { anything, fields, flag, isMapping, list, number, type Parsed, text, textMap } from '../meta/schema.js';
 import type { Labels } from '../meta/selectors.js';
 import { configMapsUsedBy, type HostReference, hostsNamedBy } from './pod-settings.js';
@@ -34,7 +35,7 @@ export interface PodSettings {
 
 export interface PodTemplate extends PodIdentity, PodSettings {
   /** Where the pod's spec is in the object, such as `spec.template.spec`. */
-  readonly field: string;
+  readonly field: FieldPath;
 }
 
 // What only `podSettingsOf` reads is left unparsed, so that it costs nothing in the pods that controllers make.
@@ -95,8 +96,8 @@ export function podSettingsOf(template: TemplateObject): PodSettings {
   };
 }
 
-export function podTemplateOf(template: TemplateObject, field: string): PodTemplate {
-  return Object.assign(podIdentityOf(template), podSettingsOf(template), { field });
+export function podTemplateOf(template: TemplateObject, field: FieldPath): PodTemplate {
+  return Object.assign(podIdentityOf(template), podSettingsOf(template), { field: sharedPath(field) });
 }
 
 function containersOf(template: TemplateObject): Parsed<typeof containers> {

@@ -14,7 +14,7 @@ const BASE_VALUES = 10;
 
 export const POLICY_LIMIT = {
   unit: 'values',
-  field: 'spec',
+  field: ['spec'],
   perObject: 50_000,
   perNamespace: 200_000,
   count: ({ spec, specs }: UnparsedPolicy): number =>

@@ -1,7 +1,7 @@
 // What a kind declares in order to provide public names. The record rules know no more of it than this.
-import { mentionsByWildcard, type PublicName, publicNameKeys, type RecordRequests } from '../dns/external-dns.js';
 import { NO_TARGETS, type Targets } from '../dns/targets.js';
 import type { ObjectRecord } from '../meta/object.js';
+import { mentionsByWildcard, type PublicName, publicNameKeys, type RecordRequests } from './external-dns/requests.js';
 import { pathKey, type ServedPath } from './http-paths.js';
 import type { LoadBalancer } from './load-balancer.js';
 

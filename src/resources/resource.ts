@@ -1,4 +1,5 @@
 import { textLength } from '../collections/text-length.js';
+import type { FieldPath } from '../meta/field-path.js';
 import type { KubeObject, Metadata, ObjectRecord } from '../meta/object.js';
 import { parse, pruned, type Schema } from '../meta/schema.js';
 import type { Ruleset } from '../policy/rulesets.js';
@@ -16,7 +17,7 @@ export interface Limit {
   /** What is counted, in the plural. */
   readonly unit: string;
   /** The field that a message points at. */
-  readonly field?: string;
+  readonly field?: FieldPath;
   readonly perObject: number;
   readonly perNamespace: number;
   /** The API server keeps every string in it short. Otherwise a record with much text counts by its length. */

@@ -1,4 +1,5 @@
 // Network plugins' own kinds of policy that can allow what a NetworkPolicy drops. Only whom they may allow something is read.
+import type { FieldPath } from '../meta/field-path.js';
 import { metadata, type ObjectRecord, record } from '../meta/object.js';
 import { anything, fields, list, parse, type Parsed, pruned, text } from '../meta/schema.js';
 import { labelSelector } from '../meta/selectors.js';
@@ -33,7 +34,7 @@ type Subject = Parsed<typeof subjectSchema>;
 
 /** The rules of one direction that do not drop. */
 export interface AllowRules {
-  readonly field: string;
+  readonly field: FieldPath;
   /** A subject without selectors, such as a group or a service account, may be any pod. */
   readonly subjects: readonly Subject[];
   /** They all name their peers by domain name, so they match no pod. */
@@ -57,7 +58,7 @@ function allowRulesOf(spec: Spec, direction: 'ingress' | 'egress'): AllowRules |
   const { appliedTo, subject, podSelector } = spec;
   const listed = [...(appliedTo ?? []), ...allowing.flatMap((rule) => rule.appliedTo ?? [])];
   return {
-    field: `spec.${field}`,
+    field: ['spec', field],
     subjects:
       listed.length > 0
         ? listed

@@ -1,3 +1,4 @@
+import type { FieldPath } from '../meta/field-path.js';
 import type { ObjectRecord, ObjectRef } from '../meta/object.js';
 import type { Change, Context, Operation } from '../model/context.js';
 import type { Policy } from '../policy/policy.js';
@@ -29,8 +30,8 @@ export const ANY_KEY = '*';
 
 /** What a rule says of an object. The engine adds the rule's id, and lets the policy decide what follows. */
 export interface Violation extends Pick<Comparable, 'key' | 'severity' | 'degree'> {
-  /** A path into the object, such as `subsets[0].addresses[0]` or `metadata.annotations[example.com/key]`. */
-  readonly field: string;
+  /** A path into the object, such as `['subsets', 0, 'addresses', 0]` or `['data', { key: 'Corefile' }]`. */
+  readonly field: FieldPath;
   /** The line within that field's text, from 1. */
   readonly fieldLine?: number;
   /** What goes wrong and for whom, in whole sentences. Name other objects through `describeParty`. */

@@ -17,7 +17,7 @@ import { networkPolicy, service } from '../support/objects.js';
 const violation = (more = {}) => ({
   key: 'k',
   severity: 'error',
-  field: 'spec',
+  field: ['spec'],
   message: 'Bad.',
   fix: 'Mend it.',
   ...more,
@@ -121,7 +121,7 @@ describe('ratcheting', () => {
   const having = (found) => service('tenant/x', {}, { labels: { found: JSON.stringify(found) } });
 
   test.each([
-    ['the same key in other words', [{}], [{ message: 'Worded anew.', field: 'elsewhere' }], 'warn'],
+    ['the same key in other words', [{}], [{ message: 'Worded anew.', field: ['elsewhere'] }], 'warn'],
     ['another key in the same words', [{}], [{ key: 'other' }], 'deny'],
     ['an error that was a warning', [{ severity: 'warning' }], [{}], 'deny'],
     ['a warning that was an error', [{}], [{ severity: 'warning' }], 'warn'],

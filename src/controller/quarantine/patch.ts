@@ -1,6 +1,7 @@
 import type { Finding } from '../../engine/finding.js';
 import { type ApiClient, hasStatus } from '../../kube/index.js';
 import { objectPath } from '../../kube/paths.js';
+import { formatField } from '../../meta/field-path.js';
 import { annotationsOf, type KubeObject, type ObjectRecord, type ObjectRef } from '../../meta/object.js';
 import type { endpoints } from '../../resources/core/endpoints.js';
 import type { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
@@ -32,7 +33,7 @@ export async function patchOut(
 
   // By hostname too: a grant may cover an address only where it is unnamed.
   const fields = new Set(findings.map(({ field }) => field));
-  const bad = judged.addresses.filter((entry) => fields.has(fieldOf(entry)));
+  const bad = judged.addresses.filter((entry) => fields.has(formatField(fieldOf(entry))));
   // Mirroring can give an entry of Endpoints the hostname of another, so there a name takes all the address's entries.
   const keys = new Set(
     bad.map(({ address, hostname = '' }) =>

@@ -1,7 +1,7 @@
 // Whether two publications of a name can both have their way.
-import { areReadTogether, publicNameKey } from '../../dns/external-dns.js';
 import { leadsToHost, type Targets } from '../../dns/targets.js';
 import { isSameObject } from '../../meta/object.js';
+import { areReadTogether, publicNameKey } from '../../resources/external-dns/requests.js';
 import { whyClashing } from './cnames.js';
 import { isOnlyOnGateway, type Publication, publicationsOf } from './publications.js';
 import { providerOf, type PublicNameContext, resourceOf } from './publishers.js';

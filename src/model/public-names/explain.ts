@@ -4,6 +4,7 @@ import { canonicalName } from '../../dns/names.js';
 import { isOnPublicSuffix } from '../../dns/public-suffixes.js';
 import { hostnamesIn } from '../../dns/targets.js';
 import { wildcardsOver } from '../../dns/wildcards.js';
+import { formatField } from '../../meta/field-path.js';
 import { formatRef, isOlder, type ObjectRef, refOf } from '../../meta/object.js';
 import { reservedDomainOf } from '../../policy/sections/public-names.js';
 import { listed } from '../../text/phrases.js';
@@ -62,7 +63,7 @@ function describePublisher(publication: Publication): ExplainedPublisher {
   const isAlias = targets.has('CNAME') && aliasTypes(publication).length > 0;
   return {
     ...refOf(publisher),
-    field,
+    field: formatField(field),
     published: makesRecord(publication),
     records: [...targets].map(([type, { values }]) => ({
       type: type === 'CNAME' && isAlias ? 'ALIAS' : type,

@@ -1,16 +1,16 @@
 // Who publishes a public name, and to where, as external-dns derives it from each kind.
 import { take } from '../../collections/iterables.js';
+import { NO_TARGETS } from '../../dns/targets.js';
+import { ANY_HOST, covers, isWildcard, wildcardsOver } from '../../dns/wildcards.js';
+import { isOlder } from '../../meta/object.js';
+import { horizonOf } from '../../policy/sections/public-names.js';
 import {
   areReadTogether,
   distinctNames,
   type Mention,
   type PublicName,
   type RecordSet,
-} from '../../dns/external-dns.js';
-import { NO_TARGETS } from '../../dns/targets.js';
-import { ANY_HOST, covers, isWildcard, wildcardsOver } from '../../dns/wildcards.js';
-import { isOlder } from '../../meta/object.js';
-import { horizonOf } from '../../policy/sections/public-names.js';
+} from '../../resources/external-dns/requests.js';
 import { type GatewayRecord, gateways, hasListeners, type Listener } from '../../resources/gateway/gateway.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import type { LoadBalancer } from '../../resources/load-balancer.js';
@@ -55,7 +55,7 @@ function handedOutBy(gateway: GatewayRecord, context: PublicNameContext): Public
   return gateway.listeners.flatMap((listener, index) =>
     [...take(inherited(gateway, listener, context), MAX_COMPARED)]
       .filter(({ publisher }) => publisher.namespace === gateway.namespace)
-      .map((publication) => ({ ...publication, field: `spec.listeners[${index}].hostname` })),
+      .map((publication) => ({ ...publication, field: ['spec', 'listeners', index, 'hostname'] })),
   );
 }
 

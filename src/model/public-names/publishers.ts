@@ -1,6 +1,6 @@
 // The kinds that external-dns derives records from.
-import { type Mention, mentionsByWildcard, publicNameKey } from '../../dns/external-dns.js';
 import { namespaces } from '../../resources/core/namespace.js';
+import { type Mention, mentionsByWildcard, publicNameKey } from '../../resources/external-dns/requests.js';
 import type { gateways } from '../../resources/gateway/gateway.js';
 import type { routes } from '../../resources/gateway/routes.js';
 import { type Providers, providersOf } from '../../resources/providers.js';

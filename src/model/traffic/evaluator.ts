@@ -1,4 +1,5 @@
 // Decides a flow: tier by tier, policy by policy and rule by rule, until one allows or denies it.
+import { formatField } from '../../meta/field-path.js';
 import { formatRef, isOlder } from '../../meta/object.js';
 import type { Budget } from './budget.js';
 import { matchesDnsPattern } from './dns-pattern.js';
@@ -183,7 +184,9 @@ function whyUnknown(doubt: Ending | undefined): string {
   if (!doubt?.policy) return 'policies of the same priority disagree, and the network plugin may follow any of them';
   const policy = formatRef(doubt.policy.source);
   if (doubt.policy.source.api === 'unmodelled') return `${policy} may allow it, and dnsguard does not model that kind`;
-  return doubt.rule ? `${doubt.rule.field} of ${policy} may or may not apply` : `${policy} may or may not apply`;
+  return doubt.rule
+    ? `${formatField(doubt.rule.field)} of ${policy} may or may not apply`
+    : `${policy} may or may not apply`;
 }
 
 function mayPrecede(later: TrafficPolicy, earlier: TrafficPolicy): boolean {

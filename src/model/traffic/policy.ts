@@ -1,4 +1,5 @@
 // The one form into which every kind of network policy is translated.
+import type { FieldPath } from '../../meta/field-path.js';
 import type { Labels } from '../../meta/selectors.js';
 import type { PolicyRecord } from '../../resources/network-policies.js';
 import type { Peer, Port } from './peer.js';
@@ -25,7 +26,7 @@ export interface NamedPort extends Port {
 export interface TrafficRule {
   readonly action: Action;
   /** Where the object has it, such as `spec.egress[2]`. */
-  readonly field: string;
+  readonly field: FieldPath;
   readonly peers: Selector;
   /** Undefined for every port. */
   readonly ports: readonly PortRange[] | undefined;
@@ -48,7 +49,7 @@ export interface PortRange {
 export interface TrafficPolicy {
   readonly source: PolicyRecord;
   /** The list to which a rule that allows traffic is added, such as `spec.egress`. */
-  readonly field: string;
+  readonly field: FieldPath;
   readonly subject: Selector;
   readonly tier: string;
   /** Within the tier, lowest first. */

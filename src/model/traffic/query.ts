@@ -1,4 +1,5 @@
 // The fate of one query of one pod, for `explain`.
+import { formatField } from '../../meta/field-path.js';
 import { formatRef, type ObjectRef, refOf } from '../../meta/object.js';
 import type { Labels } from '../../meta/selectors.js';
 import { labelsOfNamespace } from '../pods.js';
@@ -97,7 +98,7 @@ function dropped({ cause, policies }: Dropped, what: string): QueryTrace {
   const others = new Set(policies.map(({ source }) => source)).size > 1 ? ' or of the other policies there' : '';
   const message = cause.rule
     ? `${describeRule(cause)} denies ${what}.`
-    : `${formatRef(cause.policy.source)} drops ${what}: no rule in its ${cause.policy.field}${others} allows that.`;
+    : `${formatRef(cause.policy.source)} drops ${what}: no rule in its ${formatField(cause.policy.field)}${others} allows that.`;
   return { outcome: 'dropped', message, ...placeOf(cause) };
 }
 
@@ -107,9 +108,9 @@ function refused(cause: Cause, name: string): QueryTrace {
 }
 
 export function describeRule({ policy, rule }: Cause): string {
-  return `${rule?.field ?? policy.field} of ${formatRef(policy.source)}`;
+  return `${formatField(rule?.field ?? policy.field)} of ${formatRef(policy.source)}`;
 }
 
 function placeOf({ policy, rule }: Cause): Pick<QueryTrace, 'policy' | 'field'> {
-  return { policy: refOf(policy.source), field: rule?.field ?? policy.field };
+  return { policy: refOf(policy.source), field: formatField(rule?.field ?? policy.field) };
 }

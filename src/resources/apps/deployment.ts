@@ -21,7 +21,7 @@ function withTemplate<K extends string>(kind: K, plural: string): WorkloadResour
     matchCondition: changes('spec.template'),
     schema,
     transform: ({ metadata, spec }): WorkloadRecord<K> =>
-      record(kind, metadata, { template: podTemplateOf(spec?.template, 'spec.template.spec') }),
+      record(kind, metadata, { template: podTemplateOf(spec?.template, ['spec', 'template', 'spec']) }),
     indexes: workloadIndexes,
     limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.template),
   });

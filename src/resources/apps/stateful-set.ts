@@ -28,7 +28,7 @@ export const statefulSets = defineResource({
   transform: ({ metadata, spec }): WorkloadRecord<'StatefulSet'> =>
     record('StatefulSet', metadata, {
       template: {
-        ...podTemplateOf(spec?.template, 'spec.template.spec'),
+        ...podTemplateOf(spec?.template, ['spec', 'template', 'spec']),
         // The controller overwrites both.
         hostname: undefined,
         subdomain: spec?.serviceName ? spec.serviceName : undefined,

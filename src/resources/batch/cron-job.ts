@@ -23,7 +23,7 @@ export const cronJobs = defineResource({
   schema,
   transform: ({ metadata, spec }): WorkloadRecord<'CronJob'> =>
     record('CronJob', metadata, {
-      template: podTemplateOf(spec?.jobTemplate?.spec?.template, 'spec.jobTemplate.spec.template.spec'),
+      template: podTemplateOf(spec?.jobTemplate?.spec?.template, ['spec', 'jobTemplate', 'spec', 'template', 'spec']),
       ordinals: ordinalsOfJob(spec?.jobTemplate?.spec),
     }),
   indexes: workloadIndexes,

@@ -33,7 +33,7 @@ export const jobs = defineResource({
       (one) => (one.type === 'Complete' || one.type === 'Failed') && one.status === 'True',
     );
     const isSettled = hasEnded === true || hasController(metadata);
-    const template = podTemplateOf(spec?.template, 'spec.template.spec');
+    const template = podTemplateOf(spec?.template, ['spec', 'template', 'spec']);
     return record('Job', metadata, {
       template: isSettled ? { ...template, hosts: [], configMaps: [] } : template,
       ordinals: ordinalsOfJob(spec),

@@ -60,7 +60,7 @@ export const certificates = defineResource({
   indexes: { etcdIn: ({ etcd, namespace }) => (etcd ? [namespace] : []) },
   limit: {
     unit: "SANs and Services in etcd's Certificates",
-    field: 'spec.dnsNames',
+    field: ['spec', 'dnsNames'],
     perObject: 1000,
     perNamespace: 20_000,
     count: ({ metadata, spec }) =>

@@ -1,3 +1,4 @@
+import type { FieldPath } from '../../meta/field-path.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, flag, list, number, numberOrText, parse, type Parsed, pruned, text } from '../../meta/schema.js';
 import { labelSelector } from '../../meta/selectors.js';
@@ -55,7 +56,7 @@ export type CiliumSpec = Parsed<typeof specSchema>;
 export interface CiliumPolicyRecord extends ObjectRecord<'CiliumNetworkPolicy' | 'CiliumClusterwideNetworkPolicy'> {
   readonly api: 'cilium';
   /** Both `spec` and the items of `specs`. */
-  readonly specs: readonly { readonly field: string; readonly spec: CiliumSpec }[];
+  readonly specs: readonly { readonly field: FieldPath; readonly spec: CiliumSpec }[];
 }
 
 function define(kind: CiliumPolicyRecord['kind'], plural: string, namespaced: boolean): Resource<CiliumPolicyRecord> {
@@ -71,11 +72,11 @@ function define(kind: CiliumPolicyRecord['kind'], plural: string, namespaced: bo
     schema: unparsedPolicy,
     transform(object): CiliumPolicyRecord {
       const { metadata: meta, spec, specs } = pruned(parse(object, schema), schema);
-      const listed = (specs ?? []).map((one, index) => ({ field: `specs[${index}]`, spec: one }));
+      const listed = (specs ?? []).map((one, index) => ({ field: ['specs', index], spec: one }));
       return record(kind, meta, {
         ...(namespaced ? {} : { namespace: '' }),
         api: 'cilium' as const,
-        specs: spec ? [{ field: 'spec', spec }, ...listed] : listed,
+        specs: spec ? [{ field: ['spec'], spec }, ...listed] : listed,
       });
     },
     limit: POLICY_LIMIT,

@@ -53,7 +53,7 @@ export const endpoints = defineResource({
   indexes: { ...addressIndexes, service: ({ namespace, name }) => [`${namespace}/${name}`] },
   limit: {
     ...ADDRESS_LIMIT,
-    field: 'subsets',
+    field: ['subsets'],
     count: (object) =>
       sumOf(object.subsets, (one) => (one.addresses?.length ?? 0) + (one.notReadyAddresses?.length ?? 0)),
     without: (object) => ({ metadata: object.metadata }),

@@ -1,13 +1,13 @@
 import type { V1Service } from '@kubernetes/client-node';
 import { canonicalAddresses } from '../../dns/address.js';
-import { annotatedRequests, countAnnotated, type PublicName } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
+import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import { metadata, record } from '../../meta/object.js';
 import { fields, flag, list, number, numberOrText, type SchemaOf, text, textMap } from '../../meta/schema.js';
-import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import type { Labels } from '../../meta/selectors.js';
 import { addAddress, type EndpointAddress } from '../endpoint-address.js';
 import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
+import { annotatedRequests, countAnnotated, type PublicName } from '../external-dns/requests.js';
 import { type Destination, type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource } from '../resource.js';
 import { type ServiceLoadBalancer, serviceLoadBalancer } from './service-load-balancer.js';

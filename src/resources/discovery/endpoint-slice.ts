@@ -69,7 +69,7 @@ export const endpointSlices = defineResource({
   },
   limit: {
     ...ADDRESS_LIMIT,
-    field: 'endpoints',
+    field: ['endpoints'],
     count: (object) => sumOf(object.endpoints, ({ addresses }) => addresses?.length ?? 0),
     without: (object) => ({ metadata: object.metadata }),
   },

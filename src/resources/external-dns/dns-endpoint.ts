@@ -1,13 +1,14 @@
 import { groupBy } from '../../collections/group-by.js';
-import { whyEndpointSkipped, whyTtlIgnored } from '../../dns/external-dns-checks.js';
-import { type Ignored, publicNameKey, type RecordSet } from '../../dns/external-dns.js';
 import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
 import { groupTargets, type Target, targetFor } from '../../dns/targets.js';
+import { type FieldPath, sharedPath } from '../../meta/field-path.js';
 import { metadata, record } from '../../meta/object.js';
 import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema.js';
 import { quoted } from '../../text/quoted.js';
 import { type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
+import { whyEndpointSkipped, whyTtlIgnored } from './checks.js';
+import { type Ignored, publicNameKey, type RecordSet } from './requests.js';
 
 const endpointSchema = fields({
   dnsName: text,
@@ -40,7 +41,7 @@ export const dnsEndpoints = defineResource({
   provides: { publicNames: {} },
   limit: {
     unit: 'endpoints and targets',
-    field: 'spec.endpoints',
+    field: ['spec', 'endpoints'],
     perObject: 8000,
     perNamespace: 50_000,
     count: ({ spec }) =>
@@ -50,7 +51,7 @@ export const dnsEndpoints = defineResource({
 });
 
 interface EndpointEntry {
-  readonly field: string;
+  readonly field: FieldPath;
   readonly name: string;
   readonly type: string;
   readonly targets: readonly string[];
@@ -63,7 +64,7 @@ interface EndpointEntry {
 function endpointOf(given: Parsed<typeof endpointSchema>, index: number): EndpointEntry {
   const option = (key: RegExp): string => given.providerSpecific?.find(({ name }) => key.test(name ?? ''))?.value ?? '';
   return {
-    field: `spec.endpoints[${index}]`,
+    field: ['spec', 'endpoints', index],
     name: boundedName(given.dnsName ?? ''),
     type: boundedKey(given.recordType ?? ''),
     targets: given.targets ?? [],
@@ -79,10 +80,10 @@ function recordSetOf(endpoints: readonly [EndpointEntry, ...EndpointEntry[]]): R
   const [{ name, field, identifier }] = endpoints;
   const cname = endpoints.find(({ type }) => type === 'CNAME') ?? endpoints[0];
   return {
-    names: [{ name, field: `${field}.dnsName`, from: 'dnsName' }],
+    names: [{ name, field: sharedPath(field.concat('dnsName')), from: 'dnsName' }],
     published: true,
     targets: groupTargets(endpoints.flatMap(targetsOf)),
-    targetField: `${cname.field}.targets`,
+    targetField: sharedPath(cname.field.concat('targets')),
     identifier,
     alias: cname.alias,
     proxied: endpoints.some(({ proxied }) => proxied),
@@ -103,8 +104,8 @@ function ignoredIn(endpoint: EndpointEntry): Ignored[] {
   const skipped = whyEndpointSkipped(endpoint);
   if (skipped) {
     const message = `external-dns would skip the record for ${quoted(name)}: ${skipped.reason}.`;
-    return [{ field: `${field}.${skipped.field}`, message, fix: skipped.fix }];
+    return [{ field: field.concat(skipped.field), message, fix: skipped.fix }];
   }
   const message = ttl === '' ? undefined : whyTtlIgnored(ttl);
-  return message ? [{ field: `${field}.recordTTL`, message, fix: 'Give a number of seconds, such as 60.' }] : [];
+  return message ? [{ field: field.concat('recordTTL'), message, fix: 'Give a number of seconds, such as 60.' }] : [];
 }

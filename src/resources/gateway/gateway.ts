@@ -1,10 +1,10 @@
-import { Annotations, countAnnotated } from '../../dns/external-dns.js';
 import { canonicalName } from '../../dns/names.js';
 import { targetsFrom } from '../../dns/targets.js';
 import { ANY_HOST } from '../../dns/wildcards.js';
 import { metadata, record } from '../../meta/object.js';
 import { fields, list, number, type Parsed, pruned, text } from '../../meta/schema.js';
 import { type LabelSelector, labelSelector } from '../../meta/selectors.js';
+import { Annotations, countAnnotated } from '../external-dns/requests.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
 import { type Publisher, publisherIndexes } from '../public-names.js';

@@ -1,5 +1,11 @@
 // HTTPRoute, GRPCRoute and TLSRoute, which differ only in what their rules match.
 import { groupBy } from '../../collections/group-by.js';
+import { canonicalName } from '../../dns/names.js';
+import { ANY_HOST, isWildcard } from '../../dns/wildcards.js';
+import { sharedPath } from '../../meta/field-path.js';
+import { metadata, type ObjectRecord, record } from '../../meta/object.js';
+import { anything, fields, isMapping, list, number, type Parsed, text } from '../../meta/schema.js';
+import { digestOf } from '../../text/digest.js';
 import {
   Annotations,
   countAnnotated,
@@ -7,12 +13,7 @@ import {
   type PublicName,
   publicNameKeys,
   withUnpublished,
-} from '../../dns/external-dns.js';
-import { canonicalName } from '../../dns/names.js';
-import { ANY_HOST, isWildcard } from '../../dns/wildcards.js';
-import { metadata, type ObjectRecord, record } from '../../meta/object.js';
-import { anything, fields, isMapping, list, number, type Parsed, text } from '../../meta/schema.js';
-import { digestOf } from '../../text/digest.js';
+} from '../external-dns/requests.js';
 import { pathKey, type ServedPath, solvesChallenges } from '../http-paths.js';
 import { changes } from '../match-conditions.js';
 import { type Frontend, type Publisher, publisherIndexes } from '../public-names.js';
@@ -132,7 +133,7 @@ function transform(kind: RouteKind, route: Route): RouteRecord {
   const { metadata, spec } = route;
   const stated = (spec?.hostnames ?? []).map((host, i): PublicName => ({
     name: canonicalName(host),
-    field: `spec.hostnames[${i}]`,
+    field: sharedPath(['spec', 'hostnames', i]),
     from: 'host',
   }));
   const served = stated.length > 0 ? distinctNames(stated) : [FROM_LISTENERS];
@@ -157,7 +158,7 @@ function transform(kind: RouteKind, route: Route): RouteRecord {
   });
 }
 
-const FROM_LISTENERS: PublicName = { name: ANY_HOST, field: 'spec.parentRefs', from: 'listener' };
+const FROM_LISTENERS: PublicName = { name: ANY_HOST, field: ['spec', 'parentRefs'], from: 'listener' };
 
 function namesOf(served: readonly PublicName[], annotations: Annotations): readonly PublicName[] {
   switch (annotations.get('gateway-hostname-source')?.toLowerCase()) {
@@ -190,13 +191,13 @@ function parentsOf({ metadata, spec }: Route): Map<string, Parent> {
 }
 
 function pathsOf(kind: RouteKind, { spec }: Route): ServedPath[] {
-  if (kind === 'TLSRoute') return [{ path: '', conditions: '', field: 'spec.rules' }];
+  if (kind === 'TLSRoute') return [{ path: '', conditions: '', field: ['spec', 'rules'] }];
   // A rule without matches takes everything, and so does the rule that a route without any is given.
   const rules = spec?.rules?.length ? spec.rules : [{}];
   return rules.flatMap(({ matches }, i) =>
     matches?.length
-      ? matches.map((match, j) => ({ ...pathOf(match), field: `spec.rules[${i}].matches[${j}]` }))
-      : { path: '/', conditions: '', field: `spec.rules[${i}]` },
+      ? matches.map((match, j) => ({ ...pathOf(match), field: sharedPath(['spec', 'rules', i, 'matches', j]) }))
+      : { path: '/', conditions: '', field: sharedPath(['spec', 'rules', i]) },
   );
 }
 

@@ -1,4 +1,11 @@
 import type { V1Ingress } from '@kubernetes/client-node';
+import { canonicalName } from '../../dns/names.js';
+import { boundedKey, sizeOfText } from '../../dns/sizes.js';
+import { type Targets, targetsFrom } from '../../dns/targets.js';
+import { type FieldPath, sharedPath } from '../../meta/field-path.js';
+import { metadata, record } from '../../meta/object.js';
+import { anything, fields, list, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
+import { quoted } from '../../text/quoted.js';
 import {
   Annotations,
   countAnnotated,
@@ -7,13 +14,7 @@ import {
   type PublicName,
   type RecordRequests,
   withUnpublished,
-} from '../../dns/external-dns.js';
-import { canonicalName } from '../../dns/names.js';
-import { boundedKey, sizeOfText } from '../../dns/sizes.js';
-import { type Targets, targetsFrom } from '../../dns/targets.js';
-import { metadata, record } from '../../meta/object.js';
-import { anything, fields, list, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
-import { quoted } from '../../text/quoted.js';
+} from '../external-dns/requests.js';
 import { solvesChallenges } from '../http-paths.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
@@ -86,13 +87,13 @@ function controllerOf(className: string, { metadata }: Ingress): string {
 }
 
 function requestsOf({ metadata, spec }: Ingress): RecordRequests {
-  const hostAt = (host: string | null | undefined, field: string, from: PublicName['from']): PublicName[] =>
-    host ? [{ name: canonicalName(host), field, from }] : [];
+  const hostAt = (host: string | null | undefined, field: FieldPath, from: PublicName['from']): PublicName[] =>
+    host ? [{ name: canonicalName(host), field: sharedPath(field), from }] : [];
   const served = distinctNames(
-    (spec?.rules ?? []).flatMap(({ host }, i) => hostAt(host, `spec.rules[${i}].host`, 'host')),
+    (spec?.rules ?? []).flatMap(({ host }, i) => hostAt(host, ['spec', 'rules', i, 'host'], 'host')),
   );
   const certified = (spec?.tls ?? []).flatMap(({ hosts }, i) =>
-    (hosts ?? []).flatMap((host, j) => hostAt(host, `spec.tls[${i}].hosts[${j}]`, 'tls')),
+    (hosts ?? []).flatMap((host, j) => hostAt(host, ['spec', 'tls', i, 'hosts', j], 'tls')),
   );
   const read = Annotations.orDefaults(metadata?.annotations).filter((one) => one.isForExternalDns);
   const sets = read.map((annotations) => {
@@ -126,12 +127,12 @@ function pathsOf({ spec }: Ingress): Controller['paths'] {
     if (!host) return [];
     const name = canonicalName(host);
     if (!http && spec?.defaultBackend)
-      return [{ host: name, path: '/', conditions: '', field: `spec.rules[${i}].host` }];
+      return [{ host: name, path: '/', conditions: '', field: sharedPath(['spec', 'rules', i, 'host']) }];
     return (http?.paths ?? []).map(({ path }, j) => ({
       host: name,
       path: path ? path : '/',
       conditions: '',
-      field: `spec.rules[${i}].http.paths[${j}]`,
+      field: sharedPath(['spec', 'rules', i, 'http', 'paths', j]),
     }));
   });
 }

@@ -1,15 +1,16 @@
 // external-dns publishes a Route's host as a CNAME to the first router that has admitted it.
+import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
+import { targetsFrom } from '../../dns/targets.js';
+import { type FieldPath, sharedPath } from '../../meta/field-path.js';
+import { metadataFields, record } from '../../meta/object.js';
+import { fields, list, type Parsed, text } from '../../meta/schema.js';
 import {
   Annotations,
   countAnnotated,
   distinctNames,
   type PublicName,
   withUnpublished,
-} from '../../dns/external-dns.js';
-import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
-import { targetsFrom } from '../../dns/targets.js';
-import { metadataFields, record } from '../../meta/object.js';
-import { fields, list, type Parsed, text } from '../../meta/schema.js';
+} from '../external-dns/requests.js';
 import { solvesChallenges } from '../http-paths.js';
 import { movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
@@ -56,10 +57,10 @@ function transform(route: Route): Publisher<'Route'> {
   const admitting = routers.filter((one) => admitted(one) === 'True');
   const router = admitting.find((one) => one.routerCanonicalHostname) ?? admitting[0];
   // With only a `subdomain`, the router completes the host.
-  const host = spec?.host ? hostAt(spec.host, 'spec.host') : hostAt(router?.host, 'spec.subdomain');
+  const host = spec?.host ? hostAt(spec.host, ['spec', 'host']) : hostAt(router?.host, ['spec', 'subdomain']);
   // The router serves the wildcard, but external-dns doesn't publish it.
   const wildcard = spec?.wildcardPolicy === 'Subdomain' ? host[0]?.name.replace(/^[^.]+\./, '*.') : undefined;
-  const served = distinctNames([...host, ...hostAt(wildcard, 'spec.wildcardPolicy')]);
+  const served = distinctNames([...host, ...hostAt(wildcard, ['spec', 'wildcardPolicy'])]);
   // An update that changes the host still has the old one's status.
   const isRejected = routers.length > 0 && routers.every((one) => admitted(one) === 'False' && one.host === spec?.host);
   const read = Annotations.orDefaults(metadata?.annotations).filter((one) => one.isForExternalDns);
@@ -84,8 +85,8 @@ function admitted({ conditions }: Parsed<typeof routerStatus>): string | null | 
   return conditions?.find(({ type }) => type === 'Admitted')?.status;
 }
 
-function hostAt(host: string | null | undefined, field: string): PublicName[] {
-  return host ? [{ name: boundedName(host), field, from: 'host' }] : [];
+function hostAt(host: string | null | undefined, field: FieldPath): PublicName[] {
+  return host ? [{ name: boundedName(host), field: sharedPath(field), from: 'host' }] : [];
 }
 
 function controllerOf({ metadata }: Route, routerName: string): Frontend {

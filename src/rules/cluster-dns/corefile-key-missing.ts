@@ -77,7 +77,7 @@ function ofConfigMap(
     .filter(({ namespace, deleting }) => namespace === record.namespace && !deleting)
     .flatMap((workload) => {
       const needed = neededKeys(workload, record.name);
-      const common = { field: 'data', other: refOf(workload) };
+      const common = { field: ['data'], other: refOf(workload) };
       if (operation === 'DELETE') {
         const message = `${formatRef(workload)} mounts it, so no new DNS pod can start.`;
         return needed.length > 0
@@ -112,7 +112,7 @@ function ofWorkload({ record, operation }: Change<DnsWorkloadRecord>, { cache }:
       .map(({ key }) => ({
         key: `${configMap.name} ${key}`,
         severity: 'warning',
-        field: 'spec.template.spec.volumes',
+        field: ['spec', 'template', 'spec', 'volumes'],
         message: `${formatRef(configMap)} has no key ${code(key)}, so these pods can't start.`,
         fix: "Add the key, or remove it from the volume's `items`.",
         other: refOf(configMap),

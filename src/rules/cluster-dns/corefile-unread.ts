@@ -75,7 +75,7 @@ function unwatchedCorefile(workload: DnsWorkloadRecord, context: CorefileContext
   const violation: Violation = {
     key: name,
     severity: 'warning',
-    field: 'spec.template.spec.volumes',
+    field: ['spec', 'template', 'spec', 'volumes'],
     message: `Its Corefile comes from ConfigMap ${name}, which dnsguard does not read, so nothing guards it.`,
     fix: `Add ${name} to \`clusterDns.configMaps\` in the policy.`,
   };

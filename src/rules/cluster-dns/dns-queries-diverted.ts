@@ -54,7 +54,7 @@ function earlyTaker({ clusterIPs }: ServiceRecord, context: Context<typeof servi
     .map((address) => ({
       key: address,
       severity: 'warning',
-      field: 'spec.clusterIP',
+      field: ['spec', 'clusterIP'],
       address,
       message: `There is no DNS Service yet, and ${address} is its usual address. Pods would send their queries here, and the DNS Service could not be created.`,
       fix: 'Use another address, or create the DNS Service first. If this is the DNS Service, name it under `dnsService` in the policy.',

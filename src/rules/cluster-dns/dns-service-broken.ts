@@ -73,7 +73,7 @@ function wrongTargets(service: ServiceRecord, context: Context<Inputs>): Violati
       {
         key: `${protocol} target`,
         severity: protocol !== 'UDP' ? 'warning' : !other ? 'errorIfFinal' : isStale ? 'warning' : 'error',
-        field: `spec.ports[${index}].targetPort`,
+        field: ['spec', 'ports', index, 'targetPort'],
         message: `${cause}, so ${protocol} port 53 gets no endpoints and no query over ${protocol} is answered.`,
         fix: `Write \`targetPort: ${right?.name ? right.name : (right?.port ?? DNS_PORT)}\`.`,
       },
@@ -89,7 +89,7 @@ function noTcp({ ports }: ServiceRecord): Violation[] {
     {
       key: 'no TCP',
       severity: 'warning',
-      field: 'spec.ports',
+      field: ['spec', 'ports'],
       message,
       fix: 'Add {name: dns-tcp, port: 53, protocol: TCP}.',
     },
@@ -104,7 +104,7 @@ function deleted(service: ServiceRecord, context: Context<Inputs>): Violation[] 
     {
       key: 'deleted',
       severity: 'warning',
-      field: 'metadata.name',
+      field: ['metadata', 'name'],
       message: 'This is the DNS Service. Without it, no pod can look up any name.',
       fix: `Create it again at once${address === undefined ? '' : `, with \`clusterIP: ${address}\``}.`,
     },
@@ -129,7 +129,7 @@ function movedAddress(service: ServiceRecord, context: Context<Inputs>): Violati
     {
       key: 'address',
       severity: 'warning',
-      field: 'spec.clusterIP',
+      field: ['spec', 'clusterIP'],
       address,
       message: `Pods ${lastSeen.length > 0 ? '' : 'usually '}send their queries to ${address}, and this DNS Service gets ${gets}.`,
       fix: `Set \`clusterIP: ${address}\`, or whatever the kubelets have as \`clusterDNS\`.`,
@@ -157,7 +157,7 @@ function missesThePods(service: ServiceRecord, context: Context<Inputs>): Violat
     {
       key: 'selector',
       severity: 'warning',
-      field: 'spec.selector',
+      field: ['spec', 'selector'],
       message,
       fix: 'Select the DNS pods, or start the new ones first.',
     },

@@ -1,3 +1,4 @@
+import { type FieldPath, formatField } from '../../meta/field-path.js';
 import { formatRef, isSameObject } from '../../meta/object.js';
 import { podsAt, podsOwning } from '../../model/addresses/holders.js';
 import type { Change, Context } from '../../model/context.js';
@@ -80,7 +81,7 @@ function takenAddresses(service: ServiceRecord, context: Context<Inputs>): Viola
   const isTakeover = (address: string): boolean =>
     resolver !== undefined && resolver.namespace !== service.namespace && resolver.clusterIPs.includes(address);
   const taken = [
-    ...service.clusterIPs.map((address) => ({ address, field: 'spec.clusterIP' })),
+    ...service.clusterIPs.map((address) => ({ address, field: ['spec', 'clusterIP'] })),
     ...service.addresses
       .filter(({ at, address }) => at.list === 'externalIPs' && !isTakeover(address))
       .map((entry) => ({ address: entry.address, field: fieldOf(entry) })),
@@ -99,8 +100,8 @@ function takenAddresses(service: ServiceRecord, context: Context<Inputs>): Viola
 
 function breakage(service: ServiceRecord, context: Context<Inputs>): Violation[] {
   const { cache } = context;
-  const warning = (field: string, message: string, fix: string): Violation => ({
-    key: field,
+  const warning = (field: FieldPath, message: string, fix: string): Violation => ({
+    key: formatField(field),
     severity: 'warning',
     field,
     message,
@@ -109,14 +110,14 @@ function breakage(service: ServiceRecord, context: Context<Inputs>): Violation[]
   const violations: Violation[] = [];
   if (!service.ports.some(({ port, protocol }) => port === DNS_PORT && protocol === 'UDP')) {
     const message = 'The DNS Service has no UDP port 53, so no look-up is answered.';
-    violations.push(warning('spec.ports', message, 'Add {name: dns, port: 53, protocol: UDP}.'));
+    violations.push(warning(['spec', 'ports'], message, 'Add {name: dns, port: 53, protocol: UDP}.'));
   }
   // A new cluster's Service may come before its pods, and one without a selector may have hand-written endpoints.
   const stored = cache.get(services, service.namespace, service.name);
   const podsAreComing = dnsWorkloads(context).some((workload) => selectsWorkload(service, workload));
   if (stored?.selector && !podsAreComing && cache.knows(pods) && podsOf(service, cache).length === 0) {
     const message = 'The DNS Service selects no pod, so no look-up is answered.';
-    violations.push(warning('spec.selector', message, 'Select the DNS pods, or start the new ones first.'));
+    violations.push(warning(['spec', 'selector'], message, 'Select the DNS pods, or start the new ones first.'));
   }
   return violations;
 }

@@ -143,13 +143,13 @@ function inWords(
   const later = isConfigMap
     ? 'A change to the DNS workload or Service could also fix it.'
     : 'Updating the ConfigMap next may fix it.';
-  const field = isConfigMap ? 'data' : subject.kind === 'Service' ? 'spec.ports' : 'spec.template';
+  const field = isConfigMap ? ['data'] : subject.kind === 'Service' ? ['spec', 'ports'] : ['spec', 'template'];
   const common = { key, severity, ruleset, field, message, fix: severity === 'errorIfFinal' ? `${fix} ${later}` : fix };
   const origin = volumes.originOf(place.file);
   if (!origin) return common;
   const line = `Line ${place.line} of ${origin.key}`;
   return isSameObject(origin.configMap, subject)
-    ? { ...common, field: `data[${origin.key}]`, fieldLine: place.line, message: `${line}: ${message}` }
+    ? { ...common, field: ['data', { key: origin.key }], fieldLine: place.line, message: `${line}: ${message}` }
     : { ...common, other: refOf(origin.configMap), message: `${line} in ${formatRef(origin.configMap)}: ${message}` };
 }
 

@@ -32,7 +32,7 @@ export const etcdClientUnready = defineRule({
       {
         key: 'publishNotReadyAddresses',
         severity: 'warning',
-        field: 'spec.publishNotReadyAddresses',
+        field: ['spec', 'publishNotReadyAddresses'],
         message:
           "This Service has etcd's client port and publishes unready members, so clients are sent to members that can't serve them.",
         fix: 'Remove publishNotReadyAddresses here. Only the headless peer Service needs it.',

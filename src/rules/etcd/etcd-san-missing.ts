@@ -51,7 +51,7 @@ export const etcdSanMissing = defineRule({
           ofSecret(cache.get(secrets, change.record.namespace, name), role, change.record, context).map(
             (violation) => ({
               ...violation,
-              field: `spec.TLS.static.member.${role}Secret`,
+              field: ['spec', 'TLS', 'static', 'member', `${role}Secret`],
             }),
           ),
         );
@@ -122,7 +122,7 @@ function ofService({ record, previous }: Change<ServiceRecord>, context: Context
     return {
       key: certificate.name,
       severity: 'warning',
-      field: 'spec.selector',
+      field: ['spec', 'selector'],
       message: `This Service gives etcd's members a reverse name that ${formatRef(certificate)} lacks; peers that get only that name fail with ${ETCD_ERROR}.`,
       fix: `Add ${missing} to the Certificate first, or list this Service in its dnsguard.io/etcd-services annotation.`,
       other: refOf(certificate),
@@ -140,7 +140,7 @@ function ofSecret(
   const { namespace, name } = cluster;
   const inSecret = (violation: Omit<Violation, 'field'>): Violation => ({
     ...violation,
-    field: `data[${role}.crt]`,
+    field: ['data', { key: `${role}.crt` }],
     message: `${role}.crt of ${formatRef(secret)}: ${violation.message}`,
   });
   const certificate = secret[role];
@@ -181,7 +181,7 @@ function peerViolations(
   { policy }: Context<never>,
 ): Violation[] {
   const violations: Violation[] = [];
-  const field = 'spec.dnsNames';
+  const field = ['spec', 'dnsNames'];
   const check = peerCheck(certificate, namespace, policy.clusterDomain);
   const judged = members.map((member) =>
     // Another namespace's name for a member is a ptr-takeover, and no SAN should make room for it.
@@ -206,7 +206,7 @@ function peerViolations(
     violations.push({
       key: 'usages',
       severity: 'error',
-      field: 'spec.usages',
+      field: ['spec', 'usages'],
       message,
       fix: 'Add the usage "client auth".',
     });

@@ -39,7 +39,7 @@ export const etcdSanShort = defineRule({
       {
         key: 'dnsNames',
         severity: 'warning',
-        field: 'spec.dnsNames',
+        field: ['spec', 'dnsNames'],
         message: `None of these names resolves to an etcd member's own address, or matches its reverse name, so its peers reject it with "does not match any of DNSNames".`,
         fix: `Add ${listed(wildcards, 7)}.`,
       },

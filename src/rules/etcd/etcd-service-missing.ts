@@ -26,7 +26,7 @@ export const etcdServiceMissing = defineRule({
       {
         key: etcd.service,
         severity: 'warning',
-        field: `metadata.labels[${ETCD_SERVICE_LABEL}]`,
+        field: ['metadata', 'labels', { key: ETCD_SERVICE_LABEL }],
         message: `There is no Service ${etcd.service} in ${namespace}, so the SANs that are made from this label match no member.`,
         fix:
           peers.length > 0 ? `Did you mean ${peers.join(' or ')}?` : "Name etcd's headless peer Service, or create it.",

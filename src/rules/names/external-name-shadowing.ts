@@ -27,7 +27,7 @@ export const externalNameShadowing = defineRule({
       {
         key: name,
         severity: 'warning',
-        field: 'metadata.name',
+        field: ['metadata', 'name'],
         message: `CoreDNS ${version} answers for the names below an ExternalName too, so in this namespace every look-up of ${form}.${namespace} leads to ${externalName}.`,
         fix: 'Choose another name, or upgrade CoreDNS to 1.11.',
       },

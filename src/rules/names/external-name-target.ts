@@ -25,7 +25,7 @@ export const externalNameTarget = defineRule({
     if (target === undefined || name === '' || record.deleting) return [];
     const context = onceStored(before, services, record);
     const cause = causeOf(askClusterDns(context, serviceName(name, namespace, context.policy.clusterDomain)), context);
-    const warning = { key: target, severity: 'warning', field: 'spec.externalName' } as const;
+    const warning = { key: target, severity: 'warning', field: ['spec', 'externalName'] } as const;
     if (cause?.is === 'alias-incomplete' && cause.service === record) {
       const message = `A CNAME's target gets no search list, so ${target} is sent out of the cluster as it stands, and fails.`;
       return [{ ...warning, message, fix: `Use ${cause.fullName}.` }];

@@ -8,7 +8,7 @@ import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
 type Inputs = typeof services;
 
-const field = 'spec.externalName';
+const field = ['spec', 'externalName'];
 
 export const externalName = defineRule({
   id: 'external-name',

@@ -25,7 +25,7 @@ export const nameShadowing = defineRule({
   inputs: { required: [] },
   check({ kind, record: { name, namespace } }, { policy }) {
     const violation = (message: string): Violation[] => [
-      { key: name, severity: 'error', field: 'metadata.name', message, fix: 'Choose another name.' },
+      { key: name, severity: 'error', field: ['metadata', 'name'], message, fix: 'Choose another name.' },
     ];
     if (kind === 'Namespace') {
       if (!RESERVED.includes(name)) return [];

@@ -46,7 +46,7 @@ export const dnsEgressBlocked = defineStateRule({
     ifIncomplete: {
       key: 'incomplete',
       severity: 'latent',
-      field: 'spec',
+      field: ['spec'],
       message: `dnsguard can't tell whether every pod can send a DNS query: ${TOO_LARGE}.`,
       fix: 'Ask about one pod with `dnsguard explain NAME --from NAMESPACE/POD`.',
     },

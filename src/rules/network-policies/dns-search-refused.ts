@@ -1,3 +1,4 @@
+import { formatField } from '../../meta/field-path.js';
 import { formatRef, isSameObject } from '../../meta/object.js';
 import { refusalOf, searchListPatterns } from '../../model/traffic/dns-proxy.js';
 import { trafficInputs } from '../../model/traffic/inputs.js';
@@ -41,12 +42,12 @@ export const dnsSearchRefused = defineStateRule({
       return {
         key: formatRef(source),
         severity: 'warning',
-        field: isSameObject(source, change.record) ? field : 'spec.egress',
+        field: isSameObject(source, change.record) ? field : ['spec', 'egress'],
         message:
           `${change.operation === 'DELETE' ? 'Without this policy, the' : 'The'} DNS patterns allow ${name}, but ` +
           `${describeClients(failing, change, context)} first ask for ${query}, which Cilium refuses. In an image with musl, ` +
           'such as Alpine, the look-up then fails.',
-        fix: `Add to ${field} of ${nameOf(source, change)}: ${snippet(rules)}`,
+        fix: `Add to ${formatField(field)} of ${nameOf(source, change)}: ${snippet(rules)}`,
         restsOn: recentPolicies(change),
       };
     },

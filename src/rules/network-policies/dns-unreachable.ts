@@ -70,7 +70,14 @@ function violationOn(
     const blamed = loss.policy ?? (isPolicyChange(written) ? written.record : undefined);
     const message = `dnsguard can't tell whether any other namespace can reach ${dnsPods} over ${protocol}: ${loss.reason}.`;
     const fix = "Make sure that a rule lets every pod's queries in.";
-    const violation = { key, severity: 'latent', field: 'spec.ingress', message, fix, other: refOf(service) } as const;
+    const violation = {
+      key,
+      severity: 'latent',
+      field: ['spec', 'ingress'],
+      message,
+      fix,
+      other: refOf(service),
+    } as const;
     return (
       blamed && {
         ...common,

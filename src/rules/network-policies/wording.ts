@@ -1,5 +1,6 @@
 // How a finding names the policy that drops some traffic, and the rules that would let it through.
 import { dump } from 'js-yaml';
+import { type FieldPath, formatField } from '../../meta/field-path.js';
 import { formatRef, isSameObject, type ObjectRef } from '../../meta/object.js';
 import { type Context, mayName } from '../../model/context.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
@@ -37,9 +38,9 @@ export function nameOf(source: PolicyRecord, { record }: PolicyChange): string {
   return isSameObject(source, record) ? 'this policy' : formatRef(source);
 }
 
-export function fieldOf(change: PolicyChange, dropped: Dropped, direction: Direction): string {
+export function fieldOf(change: PolicyChange, dropped: Dropped, direction: Direction): FieldPath {
   const policy = policyToMend(change, dropped);
-  return isSameObject(policy.source, change.record) ? (dropped.cause.rule?.field ?? policy.field) : `spec.${direction}`;
+  return isSameObject(policy.source, change.record) ? (dropped.cause.rule?.field ?? policy.field) : ['spec', direction];
 }
 
 const DENY_ONLY = 'Cilium turns on default deny even for a policy that has only deny rules.';
@@ -55,7 +56,7 @@ export function describeDrop(change: PolicyChange, dropped: Dropped, effect: str
   const { cause, policies } = dropped;
   const names = [...new Set([policyToMend(change, dropped), ...policies].map(({ source }) => nameOf(source, change)))];
   const reason = cause.rule
-    ? `The rule ${cause.rule.field} of ${nameOf(cause.policy.source, change)} denies that traffic.`
+    ? `The rule ${formatField(cause.rule.field)} of ${nameOf(cause.policy.source, change)} denies that traffic.`
     : `No rule of ${listed(names)} allows that traffic.${optOutsOf(change, dropped) ? ` ${DENY_ONLY}` : ''}`;
   return `${change.operation === 'DELETE' ? `Without this policy, ${effect}` : capitalized(effect)}. ${reason}`;
 }
@@ -66,11 +67,11 @@ export function describeFix(change: PolicyChange, dropped: Dropped, allowances: 
   const { rule } = dropped.cause;
   const name = nameOf(source, change);
   const rules = snippet(allowances.flatMap((allowance) => dialect.allow(allowance)));
-  const add = `add ${dialect.precedence === 'first-match' ? 'at the top of' : 'to'} ${field} of ${name}: ${rules}`;
+  const add = `add ${dialect.precedence === 'first-match' ? 'at the top of' : 'to'} ${formatField(field)} of ${name}: ${rules}`;
   const optOuts = optOutsOf(change, dropped);
   const steps =
     rule && dialect.precedence === 'deny-wins'
-      ? `remove or narrow ${rule.field}, since no rule overrides one that denies, and ${add}`
+      ? `remove or narrow ${formatField(rule.field)}, since no rule overrides one that denies, and ${add}`
       : optOuts
         ? `set ${optOuts} to false. Only if all other traffic is meant to be dropped, ${add}`
         : add;

@@ -26,7 +26,7 @@ export const podAddressConflict = defineRule({
       return {
         key: address,
         severity: 'error',
-        field: `status.podIPs[${i}]`,
+        field: ['status', 'podIPs', i],
         message: `${address} also belongs to ${describeParty(other, record, context)}; either pod's Services can put their name in its reverse look-up.`,
         fix: 'Delete the pod that does not really have it.',
         address,

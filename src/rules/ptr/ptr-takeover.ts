@@ -89,7 +89,7 @@ function throughEndpoints({ record, previous }: Change<ServiceRecord>, context: 
       ...violation,
       conflictsWith: undefined,
       key: `mirrors ${violation.key}`,
-      field: 'spec.selector',
+      field: ['spec', 'selector'],
       message: `Without a selector this Service publishes ${formatRef(source)}, where ${violation.message}`,
       fix: `First remove the address from ${formatRef(source)}.`,
     };
@@ -109,7 +109,7 @@ function throughPods({ record, user }: Change<ServiceRecord>, context: Context<t
       return {
         key: `selects ${name} ${address}`,
         severity: 'error',
-        field: 'spec.publishNotReadyAddresses',
+        field: ['spec', 'publishNotReadyAddresses'],
         message:
           `This Service publishes the terminating ${formatRef(pod)}, whose address ${address} now belongs to ` +
           `${describeParty(owner, record, context)}; its reverse look-up would return ${name}.`,

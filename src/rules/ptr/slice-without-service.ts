@@ -36,7 +36,7 @@ export const sliceWithoutService = defineRule({
         key: 'label',
         degree: silenced.length,
         severity: 'warning',
-        field: `metadata.labels[${SERVICE_NAME_LABEL}]`,
+        field: ['metadata', 'labels', { key: SERVICE_NAME_LABEL }],
         message: `The label ${fault}, which breaks the reverse look-up of ${address}${more}.`,
         fix: "Set it to the name of the slice's Service.",
         address,

@@ -1,11 +1,11 @@
 import { isDnsLabel } from '../../dns/names.js';
 import { isWildcard } from '../../dns/wildcards.js';
-import type { PublicName } from '../../dns/external-dns.js';
 import { mayNameNamespaces } from '../../model/context.js';
 import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
 import { isRecordGranted } from '../../policy/grants.js';
 import { matchesAny } from '../../policy/matching.js';
 import { domainsOf, reservedDomainOf } from '../../policy/sections/public-names.js';
+import type { PublicName } from '../../resources/external-dns/requests.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';

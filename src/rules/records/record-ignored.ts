@@ -1,8 +1,8 @@
 import { canonicalAddress } from '../../dns/address.js';
-import type { Ignored, RecordSet } from '../../dns/external-dns.js';
 import { hostnamesIn, haveSameValues } from '../../dns/targets.js';
 import { publicationsBy } from '../../model/public-names/publications.js';
 import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
+import type { Ignored, RecordSet } from '../../resources/external-dns/requests.js';
 import { isRoute, type RouteRecord } from '../../resources/gateway/routes.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';

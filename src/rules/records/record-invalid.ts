@@ -1,12 +1,13 @@
-import type { PublicName, RecordSet } from '../../dns/external-dns.js';
 import { whyMalformed } from '../../dns/names.js';
 import { hostnamesIn } from '../../dns/targets.js';
+import type { FieldPath } from '../../meta/field-path.js';
 import { formatRef } from '../../meta/object.js';
 import { whyClashing } from '../../model/public-names/cnames.js';
 import { makesRecord, pointsElsewhere, rivalsInNamespace } from '../../model/public-names/conflicts.js';
 import { whyNoRoomForOwner } from '../../model/public-names/ownership-record.js';
 import type { Publication } from '../../model/public-names/publications.js';
 import { providers, publicNameInputs, type PublicNameContext } from '../../model/public-names/publishers.js';
+import type { PublicName, RecordSet } from '../../resources/external-dns/requests.js';
 import { isRoute } from '../../resources/gateway/routes.js';
 import { quoted } from '../../text/quoted.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
@@ -46,7 +47,7 @@ export const recordInvalid = defineRule({
   },
 });
 
-function targetField({ set, attachment, field }: Publication): string {
+function targetField({ set, attachment, field }: Publication): FieldPath {
   return set.targets.size > 0 && !attachment ? set.targetField : field;
 }
 

@@ -52,7 +52,7 @@ function ofConfigMap({ namespace, name, hosts }: ConfigMapRecord, context: Diagn
   return unresolvable(hosts, users.map(clientOfWorkload), context).map(({ host, message, fix }) => ({
     key: host.name,
     severity: 'warning',
-    field: `data[${host.key}]`,
+    field: ['data', { key: host.key }],
     ...(host.line !== undefined && { fieldLine: host.line }),
     message: `${host.name}, in ${host.key}, won't resolve from ${formatRef(user)}. ${message}`,
     fix,

@@ -42,7 +42,7 @@ export const peersHidden = defineRule({
     return [...found].slice(0, MAX_REPORTED).map(([service, host]): Violation => ({
       key: service.name,
       severity: 'warning',
-      field: `${workload.template.field}.${host.field}`,
+      field: [...workload.template.field, ...host.field],
       message: `These pods look for each other at ${host.name}, but ${formatRef(service)} lists only ready pods. If they must join to turn ready, none ever does.`,
       fix: 'Set publishNotReadyAddresses: true on the Service.',
       other: refOf(service),

@@ -43,7 +43,7 @@ function ofName({ kind, name }: WorkloadRecord): Violation[] {
     {
       key: 'name',
       severity: 'error',
-      field: 'metadata.name',
+      field: ['metadata', 'name'],
       message: `This name has ${name.length} characters. With a revision's hash it overruns the 63 of the pods' controller-revision-hash label, and the pods can't be created.`,
       fix: `Use a name of at most ${MAX_STATEFUL_SET_NAME} characters.`,
     },
@@ -67,7 +67,7 @@ function ofFullHostname(workload: WorkloadRecord, clusterDomain: string): Violat
       key: 'fqdn',
       degree: name.length,
       severity: isCertain ? 'error' : 'warning',
-      field: `${field}.setHostnameAsFQDN`,
+      field: [...field, 'setHostnameAsFQDN'],
       message: `A pod's full name, ${name}, has ${name.length} characters${isCertain ? '' : ' in most revisions'}. The kubelet starts no pod whose host name has more than ${MAX_FQDN}.`,
       fix: `Shorten the names in it by ${counted(name.length - MAX_FQDN, 'character')}, or remove setHostnameAsFQDN.`,
     },

@@ -33,7 +33,7 @@ export const podNameUnpublished = defineRule({
     const found = service
       ? (ofSelector(workload, service, context) ?? ofHostname(workload, context))
       : ofMissingService(workload, subdomain, context);
-    const field = workload.kind === 'StatefulSet' ? 'spec.serviceName' : `${workload.template.field}.subdomain`;
+    const field = workload.kind === 'StatefulSet' ? ['spec', 'serviceName'] : [...workload.template.field, 'subdomain'];
     return found ? [{ key: subdomain, severity: 'warning', field, ...found }] : [];
   },
 });

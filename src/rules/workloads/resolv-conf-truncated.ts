@@ -40,7 +40,7 @@ export const resolvConfTruncated = defineRule({
         key,
         degree: dropped[key].length,
         severity: 'warning',
-        field: `${field}.dnsConfig.${key}[${dns[key].indexOf(first)}]`,
+        field: [...field, 'dnsConfig', key, dns[key].indexOf(first)],
         message: `A pod gets at most ${limits[key]}, and ${before} own come first, so the kubelet drops ${listed(dropped[key])}.`,
         fix: 'List fewer, or set dnsPolicy: None and list them all yourself.',
       };

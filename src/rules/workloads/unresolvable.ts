@@ -44,7 +44,7 @@ export function unresolvableInTemplate(
   return unresolvable(hosts, [clientOfWorkload(workload)], withWorkload(workload, context)).map(
     ({ host, ...words }) => ({
       host,
-      violation: { key: host.name, severity: 'warning', field: `${workload.template.field}.${host.field}`, ...words },
+      violation: { key: host.name, severity: 'warning', field: [...workload.template.field, ...host.field], ...words },
     }),
   );
 }

@@ -28,23 +28,23 @@ subsets:
 
 describe('source positions', () => {
   it.each([
-    ['', '8:1'],
-    ['metadata.annotations[external-dns.kubernetes.io/target]', '12:5'],
-    ['spec.externalIPs[1]', '16:27'],
-    ['subsets[0].addresses[1]', '22:5'],
-    ['spec.type', '13:14'],
-    ['spec.twice', '18:3'],
-    ['spec.absent[3].field', '14:1'],
-  ])('finds "%s" at %s', async (field, position) => {
+    [[], '8:1'],
+    [['metadata', 'annotations', { key: 'external-dns.kubernetes.io/target' }], '12:5'],
+    [['spec', 'externalIPs', 1], '16:27'],
+    [['subsets', 0, 'addresses', 1], '22:5'],
+    [['spec', 'type'], '13:14'],
+    [['spec', 'twice'], '18:3'],
+    [['spec', 'absent', 3, 'field'], '14:1'],
+  ])('finds %j at %s', async (field, position) => {
     expect(await locate(documents, 1, field)).toBe(position);
     expect(await locate(documents.replaceAll('\n', '\r\n'), 1, field)).toBe(position);
   });
 
   it('finds fields in the items of a YAML List', async () => {
     const text = `kind: List\nitems:\n  - ${podJson('a')}\n\n  - apiVersion: v1\n    kind: Pod\n    spec: {x: 1}\n`;
-    expect(await locate(text, 1, '')).toBe('5:5');
-    expect(await locate(text, 1, 'spec.x')).toBe('7:12');
-    expect(await locate(`items: [\n${podJson('a')},\n  ${podJson('b')}]`, 1, 'kind')).toBe('3:22');
+    expect(await locate(text, 1, [])).toBe('5:5');
+    expect(await locate(text, 1, ['spec', 'x'])).toBe('7:12');
+    expect(await locate(`items: [\n${podJson('a')},\n  ${podJson('b')}]`, 1, ['kind'])).toBe('3:22');
   });
 
   it.each([
@@ -55,12 +55,12 @@ describe('source positions', () => {
     ['a folded block, at its key', '>\n    a\n\n    b\n\n    c\n', '6:3'],
     ['a string that is too short, at its key', '|-\n    a\n  other: |\n    b\n    c\n', '6:3'],
   ])('finds the third line of %s', async (_name, value, position) => {
-    expect(await locate(`${podYaml('a')}data:\n  Corefile: ${value}`, 0, 'data.Corefile', 3)).toBe(position);
+    expect(await locate(`${podYaml('a')}data:\n  Corefile: ${value}`, 0, ['data', 'Corefile'], 3)).toBe(position);
   });
 
   it('finds fields in JSON, on one line or indented by tabs', async () => {
     const line = `{"items":[${podJson('a'.repeat(100_000))},${podJson('b')}]}`;
-    expect(await locate(line, 1, 'metadata.name')).toBe(`1:${line.lastIndexOf('"name"') + 1}`);
-    expect(await locate(JSON.stringify(JSON.parse(line), null, '\t'), 1, 'metadata.name')).toBe('14:5');
+    expect(await locate(line, 1, ['metadata', 'name'])).toBe(`1:${line.lastIndexOf('"name"') + 1}`);
+    expect(await locate(JSON.stringify(JSON.parse(line), null, '\t'), 1, ['metadata', 'name'])).toBe('14:5');
   });
 });

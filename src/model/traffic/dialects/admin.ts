@@ -1,4 +1,5 @@
 // AdminNetworkPolicy, BaselineAdminNetworkPolicy, and ClusterNetworkPolicy, which succeeds both.
+import type { FieldPath } from '../../../meta/field-path.js';
 import type { AdminPeer, AdminPolicyRecord, AdminRule } from '../../../resources/network-policy-api/policies.js';
 import type { Port } from '../peer.js';
 import {
@@ -41,18 +42,18 @@ export function translateAdmin(source: AdminPolicyRecord, direction: Direction):
   return [
     {
       source,
-      field: `spec.${direction}`,
+      field: ['spec', direction],
       subject: podsOf(spec.subject ?? {}) ?? UNKNOWN,
       tier: (isBaseline ? BASELINE_TIER : ADMIN_TIER).name,
       order: spec.priority ?? Infinity,
       isolates: false,
-      rules: written.flatMap((rule, index) => translateRule(rule, direction, `spec.${direction}[${index}]`)),
+      rules: written.flatMap((rule, index) => translateRule(rule, direction, ['spec', direction, index])),
       dialect: kind === 'ClusterNetworkPolicy' ? CLUSTER : ADMIN,
     },
   ];
 }
 
-function translateRule(rule: AdminRule, direction: Direction, field: string): TrafficRule[] {
+function translateRule(rule: AdminRule, direction: Direction, field: FieldPath): TrafficRule[] {
   const peers = anyOf(((direction === 'ingress' ? rule.from : rule.to) ?? []).map(peerSelector));
   const ports = portsOf(rule);
   const action = ACTIONS.get(rule.action);

@@ -1,4 +1,5 @@
 // Calico's NetworkPolicy and GlobalNetworkPolicy.
+import type { FieldPath } from '../../../meta/field-path.js';
 import type { CalicoEntity, CalicoPolicyRecord, CalicoRule } from '../../../resources/calico/policies.js';
 import type { BackedService, Peer } from '../peer.js';
 import {
@@ -72,12 +73,12 @@ export function translateCalico(source: CalicoPolicyRecord, direction: Direction
     selector(spec.serviceAccountSelector, serviceAccountLabel),
   ]);
   const rules = (spec[direction] ?? [])
-    .map((rule, index) => translateRule(rule, direction, namespace, `spec.${direction}[${index}]`))
+    .map((rule, index) => translateRule(rule, direction, namespace, ['spec', direction, index]))
     .filter((rule) => rule !== undefined);
   return [
     {
       source,
-      field: `spec.${direction}`,
+      field: ['spec', direction],
       subject,
       tier,
       order: spec.order ?? Infinity,
@@ -101,7 +102,7 @@ function translateRule(
   rule: CalicoRule,
   direction: Direction,
   namespace: string,
-  field: string,
+  field: FieldPath,
 ): TrafficRule | undefined {
   if (rule.action === 'Log') return undefined;
   const { source, destination, ipVersion } = rule;

@@ -1,5 +1,6 @@
 // CiliumNetworkPolicy and CiliumClusterwideNetworkPolicy.
 import { canonicalName } from '../../../dns/names.js';
+import { type FieldPath, formatField } from '../../../meta/field-path.js';
 import type { CiliumPolicyRecord, CiliumRule, CiliumSpec } from '../../../resources/cilium/policies.js';
 import {
   type Action,
@@ -26,38 +27,42 @@ export function translateCilium(source: CiliumPolicyRecord, direction: Direction
       direction === 'ingress' ? [spec.ingress, spec.ingressDeny] : [spec.egress, spec.egressDeny];
     // One with a nodeSelector is a host policy.
     if (!spec.endpointSelector || (!allows?.length && !denies?.length)) continue;
-    const field = `${path}.${direction}`;
+    const field = path.concat(direction);
     const subject = allOf([subjectSelector(spec.endpointSelector, source.namespace), isInDoubt ? UNKNOWN : EVERYTHING]);
     const dialect = allows?.some(({ toFQDNs }) => toFQDNs?.length) ? WITH_DNS_PROXY : CILIUM;
     const add = (order: number, isolates: boolean, rules: TrafficRule[], optOut?: string): void => {
       policies.push({ source, field, subject, tier: DEFAULT_TIER.name, order, isolates, optOut, rules, dialect });
     };
-    const translate = (written: CiliumSpec['egress'], action: Action, list: string): TrafficRule[] => {
+    const translate = (written: CiliumSpec['egress'], action: Action, list: FieldPath): TrafficRule[] => {
       const rules: TrafficRule[] = [];
       written?.forEach((rule, index) => {
         const peers = peerSelector(writtenPeers(rule, direction), source.namespace);
-        for (const one of translateRule(rule, peers, action, `${list}[${index}]`)) rules.push(one);
+        for (const one of translateRule(rule, peers, action, list.concat(index))) rules.push(one);
       });
       return rules;
     };
     // A deny rule goes before the allow rules of every policy, core NetworkPolicies included.
-    const denyRules = translate(denies, 'deny', `${field}Deny`).concat(requirements(allows ?? [], field));
+    const denyRules = translate(denies, 'deny', [...path, `${direction}Deny`]).concat(
+      requirements(allows ?? [], field),
+    );
     if (denyRules.length > 0) add(-Infinity, false, denyRules);
     const asked = spec.enableDefaultDeny?.[direction];
     const optOut =
-      !asked && !allows?.length && denyRules.length > 0 ? `${path}.enableDefaultDeny.${direction}` : undefined;
+      !asked && !allows?.length && denyRules.length > 0
+        ? formatField([...path, 'enableDefaultDeny', direction])
+        : undefined;
     add(NETWORK_POLICY_ORDER, asked ?? true, translate(allows, 'allow', field), optOut);
   }
   return policies;
 }
 
-function translateRule(rule: CiliumRule, peers: Selector | undefined, action: Action, field: string): TrafficRule[] {
+function translateRule(rule: CiliumRule, peers: Selector | undefined, action: Action, field: FieldPath): TrafficRule[] {
   if (rule.icmps?.length) return [];
   // `{}` matches nothing: it is how a policy asks for default deny alone.
   if (!rule.toPorts?.length) return peers ? [{ action, field, peers, ports: undefined }] : [];
   return rule.toPorts.map((portRule, index) => {
     const dnsPatterns = patternsOf(portRule);
-    const place = dnsPatterns ? `${field}.toPorts[${index}].rules.dns` : field;
+    const place = dnsPatterns ? field.concat('toPorts', index, 'rules', 'dns') : field;
     return { action, field: place, peers: peers ?? EVERYTHING, ports: portsOf(portRule), dnsPatterns };
   });
 }
@@ -84,10 +89,10 @@ function patternsOf({ rules }: PortRule): string[] | undefined {
 }
 
 /** `fromRequires` and `toRequires` narrowed the rules of all policies until Cilium 1.19 removed them. */
-function requirements(rules: readonly CiliumRule[], list: string): TrafficRule[] {
+function requirements(rules: readonly CiliumRule[], list: FieldPath): TrafficRule[] {
   return rules.flatMap(({ fromRequires, toRequires }, index) =>
     (fromRequires ?? toRequires)?.length
-      ? { action: 'deny', field: `${list}[${index}]`, peers: UNKNOWN, ports: undefined }
+      ? { action: 'deny', field: list.concat(index), peers: UNKNOWN, ports: undefined }
       : [],
   );
 }

@@ -30,7 +30,7 @@ export function translateCore(source: NetworkPolicyRecord, direction: Direction)
       : (spec.egress ?? []).map(({ to, ports }) => ({ peers: to, ports }));
   const rules = written.map(({ peers, ports }, index): TrafficRule => ({
     action: 'allow',
-    field: `spec.${direction}[${index}]`,
+    field: ['spec', direction, index],
     peers: peers?.length ? anyOf(peers.map((peer) => peerSelector(peer, namespace))) : EVERYTHING,
     ports: ports?.length
       ? ports.map(({ protocol, port, endPort }) => ({
@@ -43,7 +43,7 @@ export function translateCore(source: NetworkPolicyRecord, direction: Direction)
   return [
     {
       source,
-      field: `spec.${direction}`,
+      field: ['spec', direction],
       subject: labelSelector(spec.podSelector, labelOf('pod')),
       tier: DEFAULT_TIER.name,
       order: NETWORK_POLICY_ORDER,

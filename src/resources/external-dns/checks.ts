@@ -1,7 +1,8 @@
 // The values that external-dns refuses.
 import { isIPv4, isIPv6 } from 'node:net';
-import { parseDuration } from '../text/go-duration.js';
-import { quoted } from '../text/quoted.js';
+import type { FieldPath } from '../../meta/field-path.js';
+import { parseDuration } from '../../text/go-duration.js';
+import { quoted } from '../../text/quoted.js';
 
 const MAX_TTL = 2 ** 31 - 1;
 
@@ -67,7 +68,7 @@ interface RequestedRecord {
 
 interface SkipReason {
   /** Within the endpoint. */
-  readonly field: string;
+  readonly field: FieldPath;
   readonly reason: string;
   readonly fix: string;
 }
@@ -76,19 +77,19 @@ interface SkipReason {
 export function whyEndpointSkipped({ name, type, targets, alias }: RequestedRecord): SkipReason | undefined {
   if (!/^[A-Z][A-Z\d]*$/.test(type)) {
     const reason = type === '' ? 'it has no recordType' : `${quoted(type)} is not a record type`;
-    return { field: 'recordType', reason, fix: 'Give the type in capitals, such as A or CNAME.' };
+    return { field: ['recordType'], reason, fix: 'Give the type in capitals, such as A or CNAME.' };
   }
   if (alias !== '' && !['A', 'AAAA', 'CNAME'].includes(type)) {
-    return { field: 'providerSpecific', reason: 'only A, AAAA and CNAME records take `alias`', fix: 'Remove it.' };
+    return { field: ['providerSpecific'], reason: 'only A, AAAA and CNAME records take `alias`', fix: 'Remove it.' };
   }
   if (type === 'PTR' && !/.\.(in-addr|ip6)\.arpa$/.test(name)) {
     const reason = 'a PTR record must be under in-addr.arpa or ip6.arpa';
-    return { field: 'dnsName', reason, fix: 'Use the reverse name of the address.' };
+    return { field: ['dnsName'], reason, fix: 'Use the reverse name of the address.' };
   }
   // An alias has a name where its type has addresses.
   const format = alias === 'true' ? undefined : TARGET_FORMATS.get(type);
   const index = format ? targets.findIndex((target) => !format.accepts(target)) : -1;
   if (!format || index < 0) return undefined;
   const reason = `its target ${quoted(targets[index] ?? '')} does not fit the type ${type}`;
-  return { field: `targets[${index}]`, reason, fix: `Give ${format.expected}.` };
+  return { field: ['targets', index], reason, fix: `Give ${format.expected}.` };
 }

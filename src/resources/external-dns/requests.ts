@@ -1,8 +1,9 @@
 // The records that an object asks external-dns for, and the annotations through which most kinds ask.
-import { boundedKey, boundedName, sizeOfText } from './sizes.js';
-import { groupTargets, NO_TARGETS, targetFor, type Targets } from './targets.js';
-import { whyTtlIgnored } from './external-dns-checks.js';
-import { ANY_HOST, wildcardsOver } from './wildcards.js';
+import { boundedKey, boundedName, sizeOfText } from '../../dns/sizes.js';
+import { groupTargets, NO_TARGETS, targetFor, type Targets } from '../../dns/targets.js';
+import { ANY_HOST, wildcardsOver } from '../../dns/wildcards.js';
+import { type FieldPath, sharedPath } from '../../meta/field-path.js';
+import { whyTtlIgnored } from './checks.js';
 
 /** external-dns 0.22 moved from the first prefix to the second, and reads only its own. */
 export const EXTERNAL_DNS_PREFIXES = ['external-dns.alpha.kubernetes.io/', 'external-dns.kubernetes.io/'] as const;
@@ -10,7 +11,7 @@ export const EXTERNAL_DNS_PREFIXES = ['external-dns.alpha.kubernetes.io/', 'exte
 export interface PublicName {
   /** In canonical form, which may still be malformed. */
   readonly name: string;
-  readonly field: string;
+  readonly field: FieldPath;
   /** An annotation, a DNSEndpoint's `dnsName`, a host that is served, one that only a certificate has, or a Gateway's. */
   readonly from: 'hostname' | 'internal-hostname' | 'dnsName' | 'host' | 'tls' | 'listener';
 }
@@ -22,7 +23,7 @@ export interface RecordSet {
   readonly published: boolean;
   /** Those that the object states. Empty where the names follow its load balancer. */
   readonly targets: Targets;
-  readonly targetField: string;
+  readonly targetField: FieldPath;
   /** The `set-identifier`; empty if there is none. */
   readonly identifier: string;
   /** Route 53's `alias`: `true`, `false`, `A` or `AAAA`; empty if it is not set. */
@@ -35,7 +36,7 @@ export interface RecordSet {
 
 /** A setting that external-dns passes over, with at most a line in its own log. */
 export interface Ignored {
-  readonly field: string;
+  readonly field: FieldPath;
   readonly message: string;
   readonly fix: string;
 }
@@ -47,6 +48,8 @@ export interface RecordRequests {
 }
 
 export const NO_REQUESTS: RecordRequests = { recordSets: [], ignored: [] };
+
+const NO_FIELD: FieldPath = [];
 
 type AnnotationMap = Readonly<Record<string, string>>;
 
@@ -75,8 +78,8 @@ export class Annotations {
     return this.all[this.prefix + key];
   }
 
-  field(key: string): string {
-    return `metadata.annotations[${this.prefix}${key}]`;
+  field(key: string): FieldPath {
+    return sharedPath(['metadata', 'annotations', { key: this.prefix + key }]);
   }
 
   /** Any other value of `controller` hides the object from external-dns. */
@@ -95,7 +98,7 @@ export class Annotations {
       names,
       published: true,
       targets,
-      targetField: targets.size > 0 ? this.field('target') : '',
+      targetField: targets.size > 0 ? this.field('target') : NO_FIELD,
       identifier: boundedKey(this.get('set-identifier') ?? ''),
       alias: this.get('alias') ?? '',
       proxied: this.get('cloudflare-proxied') === 'true',
@@ -133,7 +136,7 @@ export function withUnpublished(sets: readonly RecordSet[], hosts: readonly Publ
   const published = new Set(sets.flatMap(({ names }) => names.map(({ name }) => name)));
   const names = hosts.filter(({ name }) => !published.has(name));
   if (names.length === 0) return sets;
-  const options = { targetField: '', identifier: '', alias: '', proxied: false, prefix: '' };
+  const options = { targetField: NO_FIELD, identifier: '', alias: '', proxied: false, prefix: '' };
   return [...sets, { names, published: false, targets: NO_TARGETS, ...options }];
 }
 
