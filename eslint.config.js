@@ -6,7 +6,8 @@ import typescript from 'typescript-eslint';
 // A folder of src/ may import only from the layers below its own.
 const layers = [
   ['cli'],
-  ['server', 'repository'],
+  ['check', 'server'],
+  ['repository', 'state'],
   ['webhook', 'controller', 'report', 'manifest'],
   ['telemetry'],
   ['kube'],

@@ -7,7 +7,6 @@ import { bugIn, type Finding } from '../engine/finding.js';
 import type { Source } from '../manifest/source.js';
 import { keyOf } from '../meta/object.js';
 import { namesToResolve } from '../model/public-names/public-records.js';
-import type { Policy } from '../policy/policy.js';
 import type { Report } from '../report/report.js';
 import { markSoftened } from '../report/softened.js';
 import { namespaces } from '../resources/core/namespace.js';
@@ -16,7 +15,7 @@ import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseli
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace } from './options.js';
 import { printReport, REPORT_FORMATS, type ReportFormat } from './output.js';
 import { choosePolicy } from './policy.js';
-import { type LoadOptions, loadSnapshot } from './state.js';
+import { loadState } from './state.js';
 import { version } from './version.js';
 
 interface AuditOptions extends CommonOptions, BaselineOptions {
@@ -38,18 +37,24 @@ export function addAuditCommand(program: Command): void {
 
 async function run(options: AuditOptions): Promise<void> {
   if (options.resolver !== undefined && !options.resolve) throw new Error('--resolver needs --resolve');
-  const resolver = options.resolve && new (await import('./resolve.js')).PublicResolver(options.resolver);
+  const resolver =
+    options.resolve && new (await import('../state/public-resolver.js')).PublicResolver(options.resolver);
   const { namespace } = options;
   // An audit names only what its user could read anyway.
   const policy = { ...(await choosePolicy(options, { judgesCluster: !options.state })), hideOtherTenants: false };
   const sources = new Map<string, Source>();
-  const cache = await load(options, policy, {
+  const cache = await loadState(options, policy, {
+    fallBackTo: namespace === undefined ? [] : [namespace],
     onObject: (record, _object, source) => {
       // Pods are most of a snapshot and hardly ever have a finding, so only the line where each starts is kept.
       if (source && record.kind !== 'Secret')
         sources.set(keyOf(record), record.kind === 'Pod' ? source.withoutText() : source);
     },
   });
+  // A misspelt name would pass as clean.
+  if (!options.state && namespace !== undefined && cache.knows(namespaces) && !cache.get(namespaces, '', namespace)) {
+    throw new Error(`there is no namespace ${namespace}`);
+  }
   const lookUps = await resolver?.resolveAll(namesToResolve(cache, policy));
   const { findings, skipped, failures } = audit(
     { cache, policy, now: Date.now(), answers: lookUps?.answers },
@@ -71,19 +76,6 @@ async function run(options: AuditOptions): Promise<void> {
     errors: lookUps?.failures.map((message) => ({ message })) ?? [],
   };
   await printReport(markSoftened(await withBaseline(report, options), policy), options.output);
-}
-
-async function load(options: AuditOptions, policy: Policy, { onObject }: LoadOptions): Promise<Store> {
-  const { namespace, state } = options;
-  if (state) return loadSnapshot(state, policy, { onObject });
-  const { loadCluster, withCluster } = await import('./live-state.js');
-  const fallBackTo = namespace === undefined ? [] : [namespace];
-  const store = await withCluster(options, (client) => loadCluster(client, policy, { onObject, fallBackTo }));
-  // A misspelt name would pass as clean.
-  if (namespace !== undefined && store.knows(namespaces) && !store.get(namespaces, '', namespace)) {
-    throw new Error(`there is no namespace ${namespace}`);
-  }
-  return store;
 }
 
 /** An object that several resources read counts once, as the resource that has the most of its kind. */

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Report } from '../report/report.js';
-import { warn } from './output.js';
+import { warn } from '../telemetry/warn.js';
 
 export interface BaselineOptions {
   readonly baseline?: string;

@@ -1,18 +1,23 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Version } from '../model/corefile/version.js';
+import type { Target } from '../check/batch-run.js';
+import { Checker, type CheckerOptions } from '../check/checker.js';
+import { type InputOptions, openInputs } from '../check/inputs.js';
 import { isDenial } from '../engine/finding.js';
 import { StoredObjects } from '../engine/stored-objects.js';
+import type { Version } from '../model/corefile/version.js';
 import type { User } from '../policy/matching.js';
+import type { Policy } from '../policy/policy.js';
 import { isComplete, isEmpty, type Report } from '../report/report.js';
 import { markSoftened } from '../report/softened.js';
+import { loadSnapshot, noState } from '../state/snapshot.js';
+import { warn } from '../telemetry/warn.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
-import { addInputOptions, type InputOptions, openInputs } from './check-inputs.js';
-import { Checker, type CheckerOptions, type Target } from './checker.js';
-import { corednsVersionOption, withCorednsVersion } from './corefile.js';
+import { addInputOptions, corednsVersionOption } from './check-options.js';
 import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
-import { printReport, REPORT_FORMATS, type ReportFormat, warn } from './output.js';
+import { printReport, REPORT_FORMATS, type ReportFormat } from './output.js';
 import { choosePolicy } from './policy.js';
-import { loadSnapshot, noState } from './state.js';
+import { clientOf } from './state.js';
+import { version } from './version.js';
 
 /** What `--fail-on` can fail a run for, and with which exit status. A warning is a verdict, as a denial is. */
 const CONDITIONS = {
@@ -66,24 +71,27 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
     throw new Error('standard input can be read only once');
   }
   const user = userOf(options);
+  const { corednsVersion } = options;
   const chosen = await choosePolicy(options, { judgesCluster: options.cluster });
-  const policy = withCorednsVersion(chosen, options.corednsVersion);
+  const policy = corednsVersion ? { ...chosen, clusterDns: { ...chosen.clusterDns, version: corednsVersion } } : chosen;
   const stored = new StoredObjects();
   const onObject = options.output === 'yaml' ? await yamlPrinter() : undefined;
 
-  const judge = async (target: Target): Promise<void> => {
-    const inputs = await openInputs(paths, options, policy, target.namespace);
-    const checker = new Checker({ target, stored, policy, user, prune: options.prune ?? false, onObject });
-    await conclude(markSoftened(await withBaseline(await checker.run(inputs), options), policy), options);
-  };
+  const target = await targetOf(options, policy, stored);
+  const inputs = await openInputs(paths, options, policy, target.namespace);
+  const checker = new Checker({ target, stored, policy, user, version, prune: options.prune ?? false, onObject });
+  await conclude(markSoftened(await withBaseline(await checker.run(inputs), options), policy), options);
+}
+
+async function targetOf(options: CheckOptions, policy: Policy, stored: StoredObjects): Promise<Target> {
   if (options.cluster) {
     // Imported late: most runs need no cluster, and must not pay for its client.
-    const { liveTarget, withCluster } = await import('./live-state.js');
-    return withCluster(options, async (client) => judge(await liveTarget(client, policy, stored, options.namespace)));
+    const { liveTarget } = await import('../check/live-target.js');
+    return liveTarget(await clientOf(options), policy, stored, options.namespace);
   }
   const namespace = options.namespace ?? 'default';
   const load = { namespace, onObject: stored.remember.bind(stored) };
-  return judge({ store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace });
+  return { store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace };
 }
 
 async function yamlPrinter(): Promise<CheckerOptions['onObject']> {

@@ -2,17 +2,17 @@ import type { Command } from 'commander';
 import { canonicalAddress } from '../dns/address.js';
 import { canonicalName, isDnsLabel, whyMalformed } from '../dns/names.js';
 import { hasPublicSuffix } from '../dns/public-suffixes.js';
+import { documentedRules } from '../engine/catalog.js';
 import type { ObjectRef } from '../meta/object.js';
 import { ADDRESS_INPUTS } from '../model/addresses/holders.js';
 import type { Context } from '../model/context.js';
 import { mutations } from '../mutations/index.js';
 import type { Resource } from '../resources/resource.js';
-import { documentedRules } from '../engine/catalog.js';
 import { toJson } from '../text/escape.js';
 import { addCommonOptions, type CommonOptions, outputOption } from './options.js';
 import { findOrigin, parseFrom } from './origin.js';
 import { choosePolicy } from './policy.js';
-import { loadSnapshot } from './state.js';
+import { loadState } from './state.js';
 
 interface ExplainOptions extends CommonOptions {
   readonly output: 'text' | 'json';
@@ -85,10 +85,7 @@ async function contextFor(
 ): Promise<Context> {
   // Whoever can read the objects may be told of them.
   const policy = { ...(await choosePolicy(options, { judgesCluster: !options.state })), hideOtherTenants: false };
-  if (options.state) return { cache: await loadSnapshot(options.state, policy), policy, now: Date.now() };
-  const { loadCluster, withCluster } = await import('./live-state.js');
-  const cache = await withCluster(options, (client) => loadCluster(client, policy, { resources, fallBackTo }));
-  return { cache, policy, now: Date.now() };
+  return { cache: await loadState(options, policy, { resources, fallBackTo }), policy, now: Date.now() };
 }
 
 /** The pod's own, those that the name may lie in, and cluster DNS's. */

@@ -4,10 +4,6 @@ import { escapeText } from '../text/escape.js';
 export const REPORT_FORMATS = ['text', 'json', 'sarif', 'openreports'] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
 
-export function warn(text: string): void {
-  console.error(`dnsguard: warning: ${escapeText(text)}`);
-}
-
 /** Prints a report, and sets the exit status by it. */
 export async function printReport(
   report: Report,

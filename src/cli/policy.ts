@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import { loadPolicy } from '../engine/policy.js';
 import type { InstalledPolicy } from '../kube/installation.js';
-import type { Policy } from '../policy/policy.js';
+import { type Policy, settingsOf } from '../policy/policy.js';
+import { warn } from '../telemetry/warn.js';
 import type { CommonOptions } from './options.js';
-import { warn } from './output.js';
+import { clientOf } from './state.js';
 
 /**
  * The policy that the flags ask for. A command that `judgesCluster` is compared with the webhook's verdicts, so it
@@ -22,19 +23,15 @@ export async function choosePolicy(options: CommonOptions, { judgesCluster = fal
 
 // Imported late: most runs need no cluster, and must not pay for its client.
 async function findInstalled(options: CommonOptions): Promise<InstalledPolicy> {
-  const { withCluster } = await import('./connection.js');
+  const client = await clientOf(options);
   const { findInstallNamespace, InstalledPolicy } = await import('../kube/installation.js');
-  return withCluster(options, async (client) => new InstalledPolicy(client, await findInstallNamespace(client)));
+  return new InstalledPolicy(client, await findInstallNamespace(client));
 }
 
 async function mentionDifference(used: Policy, installed: InstalledPolicy, options: CommonOptions): Promise<void> {
   // Many clusters have no install, and many users may not read it.
   const theirs = await installed.load().catch(() => undefined);
-  const settings = (policy: Policy): object => ({
-    ...policy,
-    index: undefined,
-    ruleset: options.ruleset ?? policy.ruleset,
-  });
+  const settings = (policy: Policy): object => settingsOf({ ...policy, ruleset: options.ruleset ?? policy.ruleset });
   if (!theirs || isDeepStrictEqual(settings(theirs), settings(used))) return;
   warn(
     `the webhook's policy, in ${installed.name}, differs from ${options.policy ?? 'the built-in one'}, ` +

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { RunningServer, ServerOptions } from '../server/server.js';
+import { loadSnapshot } from '../state/snapshot.js';
 import { addCommonOptions, type CommonOptions, parseNamespace } from './options.js';
-import { loadSnapshot } from './state.js';
 
 type ServeOptions = CommonOptions & Omit<ServerOptions, 'loadSnapshot'>;
 

@@ -2,7 +2,7 @@
 import { Resolver } from 'node:dns/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
-import { loadCluster } from '../../src/cli/live-state.js';
+import { loadCluster } from '../../src/state/live-state.js';
 import { connect } from '../../src/kube/index.js';
 import { entriesFor } from '../../src/model/addresses/holders.js';
 import { endpointPtrs } from '../../src/model/addresses/reverse-lookup.js';

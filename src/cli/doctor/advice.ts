@@ -12,10 +12,10 @@ import { LATEST_RULESET, pinnedRuleset } from '../../policy/rulesets.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { services } from '../../resources/core/service.js';
 import { endpointSlices } from '../../resources/discovery/endpoint-slice.js';
+import { loadCluster } from '../../state/live-state.js';
 import { messageOf } from '../../text/error.js';
 import { counted, listed } from '../../text/phrases.js';
 import { skippedNamespaces, type Webhook } from '../../webhook/registration.js';
-import { loadCluster } from '../live-state.js';
 import { type Diagnosis, diagnosesOf } from './diagnosis.js';
 
 const CONTROLLERS = ['endpointslice-controller.k8s.io', 'endpointslicemirroring-controller.k8s.io'];

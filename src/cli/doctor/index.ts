@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { ConnectOptions } from '../../kube/index.js';
 import { toJson } from '../../text/escape.js';
 import { addClusterOptions, outputOption, parseNamespace } from '../options.js';
+import { clientOf } from '../state.js';
 import { version } from '../version.js';
 
 interface DoctorOptions extends ConnectOptions {
@@ -17,10 +18,9 @@ export function addDoctorCommand(program: Command): void {
 }
 
 async function doctor(options: DoctorOptions): Promise<void> {
-  const { withCluster } = await import('../connection.js');
   const { examine } = await import('./examine.js');
   const { isSound, renderDiagnoses } = await import('./diagnosis.js');
-  const checks = await withCluster(options, (client) => examine(client, options.namespace));
+  const checks = await examine(await clientOf(options), options.namespace);
   const sound = isSound(checks);
   process.stdout.write(options.output === 'json' ? toJson({ version, sound, checks }) : renderDiagnoses(checks));
   process.exitCode = sound === null ? 2 : Number(!sound);

@@ -6,11 +6,11 @@ import { configFor } from '../../model/etcd/host-config.js';
 import { type Host, hostObjects, hostOf, requireDistinct, scrapeConfig } from '../../model/etcd/hosts.js';
 import { KubeadmConfigError } from '../../model/etcd/kubeadm-config.js';
 import { nodes } from '../../resources/core/node.js';
+import { warn } from '../../telemetry/warn.js';
 import { escapeText } from '../../text/escape.js';
 import { decodeWhole, readSmallFile } from '../../text/files.js';
 import type { CommonOptions } from '../options.js';
 import { choosePolicy } from '../policy.js';
-import { warn } from '../output.js';
 import { loadState } from '../state.js';
 
 export interface HostsOptions extends CommonOptions {

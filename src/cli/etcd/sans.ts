@@ -2,10 +2,10 @@ import { toYaml } from '../../manifest/write.js';
 import { otherServices, type Role, type Sans, sansFor } from '../../model/etcd/sans.js';
 import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
+import { warn } from '../../telemetry/warn.js';
 import { toJson } from '../../text/escape.js';
 import type { CommonOptions } from '../options.js';
 import { choosePolicy } from '../policy.js';
-import { warn } from '../output.js';
 import { loadState } from '../state.js';
 import type { ServiceName } from './index.js';
 

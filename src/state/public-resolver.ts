@@ -1,7 +1,7 @@
 import { Resolver } from 'node:dns/promises';
 import { canonicalAddresses } from '../dns/address.js';
+import { Progress } from '../telemetry/progress.js';
 import { messageOf } from '../text/error.js';
-import { Progress } from './progress.js';
 
 const CONCURRENT = 16;
 

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { documentedRules } from '../engine/catalog.js';
 import { ManifestError } from '../manifest/error.js';
 import { isFolder } from '../manifest/folder.js';
 import { type Preprocess, readManifestFile } from '../manifest/read.js';
@@ -8,9 +8,7 @@ import type { PassedOver, Root } from '../report/report.js';
 import { IgnoreComments } from '../repository/ignore-comments.js';
 import type { Batch } from '../repository/input.js';
 import { substitute, type Variables } from '../repository/variables.js';
-import { documentedRules } from '../engine/catalog.js';
 import { corefileBatches, isCorefileName } from './corefile.js';
-import { repeatable } from './options.js';
 
 export interface InputOptions {
   readonly render?: true;
@@ -23,20 +21,6 @@ export interface CheckInputs {
   readonly batches: AsyncIterable<Batch> | Iterable<Batch>;
   readonly comments: IgnoreComments;
   readonly repository: { readonly roots: readonly Root[]; readonly passedOver: readonly PassedOver[] };
-}
-
-export function addInputOptions(command: Command): Command {
-  return command
-    .option('--render', 'build kustomizations and charts with your kustomize, kubectl or helm, offline')
-    .option('--exclude <glob>', 'pass over these files, written as in .gitignore (repeatable)', repeatable)
-    .option('--var <name=value>', 'the value of ${NAME} (repeatable)', parseVariable);
-}
-
-function parseVariable(text: string, earlier: Variables = new Map()): Variables {
-  // A line break would move every later finding off its line.
-  const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/.exec(text) ?? [];
-  if (name === undefined) throw new InvalidArgumentError('It must be NAME=VALUE, on one line.');
-  return new Map(earlier).set(name, value);
 }
 
 async function corefilesAmong(paths: readonly string[]): Promise<string[]> {

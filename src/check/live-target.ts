@@ -1,4 +1,3 @@
-import type { Store } from '../cache/store.js';
 import { resourcesOf, watchedResources } from '../engine/catalog.js';
 import type { StoredObjects } from '../engine/stored-objects.js';
 import { type ApiClient, hasStatus } from '../kube/index.js';
@@ -6,40 +5,12 @@ import { objectPath } from '../kube/paths.js';
 import { formatRef, type KubeObject, labelsOf, type ObjectRef } from '../meta/object.js';
 import { mutations } from '../mutations/index.js';
 import type { Policy } from '../policy/policy.js';
-import { pods } from '../resources/core/pod.js';
 import { secrets } from '../resources/core/secret.js';
 import { etcdClusters } from '../resources/etcd-operator/etcd-cluster.js';
 import type { Resource } from '../resources/resource.js';
-import type { Target } from './checker.js';
-import { ClusterLoader } from './cluster-loader.js';
-import { warn } from './output.js';
-import type { LoadOptions } from './state.js';
-
-export { withCluster } from './connection.js';
-
-export interface LiveOptions extends LoadOptions {
-  /** Where to read what may not be listed everywhere. By default, in `namespace` or the context's. */
-  readonly fallBackTo?: readonly string[];
-}
-
-/** Lists a live cluster. With no namespace to fall back to, it can't go without the address rules' inputs. */
-export async function loadCluster(client: ApiClient, policy: Policy, options: LiveOptions = {}): Promise<Store> {
-  const namespace = options.namespace ?? client.namespace ?? 'default';
-  const only = options.onlyNamespace && namespace;
-  const fallBackTo = only ? [] : (options.fallBackTo ?? [namespace]);
-  const loader = new ClusterLoader(client, policy, options);
-  await loader.load(only);
-
-  const missing = loader.missingRights(only);
-  if (fallBackTo.length === 0 && loader.lacksEssentials()) {
-    const hint =
-      only || loader.store.knows(pods) ? '' : '\nRights in one namespace are enough for: dnsguard audit -n NAMESPACE';
-    throw new Error(`${missing ?? ''}${hint}`);
-  }
-  if (missing) warn(missing);
-  for (const one of fallBackTo) await loader.loadNamespace(one);
-  return loader.store;
-}
+import { ClusterLoader } from '../state/cluster-loader.js';
+import { warn } from '../telemetry/warn.js';
+import type { Target } from './batch-run.js';
 
 /** The cluster as `check` needs it. What the webhook doesn't watch is fetched one object at a time. */
 export async function liveTarget(

@@ -1,24 +1,9 @@
 // `check Corefile`: a bare file is judged as the ConfigMap that would hold it.
 import { basename } from 'node:path';
-import { InvalidArgumentError, Option } from 'commander';
 import { hasPlaceholders } from '../model/setup/node-cache.js';
-import { NEWEST, parseVersion, type Version } from '../model/corefile/version.js';
 import type { Policy } from '../policy/policy.js';
 import type { Batch } from '../repository/input.js';
 import { decodeWhole, readSmallFile } from '../text/files.js';
-
-export function corednsVersionOption(): Option {
-  const description = "the CoreDNS release to judge Corefiles for (default: its image's, or else any)";
-  return new Option('--coredns-version <version>', description).argParser((text): Version => {
-    const version = parseVersion(text);
-    if (version === undefined) throw new InvalidArgumentError(`It must be a release such as ${NEWEST}.`);
-    return version;
-  });
-}
-
-export function withCorednsVersion(policy: Policy, version: Version | undefined): Policy {
-  return version === undefined ? policy : { ...policy, clusterDns: { ...policy.clusterDns, version } };
-}
 
 /** Corefile, Corefile.prod or prod.corefile, but not Corefile.yaml. */
 export function isCorefileName(path: string): boolean {

@@ -15,12 +15,11 @@ import {
 import type { Batch, Input, Inputs } from '../repository/input.js';
 import { etcdClusters } from '../resources/etcd-operator/etcd-cluster.js';
 import { BatchRun, type Judged, type RunOptions } from './batch-run.js';
-import type { CheckInputs } from './check-inputs.js';
-import { version } from './version.js';
-
-export type { Target } from './batch-run.js';
+import type { CheckInputs } from './inputs.js';
 
 export interface CheckerOptions extends RunOptions {
+  /** dnsguard's own, for the report. */
+  readonly version: string;
   readonly prune: boolean;
   /** Gets each object as it would be stored, with the rules that deny it. */
   readonly onObject?: ((object: KubeObject, deniedBy: readonly string[]) => void) | undefined;
@@ -48,7 +47,7 @@ export class Checker {
     }
     const report: Report = {
       command: 'check',
-      version,
+      version: this.options.version,
       objects: this.#objects,
       findings: this.#findings,
       mutations: this.#mutations,

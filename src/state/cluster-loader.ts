@@ -9,10 +9,19 @@ import { parse, SchemaError } from '../meta/schema.js';
 import type { Policy } from '../policy/policy.js';
 import { namespaces } from '../resources/core/namespace.js';
 import { qualifiedPlural, type Resource } from '../resources/resource.js';
+import { Progress } from '../telemetry/progress.js';
+import { warn } from '../telemetry/warn.js';
 import { messageOf } from '../text/error.js';
-import { warn } from './output.js';
-import { Progress } from './progress.js';
-import type { LoadOptions } from './state.js';
+import type { SnapshotOptions } from './snapshot.js';
+
+export interface LoadOptions extends SnapshotOptions {
+  /** Read `namespace` alone, so that its rights are enough. */
+  readonly onlyNamespace?: true;
+  /** By default, what the webhook watches. */
+  readonly resources?: readonly Resource[];
+  /** Where to read what may not be listed everywhere. By default, in `namespace` or the context's. */
+  readonly fallBackTo?: readonly string[];
+}
 
 /** Lists a live cluster into a store, as far as the user's rights go. What can't be read is unknown. */
 export class ClusterLoader {
