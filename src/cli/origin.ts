@@ -4,7 +4,7 @@ import type { Cache } from '../cache/cache.js';
 import { isDnsLabel } from '../dns/names.js';
 import { formatRef, type ObjectRef } from '../meta/object.js';
 import { clientOfPod, clientOfWorkload } from '../model/workloads.js';
-import type { Origin } from '../report/name.js';
+import type { Origin } from '../report/origin.js';
 import { pods } from '../resources/core/pod.js';
 import { DEFAULT_POD_DNS } from '../resources/pod-dns.js';
 import { podSources, workloads } from '../resources/workloads.js';

@@ -5,7 +5,6 @@ import { isatty } from 'node:tty';
 import type { Authenticator } from '@kubernetes/client-node/dist/auth.js';
 import { fields, parse, type Parsed, text } from '../meta/schema.js';
 import { messageOf } from '../text/error.js';
-import type { RequestOptions } from './credentials.js';
 import type { Cluster, User } from './kubeconfig-file.js';
 
 const status = fields({ token: text, clientCertificateData: text, clientKeyData: text, expirationTimestamp: text });
@@ -26,7 +25,7 @@ export class ExecPlugin implements Authenticator {
   }
 
   /** Runs the plugin unless its last answer still holds. One without an expiry always does. */
-  async applyAuthentication(_: User, options: RequestOptions): Promise<void> {
+  async applyAuthentication(_: User, options: { ca?: unknown; headers: Record<string, unknown> }): Promise<void> {
     if (!this.#status || Date.parse(this.#status.expirationTimestamp ?? '') <= Date.now()) {
       this.#status = await this.#run(options.ca as Buffer | undefined);
     }

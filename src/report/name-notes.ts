@@ -16,7 +16,7 @@ import { namespaces } from '../resources/core/namespace.js';
 import { pods } from '../resources/core/pod.js';
 import { services } from '../resources/core/service.js';
 import { counted, listed } from '../text/phrases.js';
-import type { Origin } from './name.js';
+import type { Origin } from './origin.js';
 
 export function notesOn(resolution: Resolution, origin: Origin, context: Context): string[] {
   const usesClusterDns = resolution.lookup.server === 'cluster' && resolution.lookup.steps.length > 0;

@@ -7,26 +7,19 @@ import { explainPublicName, type PublicNameExplanation } from '../model/public-n
 import { publicNameInputs } from '../model/public-names/publishers.js';
 import { describeCause, type Description } from '../model/resolver/describe.js';
 import type { Cause } from '../model/resolver/diagnose.js';
-import type { ClientPod, ResolvConf } from '../model/resolver/kubelet.js';
+import type { ResolvConf } from '../model/resolver/kubelet.js';
 import { addressesOf, type Step } from '../model/resolver/lookup.js';
 import { lastAlias, type Reply, type SrvRecord } from '../model/resolver/reply.js';
 import { type Resolution, resolve, resolveInputs } from '../model/resolver/resolve.js';
 import { dotsIn, type Libc } from '../model/resolver/search-list.js';
 import { isSrvName } from '../model/resolver/service-name.js';
 import { candidatesIn } from '../model/resolver/suggestions.js';
-import type { QueryingPod } from '../model/traffic/query.js';
 import { services } from '../resources/core/service.js';
 import type { Resource } from '../resources/resource.js';
 import { notesOn } from './name-notes.js';
+import type { Origin } from './origin.js';
 
 export const NAME_INPUTS: readonly Resource[] = [...new Set([...resolveInputs, ...publicNameInputs])];
-
-/** The pod that asks. */
-export interface Origin {
-  /** A Pod or a workload, or a Namespace for any pod in it. */
-  readonly ref: ObjectRef;
-  readonly pod: ClientPod & QueryingPod;
-}
 
 export interface ExplainedStep {
   readonly query: string;

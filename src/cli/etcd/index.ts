@@ -1,14 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isDnsLabel } from '../../dns/names.js';
+import type { ObjectRef } from '../../meta/object.js';
 import { addCommonOptions, outputOption, repeatable } from '../options.js';
 import type { HostsOptions } from './hosts.js';
 import type { SansOptions } from './sans.js';
 import type { VerifyOptions } from './verify.js';
-
-export interface ServiceName {
-  readonly namespace: string;
-  readonly name: string;
-}
 
 const PEER_SERVICE = ['<namespace/service>', "etcd's headless peer Service"] as const;
 
@@ -24,7 +20,7 @@ export function addEtcdCommands(program: Command): void {
     )
     .option('--services <names>', 'further Services that will select the members, separated by commas', parseNames)
     .addOption(outputOption(['list', 'openssl', 'cfssl', 'cert-manager']))
-    .action(async (service: ServiceName, options: SansOptions) =>
+    .action(async (service: Omit<ObjectRef, 'kind'>, options: SansOptions) =>
       (await import('./sans.js')).printSans(service, options),
     );
 
@@ -32,7 +28,7 @@ export function addEtcdCommands(program: Command): void {
     .argument('<certificate>', 'the peer certificate, as PEM or DER, or - for standard input')
     .argument(...PEER_SERVICE, parseServiceName)
     .addOption(outputOption(['text', 'json']))
-    .action(async (file: string, service: ServiceName, options: VerifyOptions) =>
+    .action(async (file: string, service: Omit<ObjectRef, 'kind'>, options: VerifyOptions) =>
       (await import('./verify.js')).verify(file, service, options),
     );
 
@@ -58,7 +54,7 @@ export function addEtcdCommands(program: Command): void {
     .action(async (options: HostsOptions) => (await import('./hosts.js')).writeHosts(options));
 }
 
-function parseServiceName(text: string): ServiceName {
+function parseServiceName(text: string): Omit<ObjectRef, 'kind'> {
   const [namespace = '', name = '', ...extra] = text.split('/');
   if (extra.length > 0 || !isDnsLabel(namespace) || !isDnsLabel(name))
     throw new InvalidArgumentError('Write it as NAMESPACE/SERVICE.');

@@ -1,4 +1,5 @@
 import { toYaml } from '../../manifest/write.js';
+import type { ObjectRef } from '../../meta/object.js';
 import { otherServices, type Role, type Sans, sansFor } from '../../model/etcd/sans.js';
 import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
@@ -7,7 +8,6 @@ import { toJson } from '../../text/escape.js';
 import type { CommonOptions } from '../options.js';
 import { choosePolicy } from '../policy.js';
 import { loadState } from '../state.js';
-import type { ServiceName } from './index.js';
 
 const FORMATS = {
   list: ({ dnsNames, ipAddresses }: Sans) => `${[...dnsNames, ...ipAddresses].join('\n')}\n`,
@@ -24,7 +24,7 @@ export interface SansOptions extends CommonOptions {
   readonly output: keyof typeof FORMATS;
 }
 
-export async function printSans({ namespace, name }: ServiceName, options: SansOptions): Promise<void> {
+export async function printSans({ namespace, name }: Omit<ObjectRef, 'kind'>, options: SansOptions): Promise<void> {
   const policy = await choosePolicy(options);
   const { clusterDomain } = policy;
   const cache = await loadState(options, policy, { resources: [services, pods], namespace, onlyNamespace: true });

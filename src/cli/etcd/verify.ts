@@ -1,4 +1,5 @@
 import { readCertificate } from '../../dns/certificate.js';
+import type { ObjectRef } from '../../meta/object.js';
 import { membersOf } from '../../model/etcd/members.js';
 import { judgeMember, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
 import { endpoints } from '../../resources/core/endpoints.js';
@@ -10,7 +11,6 @@ import { decodeWhole, readSmallFile, STANDARD_INPUT } from '../../text/files.js'
 import type { CommonOptions } from '../options.js';
 import { choosePolicy } from '../policy.js';
 import { loadState } from '../state.js';
-import type { ServiceName } from './index.js';
 
 export interface VerifyOptions extends CommonOptions {
   readonly output: 'text' | 'json';
@@ -25,7 +25,11 @@ interface Verification {
   readonly wideWildcards: readonly string[];
 }
 
-export async function verify(file: string, { namespace, name }: ServiceName, options: VerifyOptions): Promise<void> {
+export async function verify(
+  file: string,
+  { namespace, name }: Omit<ObjectRef, 'kind'>,
+  options: VerifyOptions,
+): Promise<void> {
   if (file === '-' && options.state?.includes('-')) throw new Error('standard input can be read only once');
   const bytes = await readSmallFile(file, 'certificate');
   const certificate = readCertificate(bytes) ?? readCertificate(decodeWhole(bytes));
