@@ -1,5 +1,6 @@
 import { resources } from '../engine/catalog.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
+import { memoizeOn } from '../model/memoize.js';
 import type { User } from '../policy/matching.js';
 import { digestOf } from '../text/digest.js';
 import type { ApiClient } from './client.js';
@@ -71,9 +72,5 @@ export class AccessReviews {
   }
 }
 
-const digests = new WeakMap<User, string>();
-
-function questionOf(user: User, object: ObjectRef): string {
-  if (!digests.has(user)) digests.set(user, digestOf(user));
-  return `${digests.get(user) ?? ''} ${keyOf(object)}`;
-}
+const digestOfUser = memoizeOn<User, string>(digestOf);
+const questionOf = (user: User, object: ObjectRef): string => `${digestOfUser(user)} ${keyOf(object)}`;

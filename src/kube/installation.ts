@@ -59,8 +59,12 @@ export class InstalledPolicy {
     return parsePolicy(text, this.name, knownIds);
   }
 
-  /** Every error says what is in the way. */
   async load(): Promise<Policy> {
+    return this.parse(await this.text());
+  }
+
+  /** Every error says what is in the way. */
+  async text(): Promise<string> {
     const text = await this.read().catch((error: unknown) => {
       if (!hasStatus(error, 403)) throw error;
       throw new Error(`missing permission to get ${this.name}; ask for it, or for a copy to give to --policy`, {
@@ -68,6 +72,6 @@ export class InstalledPolicy {
       });
     });
     if (text === undefined) throw new Error(`there is no ${this.name}; is dnsguard installed in this cluster?`);
-    return this.parse(text);
+    return text;
   }
 }

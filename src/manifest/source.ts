@@ -1,10 +1,11 @@
 import { type FieldPath, type PathStep, propertyOf } from '../meta/field-path.js';
+import { memoizeOn } from '../model/memoize.js';
 import type { SourcePosition } from './error.js';
 import { Outline } from './outline.js';
 import type { Piece } from './piece.js';
 
 /** Tracking positions is slow, so a piece is parsed for them only when somebody asks, and then only once. */
-const outlines = new WeakMap<Piece, Outline>();
+const outlineOf = memoizeOn((piece: Piece) => new Outline(piece));
 
 /** Where a value stands in its file. */
 export class Source {
@@ -35,8 +36,7 @@ export class Source {
    * `line` counts from 1 within a string field, such as the Corefile in a ConfigMap.
    */
   locate(field: FieldPath = [], line?: number): SourcePosition {
-    const outline = outlines.get(this.piece) ?? new Outline(this.piece);
-    outlines.set(this.piece, outline);
+    const outline = outlineOf(this.piece);
     const { file } = this;
     let found = outline.root;
     for (const step of [...this.path, ...field]) {

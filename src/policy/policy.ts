@@ -1,9 +1,11 @@
+import { groupBy } from '../collections/group-by.js';
 import { parseRanges, RangeIndex } from '../dns/ranges.js';
 import { read } from '../meta/schema.js';
 import { type Settings, withAnyIds } from './schema.js';
 import { builtInGrants, type Grant, type ReservedRange } from './sections/addresses.js';
+import type { DomainIndex } from './sections/public-names.js';
 
-/** The settings, with their ranges indexed for the hot path. */
+/** The settings, with their ranges and domains indexed for the hot path. */
 export interface Policy extends Settings {
   readonly index: {
     readonly rangeGrants: RangeIndex<Grant>;
@@ -11,6 +13,7 @@ export interface Policy extends Settings {
     readonly reserved: RangeIndex<ReservedRange>;
     readonly podNetwork: RangeIndex<unknown>;
     readonly serviceNetwork: RangeIndex<unknown>;
+    readonly domains: DomainIndex;
   };
 }
 
@@ -21,6 +24,7 @@ export function buildPolicy(file: object = {}): Policy {
 
 export function indexPolicy(settings: Settings): Policy {
   const grants = [...settings.grants, ...(settings.builtInGrants ? builtInGrants : [])];
+  const domains = settings.reservedDomains.flatMap((entry) => entry.domains.map((domain) => ({ domain, entry })));
   return {
     ...settings,
     index: {
@@ -29,6 +33,7 @@ export function indexPolicy(settings: Settings): Policy {
       reserved: byRange(settings.reservedRanges),
       podNetwork: byRange([settings.podNetwork]),
       serviceNetwork: byRange([settings.serviceNetwork]),
+      domains: groupBy(domains, ({ domain }) => domain),
     },
   };
 }

@@ -1,6 +1,6 @@
 // What a kind declares in order to provide public names. The record rules know no more of it than this.
 import { NO_TARGETS, type Targets } from '../dns/targets.js';
-import type { ObjectRecord } from '../meta/object.js';
+import type { Metadata, ObjectRecord } from '../meta/object.js';
 import { mentionsByWildcard, type PublicName, publicNameKeys, type RecordRequests } from './external-dns/requests.js';
 import { pathKey, type ServedPath } from './http-paths.js';
 import type { LoadBalancer } from './load-balancer.js';
@@ -53,6 +53,11 @@ export function toController({ loadBalancer, controller }: Publisher): Destinati
 
 /** For kinds whose hosts and paths a controller serves. */
 export const HOSTS_LIMIT = { unit: 'hosts, paths and targets', perObject: 4000, perNamespace: 50_000 } as const;
+
+/** A limit's `without`, for kinds whose annotations count against it. */
+export function withoutAnnotations({ metadata }: { readonly metadata?: Metadata }): { metadata: Metadata } {
+  return { metadata: { ...metadata, annotations: {} } };
+}
 
 /** Every provider has these. */
 export const publisherIndexes = {

@@ -22,10 +22,10 @@ import { listen, Listener } from '../webhook/listener.js';
 import { Recorder } from '../webhook/recorder.js';
 import { observeEmergencySwitch } from './emergency-switch.js';
 import { keepHeapSmall } from './heap.js';
-import { InstalledPolicySource } from './installed-policy-source.js';
 import { LastGoodPolicy } from './last-good-policy.js';
 import { createOpsApp } from './ops.js';
 import { type Home, liveParts, snapshotParts } from './parts.js';
+import { configMapOrigin, fileOrigin } from './policy-origins.js';
 import { PolicySource } from './policy-source.js';
 
 export interface ServerOptions extends ConnectOptions {
@@ -128,17 +128,13 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   };
 }
 
-async function openPolicy(
-  options: ServerOptions,
-  home: Home | undefined,
-  log: Logger,
-): Promise<PolicySource | InstalledPolicySource> {
-  if (!options.installedPolicy) {
-    return PolicySource.open(options.policy, log, home && new LastGoodPolicy(home.api, home.namespace, log));
-  }
-  if (!home) throw new Error('--installed-policy needs a cluster, so it cannot go with --state');
-  const { api, namespace } = home;
-  return InstalledPolicySource.open(new InstalledPolicy(api, namespace), new LastGoodPolicy(api, namespace, log), log);
+async function openPolicy(options: ServerOptions, home: Home | undefined, log: Logger): Promise<PolicySource> {
+  const source = new PolicySource(log, home && new LastGoodPolicy(home.api, home.namespace, log));
+  if (options.installedPolicy) {
+    if (!home) throw new Error('--installed-policy needs a cluster, so it cannot go with --state');
+    await source.follow(configMapOrigin(new InstalledPolicy(home.api, home.namespace), log));
+  } else if (options.policy !== undefined) await source.follow(await fileOrigin(options.policy));
+  return source;
 }
 
 /** The policy under --ruleset. It stays the same object until the file changes, which is how others notice that. */

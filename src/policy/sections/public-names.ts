@@ -1,4 +1,3 @@
-import { groupBy } from '../../collections/group-by.js';
 import { list, optional, type Parsed } from '../../meta/schema.js';
 import { integer, justified, key, LABEL, label, mapping, matching, namespaces, some, string, text } from '../fields.js';
 import { isInForce, matchesAny } from '../matching.js';
@@ -52,11 +51,13 @@ export const publicNameKeys = {
   ),
 };
 
-export type DomainEntry = Parsed<typeof domainEntry>;
+type DomainEntry = Parsed<typeof domainEntry>;
+export type DomainIndex = ReadonlyMap<string, readonly { readonly entry: DomainEntry }[]>;
 
 interface Settings {
   readonly reservedDomains: readonly DomainEntry[];
   readonly horizons: readonly Parsed<typeof horizon>[];
+  readonly index: { readonly domains: DomainIndex };
 }
 
 /** The first horizon that lists the class or the Gateway. Empty for the zones that all the rest share. */
@@ -75,11 +76,10 @@ export interface ReservedDomain {
   readonly namespaces: readonly string[];
 }
 
-export function reservedDomainOf(name: string, { reservedDomains }: Settings, now: number): ReservedDomain | undefined {
-  if (reservedDomains.length === 0) return undefined;
-  const byDomain = indexOf(reservedDomains);
+export function reservedDomainOf(name: string, { index }: Settings, now: number): ReservedDomain | undefined {
+  if (index.domains.size === 0) return undefined;
   const ownersOf = (domain: string): string[] =>
-    (byDomain.get(domain) ?? []).flatMap(({ entry }) => (isInForce(entry, now) ? entry.namespaces : []));
+    (index.domains.get(domain) ?? []).flatMap(({ entry }) => (isInForce(entry, now) ? entry.namespaces : []));
 
   let found: ReservedDomain | undefined = { domain: EVERY_DOMAIN, namespaces: ownersOf(EVERY_DOMAIN) };
   let parent = '';
@@ -98,18 +98,4 @@ export function domainsOf(namespace: string, { reservedDomains }: Settings, now:
   return reservedDomains
     .filter((entry) => matchesAny(entry.namespaces, namespace) && isInForce(entry, now))
     .flatMap(({ domains }) => domains.map((domain) => domain.replace(OWN_LABEL, namespace)));
-}
-
-type DomainIndex = ReadonlyMap<string, readonly { readonly entry: DomainEntry }[]>;
-const indexes = new WeakMap<readonly DomainEntry[], DomainIndex>();
-
-function indexOf(entries: readonly DomainEntry[]): DomainIndex {
-  const index =
-    indexes.get(entries) ??
-    groupBy(
-      entries.flatMap((entry) => entry.domains.map((domain) => ({ domain, entry }))),
-      ({ domain }) => domain,
-    );
-  indexes.set(entries, index);
-  return index;
 }

@@ -7,7 +7,7 @@ import { type LabelSelector, labelSelector } from '../../meta/selectors.js';
 import { Annotations, countAnnotated } from '../external-dns/requests.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
-import { type Publisher, publisherIndexes } from '../public-names.js';
+import { type Publisher, publisherIndexes, withoutAnnotations } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
 
 export const GATEWAY_GROUP = 'gateway.networking.k8s.io';
@@ -89,7 +89,7 @@ export const gateways = defineResource({
     count: ({ metadata, spec }) =>
       sumOf(spec?.listeners, ({ allowedRoutes }) => 1 + countTerms(allowedRoutes?.namespaces?.selector)) +
       countAnnotated(metadata?.annotations),
-    without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
+    without: withoutAnnotations,
   },
 });
 

@@ -16,7 +16,7 @@ import {
 } from '../external-dns/requests.js';
 import { pathKey, type ServedPath, solvesChallenges } from '../http-paths.js';
 import { changes } from '../match-conditions.js';
-import { type Frontend, type Publisher, publisherIndexes } from '../public-names.js';
+import { type Frontend, type Publisher, publisherIndexes, withoutAnnotations } from '../public-names.js';
 import { defineResource, type Resource, sumOf } from '../resource.js';
 import { GATEWAY_GROUP, parentKey } from './gateway.js';
 
@@ -99,7 +99,7 @@ function defineRoute(kind: RouteKind, versions: Resource['versions']): Resource<
         const served = atLeastOne(spec?.hostnames?.length) * atLeastOne(matches);
         return atLeastOne(spec?.parentRefs?.length) * (served + countAnnotated(metadata?.annotations));
       },
-      without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
+      without: withoutAnnotations,
     },
   });
 }

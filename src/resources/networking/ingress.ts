@@ -18,7 +18,14 @@ import {
 import { solvesChallenges } from '../http-paths.js';
 import { type LoadBalancer, movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
-import { type Controller, HOSTS_LIMIT, type Publisher, publisherIndexes, toController } from '../public-names.js';
+import {
+  type Controller,
+  HOSTS_LIMIT,
+  type Publisher,
+  publisherIndexes,
+  toController,
+  withoutAnnotations,
+} from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
 
 const schema = fields({
@@ -66,7 +73,7 @@ export const ingresses = defineResource({
       sumOf(spec?.rules, ({ http }) => 1 + sumOf(http?.paths, ({ path }) => sizeOfText(path))) +
       sumOf(spec?.tls, ({ hosts }) => hosts?.length ?? 0) +
       countAnnotated(metadata?.annotations),
-    without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
+    without: withoutAnnotations,
   },
 });
 

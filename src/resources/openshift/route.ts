@@ -14,7 +14,14 @@ import {
 import { solvesChallenges } from '../http-paths.js';
 import { movesByStatus } from '../load-balancer.js';
 import { changes } from '../match-conditions.js';
-import { type Frontend, HOSTS_LIMIT, type Publisher, publisherIndexes, toController } from '../public-names.js';
+import {
+  type Frontend,
+  HOSTS_LIMIT,
+  type Publisher,
+  publisherIndexes,
+  toController,
+  withoutAnnotations,
+} from '../public-names.js';
 import { defineResource } from '../resource.js';
 
 const routerStatus = fields({
@@ -47,7 +54,7 @@ export const openshiftRoutes = defineResource({
   limit: {
     ...HOSTS_LIMIT,
     count: ({ metadata, spec }) => 1 + sizeOfText(spec?.path) + countAnnotated(metadata?.annotations),
-    without: ({ metadata }) => ({ metadata: { ...metadata, annotations: {} } }),
+    without: withoutAnnotations,
   },
 });
 
