@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { loadPolicy } from '../engine/policy.js';
 import type { InstalledPolicy } from '../kube/installation.js';
-import { type Policy, settingsOf } from '../policy/policy.js';
+import { buildPolicy, type Policy, settingsOf } from '../policy/policy.js';
 import { warn } from '../telemetry/warn.js';
 import type { CommonOptions } from './options.js';
 import { clientOf } from './state.js';
@@ -11,12 +11,9 @@ import { clientOf } from './state.js';
  * says when the webhook has another policy.
  */
 export async function choosePolicy(options: CommonOptions, { judgesCluster = false } = {}): Promise<Policy> {
-  const { ruleset } = options;
-  if (options.installedPolicy) {
-    const policy = await (await findInstalled(options)).load();
-    return { ...policy, ruleset: ruleset ?? policy.ruleset };
-  }
-  const policy = await loadPolicy(options.policy, ruleset);
+  const pinned = (policy: Policy): Policy => ({ ...policy, ruleset: options.ruleset ?? policy.ruleset });
+  if (options.installedPolicy) return pinned(await (await findInstalled(options)).load());
+  const policy = pinned(options.policy === undefined ? buildPolicy() : await loadPolicy(options.policy));
   if (judgesCluster) await mentionDifference(policy, await findInstalled(options), options);
   return policy;
 }

@@ -1,9 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { RunningServer, ServerOptions } from '../server/server.js';
-import { loadSnapshot } from '../state/snapshot.js';
-import { addCommonOptions, type CommonOptions, parseNamespace } from './options.js';
-
-type ServeOptions = CommonOptions & Omit<ServerOptions, 'loadSnapshot'>;
+import { addCommonOptions, parseNamespace } from './options.js';
 
 // How long a Service may go on sending calls to a pod that is terminating.
 const LINGER_MS = 5000;
@@ -23,7 +20,7 @@ export function addServeCommand(program: Command): void {
     .action(serve);
 }
 
-async function serve(options: ServeOptions): Promise<void> {
+async function serve(options: ServerOptions): Promise<void> {
   checkCombination(options);
   let server: RunningServer | undefined;
   // Set at once: as a container's first process, it would otherwise ignore signals while it starts.
@@ -36,11 +33,10 @@ async function serve(options: ServeOptions): Promise<void> {
   process.on('SIGTERM', stop).on('SIGINT', stop);
 
   const { startServer } = await import('../server/server.js');
-  const { state } = options;
-  server = await startServer({ ...options, loadSnapshot: state && ((policy) => loadSnapshot(state, policy)) });
+  server = await startServer(options);
 }
 
-function checkCombination({ state, tlsCert, tlsKey, caOut }: ServeOptions): void {
+function checkCombination({ state, tlsCert, tlsKey, caOut }: ServerOptions): void {
   if ((tlsCert === undefined) !== (tlsKey === undefined)) throw new Error('--tls-cert and --tls-key go together');
   if (caOut !== undefined && (!state || tlsCert !== undefined)) {
     throw new Error('--ca-out writes the CA that --state makes, so it needs --state, and no --tls-cert');

@@ -57,14 +57,6 @@ export class RangeIndex<T> {
     family.set(prefix, networks.set(network, [...(networks.get(network) ?? []), value]));
   }
 
-  remove({ address, prefix }: Range, value: T): void {
-    const networks = this.#familyOf(address).get(prefix);
-    const network = networkOf(address, prefix);
-    const rest = networks?.get(network)?.filter((other) => other !== value) ?? [];
-    if (rest.length > 0) networks?.set(network, rest);
-    else networks?.delete(network);
-  }
-
   around(address: string): readonly T[] {
     let found: readonly T[] = NONE;
     let bits: Network | undefined;

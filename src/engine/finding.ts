@@ -30,8 +30,6 @@ export interface Finding
   readonly isNewError: boolean;
   /** The rule calls it a new error unless a later write mends it. */
   readonly errorIfFinal: boolean;
-  /** The pinned ruleset is all that keeps it from being an error or a denial. */
-  readonly beyondRuleset: boolean;
 }
 
 export interface Circumstances {
@@ -84,7 +82,6 @@ export function findingOf(
     restsOn,
     isIndirect,
     errorIfFinal: severity === 'errorIfFinal' && (isNew || comparison === 'repair'),
-    beyondRuleset,
     other: other && refOf(other),
     isNewError: isError && isNew,
     message: `dnsguard: [${rule}] ${field}: ${description} ${fix}`,

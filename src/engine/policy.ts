@@ -1,7 +1,7 @@
 import { mutations } from '../mutations/index.js';
-import { loadPolicyFile } from '../policy/load.js';
 import type { Policy } from '../policy/policy.js';
 import type { KnownIds } from '../policy/schema.js';
+import { decodeWhole, readSmallFile } from '../text/files.js';
 import { documentedRules, resources } from './catalog.js';
 
 export const knownIds: KnownIds = {
@@ -10,11 +10,10 @@ export const knownIds: KnownIds = {
   kinds: [...new Set(resources.map(({ id }) => id))],
 };
 
-/**
- * Reads a policy file against the registered rules and mutations. Without a file, gives the built-in policy.
- * `ruleset` overrides the file's.
- */
-export async function loadPolicy(file: string | undefined, ruleset?: Policy['ruleset']): Promise<Policy> {
-  const policy = await loadPolicyFile(file, knownIds);
-  return ruleset === undefined ? policy : { ...policy, ruleset };
+/** Reads a policy file against the registered rules and mutations. Its errors name the file and the cause. */
+export async function loadPolicy(file: string): Promise<Policy> {
+  const text = decodeWhole(await readSmallFile(file, 'policy'));
+  // Imported late: the YAML library that keeps positions is slow to load, and the built-in policy needs none.
+  const { parsePolicy } = await import('../policy/parse.js');
+  return parsePolicy(text, file, knownIds);
 }

@@ -4,6 +4,7 @@ import { memoizeOn } from '../model/memoize.js';
 import type { User } from '../policy/matching.js';
 import { digestOf } from '../text/digest.js';
 import type { ApiClient } from './client.js';
+import { isAllowed } from './subject-access-review.js';
 
 /** About as long as the API server itself keeps an authorization webhook's answer. */
 const REMEMBER_MS = 30_000;
@@ -59,16 +60,7 @@ export class AccessReviews {
     const resource = resources.find(({ id }) => id === kind);
     if (!resource) return false;
     const resourceAttributes = { verb: 'get', group: resource.group, resource: resource.plural, namespace, name };
-    const { status } = await this.client.create<{ status: { allowed: boolean } }>(
-      '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-      {
-        apiVersion: 'authorization.k8s.io/v1',
-        kind: 'SubjectAccessReview',
-        spec: { user: username, ...identity, resourceAttributes },
-      },
-      { timeoutMs: TIMEOUT_MS },
-    );
-    return status.allowed;
+    return isAllowed(this.client, { user: username, ...identity, resourceAttributes }, { timeoutMs: TIMEOUT_MS });
   }
 }
 

@@ -24,24 +24,9 @@ export function renderJson(report: Report): string {
   });
 }
 
+const PUBLISHED = ['rule', 'action', 'severity', 'kind', 'namespace', 'name', 'field', 'message', 'fix'] as const;
+const IF_KNOWN = ['address', 'other', 'file', 'line', 'column', 'root'] as const;
+
 function published(finding: PlacedFinding): object {
-  const { rule, action, severity, kind, namespace, name, field, message, fix } = finding;
-  const { address, other, file, line, column, root } = finding;
-  return {
-    rule,
-    action,
-    severity,
-    kind,
-    namespace,
-    name,
-    field,
-    message,
-    fix,
-    address,
-    other,
-    file,
-    line,
-    column,
-    root,
-  };
+  return Object.fromEntries([...PUBLISHED, ...IF_KNOWN].map((key) => [key, finding[key]]));
 }

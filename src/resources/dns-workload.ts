@@ -14,8 +14,8 @@ import {
   text,
 } from '../meta/schema.js';
 import type { Labels } from '../meta/selectors.js';
-import type { NamedPort } from './core/pod.js';
 import { changes } from './match-conditions.js';
+import type { NamedPort } from './pod-template.js';
 import { defineResource } from './resource.js';
 
 export interface MountedConfigMap {
@@ -41,7 +41,6 @@ export interface HttpProbe {
 }
 
 export interface DnsContainer {
-  readonly index: number;
   readonly image: string;
   /** The command and its arguments. */
   readonly args: readonly string[];
@@ -102,15 +101,14 @@ function define(kind: DnsWorkloadRecord['kind'], plural: string) {
     schema,
     transform({ metadata, spec }): DnsWorkloadRecord {
       const { hostNetwork, dnsPolicy, containers, volumes } = spec?.template?.spec ?? {};
-      const index = containers?.findIndex(runsCoreDns) ?? -1;
-      const found = containers?.[index];
+      const found = containers?.find(runsCoreDns);
       return record(kind, metadata, {
         labels: spec?.template?.metadata?.labels ?? {},
         hostNetwork: hostNetwork ?? false,
         usesClusterDns:
           dnsPolicy === 'ClusterFirstWithHostNet' || (!hostNetwork && (dnsPolicy ?? 'ClusterFirst') === 'ClusterFirst'),
-        container: found && readContainer(found, index, volumes ?? []),
-        sidecarPorts: found ? containers.filter((other) => other !== found).flatMap(portsOf) : [],
+        container: found && readContainer(found, volumes ?? []),
+        sidecarPorts: found && containers ? containers.filter((other) => other !== found).flatMap(portsOf) : [],
       });
     },
   });
@@ -137,15 +135,10 @@ function portsOf({ ports }: Parsed<typeof container>): NamedPort[] {
   }));
 }
 
-function readContainer(
-  spec: Parsed<typeof container>,
-  index: number,
-  volumes: readonly Parsed<typeof volume>[],
-): DnsContainer {
+function readContainer(spec: Parsed<typeof container>, volumes: readonly Parsed<typeof volume>[]): DnsContainer {
   const ports = portsOf(spec);
   const byName = new Map(volumes.map((one) => [one.name, one]));
   return {
-    index,
     image: spec.image ?? '',
     args: [...(spec.command ?? []), ...(spec.args ?? [])],
     workingDir: spec.workingDir ? spec.workingDir : '/',

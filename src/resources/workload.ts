@@ -1,7 +1,8 @@
 // What the kinds that make pods have in common.
 import type { Metadata, ObjectRecord } from '../meta/object.js';
+import type { Schema } from '../meta/schema.js';
 import { type PodTemplate, sizeOfTemplate, TEMPLATE_LIMIT, type TemplateObject } from './pod-template.js';
-import type { Limit, Resource } from './resource.js';
+import { defineResource, type Resource } from './resource.js';
 
 export interface WorkloadRecord<K extends string = string> extends ObjectRecord<K> {
   readonly template: PodTemplate;
@@ -17,7 +18,7 @@ export interface Ordinals {
   readonly count: number | undefined;
 }
 
-export const workloadIndexes = {
+const workloadIndexes = {
   subdomain: ({ namespace, template }: WorkloadRecord): string[] =>
     template.subdomain === undefined ? [] : [`${namespace}/${template.subdomain}`],
   configMap: ({ namespace, template }: WorkloadRecord): string[] =>
@@ -29,14 +30,30 @@ export type WorkloadResource<K extends string> = Resource<
   Readonly<Record<keyof typeof workloadIndexes, (record: WorkloadRecord<K>) => readonly string[]>>
 >;
 
-export function templateLimit<T extends { readonly metadata?: Metadata }>(
-  templateOf: (object: T) => TemplateObject,
-): Limit & { count: (object: T) => number; without: (object: T) => T } {
-  return {
-    ...TEMPLATE_LIMIT,
-    count: (object) => sizeOfTemplate(templateOf(object)),
-    without: (object) => ({ ...object, spec: undefined }),
-  };
+export function defineWorkload<T extends { readonly metadata?: Metadata }, K extends string>({
+  templateOf,
+  ...own
+}: {
+  readonly group: string;
+  readonly kind: K;
+  readonly matchCondition: string;
+  readonly schema: Schema<T>;
+  readonly templateOf: (object: T) => TemplateObject;
+  readonly transform: (object: T) => WorkloadRecord<K>;
+}): WorkloadResource<K> {
+  return defineResource({
+    ...own,
+    versions: ['v1'],
+    plural: `${own.kind.toLowerCase()}s`,
+    namespaced: true,
+    ruleset: 2,
+    indexes: workloadIndexes,
+    limit: {
+      ...TEMPLATE_LIMIT,
+      count: (object) => sizeOfTemplate(templateOf(object)),
+      without: (object) => ({ ...object, spec: undefined }),
+    },
+  });
 }
 
 /** Files may hold a placeholder where a number will be. */

@@ -2,17 +2,17 @@ import { X509Certificate } from 'node:crypto';
 import { readFile, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { Logger } from 'pino';
-import type { Store } from '../cache/store.js';
 import { FairQueue } from '../fairness/fair-queue.js';
 import { clientFor, type ConnectOptions, targetOf } from '../kube/index.js';
 import { DEFAULT_NAMESPACE, InstalledPolicy } from '../kube/installation.js';
 import type { Policy } from '../policy/policy.js';
+import { loadSnapshot } from '../state/snapshot.js';
 import { createLogger, standardOutput } from '../telemetry/logger.js';
 import { Metrics } from '../telemetry/metrics.js';
 import { messageOf } from '../text/error.js';
 import { createApp } from '../webhook/app.js';
 import {
-  type CertificateSource,
+  type ServedCertificate,
   fileCertificate,
   loopbackCertificate,
   managedCertificate,
@@ -30,7 +30,7 @@ import { PolicySource } from './policy-source.js';
 
 export interface ServerOptions extends ConnectOptions {
   /** Judge against this, and use no cluster. */
-  readonly loadSnapshot?: ((policy: Policy) => Promise<Store>) | undefined;
+  readonly state?: readonly string[];
   readonly policy?: string;
   readonly installedPolicy?: true;
   /** Overrides the policy's. */
@@ -66,17 +66,16 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
 async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown) => void) {
   keepHeapSmall();
-  const { loadSnapshot, ruleset } = options;
+  const { state, ruleset } = options;
   // A snapshot's certificate is for loopback, and nobody should be surprised by an open port on a laptop.
-  const host = options.host ?? (loadSnapshot ? '127.0.0.1' : undefined);
+  const host = options.host ?? (state ? '127.0.0.1' : undefined);
   const output = standardOutput();
   const log = createLogger(options.logLevel, output);
   const metrics = new Metrics();
   metrics.observeProcess();
 
   const clientCa = options.clientCa === undefined ? undefined : await readClientCa(options.clientCa);
-  const source = loadSnapshot ?? (await connectHome(options));
-  const home = typeof source === 'function' ? undefined : source;
+  const home = state ? undefined : await connectHome(options);
   onStop(() => home?.api.close());
   const policy = await openPolicy(options, home, log);
   onStop(() => policy.stop());
@@ -88,10 +87,9 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
 
   const queue = new FairQueue();
   const common = { queue, policy: currentPolicy, metrics, log, output };
-  const parts =
-    typeof source === 'function'
-      ? snapshotParts(await source(currentPolicy()), options.namespace, common)
-      : liveParts(source, common);
+  const parts = home
+    ? liveParts(home, common)
+    : snapshotParts(await loadSnapshot(state ?? [], currentPolicy()), options.namespace, common);
   onStop(() => parts.stop());
   if (home) onStop(observeEmergencySwitch(home.api, metrics.registry, log));
 
@@ -151,7 +149,7 @@ async function openCertificate(
   { tlsCert, tlsKey, caOut }: ServerOptions,
   home: Home | undefined,
   log: Logger,
-): Promise<CertificateSource> {
+): Promise<ServedCertificate> {
   if (tlsCert !== undefined && tlsKey !== undefined)
     return fileCertificate({ certFile: tlsCert, keyFile: tlsKey, log });
   if (home) return managedCertificate({ ...home, log });

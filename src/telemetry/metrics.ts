@@ -85,14 +85,7 @@ export class Metrics {
 
   /** A gauge that is read at each scrape. */
   gauge(name: string, help: string, read: () => number): void {
-    new Gauge({
-      name: `dnsguard_${name}`,
-      help,
-      registers: [this.registry],
-      collect() {
-        this.set(read());
-      },
-    });
+    this.#labelledGauge(name, help, [], (gauge) => gauge.set(read()));
   }
 
   observeProcess(): void {

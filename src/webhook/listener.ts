@@ -4,7 +4,7 @@ import https from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../text/error.js';
-import type { CertificateSource } from './certificates/source.js';
+import type { ServedCertificate } from './certificates/source.js';
 
 // The API server keeps a connection, used or not, for 90 s. If this side closed it first, a call could fail.
 const IDLE_MS = 120_000;
@@ -31,7 +31,7 @@ export class Listener {
   #lastCallAt = -Infinity;
 
   /** With `clientCa`, only callers with a certificate signed by it get through the handshake. */
-  constructor(app: RequestListener, certificate: CertificateSource, clientCa: string | undefined) {
+  constructor(app: RequestListener, certificate: ServedCertificate, clientCa: string | undefined) {
     const options = {
       ...certificate.current(),
       ca: clientCa,

@@ -1,5 +1,6 @@
 import type { ApiClient } from '../kube/index.js';
 import { CONFIGURATION_TYPES, configurationPath, type ConfigurationType } from '../kube/installation.js';
+import type { LabelSelector } from '../meta/selectors.js';
 
 /** The chart has it under every policy. It is the validating webhook that can fail closed. */
 export const ADDRESS_WEBHOOK = 'addresses.dnsguard.io';
@@ -16,14 +17,7 @@ export interface Webhook {
   readonly clientConfig: ClientConfig;
   readonly failurePolicy?: string;
   readonly rules?: readonly { readonly resources: readonly string[]; readonly operations: readonly string[] }[];
-  readonly namespaceSelector?: {
-    readonly matchLabels?: Readonly<Record<string, string>>;
-    readonly matchExpressions?: readonly {
-      readonly key: string;
-      readonly operator: string;
-      readonly values?: string[];
-    }[];
-  };
+  readonly namespaceSelector?: LabelSelector;
 }
 
 /** The fields that one client has set. */
@@ -65,8 +59,8 @@ export function readConfiguration(api: ApiClient, type: ConfigurationType): Prom
 
 export function skippedNamespaces({ namespaceSelector }: Webhook): string[] {
   const expressions = namespaceSelector?.matchExpressions ?? [];
-  return expressions.flatMap(({ key, operator, values = [] }) =>
-    key === NAME_LABEL && operator === 'NotIn' ? values : [],
+  return expressions.flatMap(({ key, operator, values }) =>
+    key === NAME_LABEL && operator === 'NotIn' ? (values ?? []) : [],
   );
 }
 

@@ -82,16 +82,15 @@ describe('ranges', () => {
     ['ipv4', 32, fc.tuple(fc.constantFrom(10, 200), fc.nat(3), fc.nat(1), fc.nat(255)).map((parts) => parts.join('.'))],
     ['ipv6', 128, fc.tuple(fc.nat(3), fc.nat(9)).map(([net, host]) => canonicalAddress(`fd00:${net}::${host}`))],
   ])("the %s index agrees with Node's BlockList", (family, width, address) => {
-    const ranges = fc.array(fc.record({ address, prefix: fc.nat(width), removed: fc.boolean() }));
+    const ranges = fc.array(fc.record({ address, prefix: fc.nat(width) }));
     fc.assert(
       fc.property(ranges, address, (all, asked) => {
         const index = new RangeIndex();
         for (const range of all) index.add(range, range);
-        for (const range of all) if (range.removed) index.remove(range, range);
         const expected = all.filter((range) => {
           const list = new BlockList();
           list.addSubnet(range.address, range.prefix, family);
-          return !range.removed && list.check(asked, family);
+          return list.check(asked, family);
         });
         expect(new Set(index.around(asked))).toEqual(new Set(expected));
       }),

@@ -29,7 +29,7 @@ describe('reading a policy', () => {
   };
 
   test('default.yaml spells out the built-in policy', async () => {
-    expect(await loadPolicy('policies/default.yaml')).toEqual(await loadPolicy(undefined));
+    expect(await loadPolicy('policies/default.yaml')).toEqual(buildPolicy());
   });
 
   test('audit.yaml enforces nothing, and strict.yaml quarantines', async () => {

@@ -63,7 +63,7 @@ function editsTo({ name }: Webhook, managers: readonly ManagedFields[]): string[
 function foreignLabelsIn({ name, namespaceSelector }: Webhook): string[] {
   const labels = [
     ...Object.keys(namespaceSelector?.matchLabels ?? {}),
-    ...(namespaceSelector?.matchExpressions ?? []).map(({ key }) => key),
+    ...(namespaceSelector?.matchExpressions ?? []).map(({ key }) => key ?? ''),
   ];
   return labels
     .filter((label) => label !== NAME_LABEL)

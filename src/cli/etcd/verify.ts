@@ -1,7 +1,7 @@
 import { readCertificate } from '../../dns/certificate.js';
 import type { ObjectRef } from '../../meta/object.js';
 import { membersOf } from '../../model/etcd/members.js';
-import { judgeMember, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
+import { peerCheck, type PtrVerdict, wideWildcards } from '../../model/etcd/peer-check.js';
 import { endpoints } from '../../resources/core/endpoints.js';
 import { pods } from '../../resources/core/pod.js';
 import { services } from '../../resources/core/service.js';
@@ -43,10 +43,11 @@ export async function verify(
   const peer = cache.get(services, namespace, name);
   if (!peer) throw new Error(`there is no Service ${namespace}/${name}`);
 
+  const check = peerCheck(certificate, namespace, policy.clusterDomain);
   const members = membersOf(peer, { cache, policy, now: Date.now() }).map((member) => ({
     name: member.name,
     address: member.address,
-    ptrs: judgeMember(certificate, member, namespace, policy.clusterDomain),
+    ptrs: check(member),
   }));
   const ptrs = members.flatMap((member) => member.ptrs);
   const verification: Verification = {

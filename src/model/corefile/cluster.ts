@@ -4,8 +4,6 @@ import type { Corefile } from './server.js';
 import { startOf } from './start.js';
 import type { Version } from './version.js';
 
-export { COREFILE_INPUTS } from './installation.js';
-
 export interface ClusterCorefile {
   readonly corefile: Corefile;
   /** The port that the DNS Service sends queries to. */

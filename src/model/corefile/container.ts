@@ -9,5 +9,3 @@ export interface Container {
   /** The names in a directory, or undefined if they can't be told. */
   list(directory: string): readonly string[] | undefined;
 }
-
-export const UNKNOWN_CONTAINER: Container = { env: () => undefined, read: () => 'unknown', list: () => undefined };

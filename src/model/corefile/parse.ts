@@ -1,4 +1,5 @@
 // The grammar of a Corefile, which no release since 1.6 has changed. What a plugin makes of its words is in plugins/.
+import { take } from '../../collections/iterables.js';
 import type { Container } from './container.js';
 import { code, CorefileError, LimitError, type Place } from './diagnostic.js';
 import { importedFiles, importPath } from './imports.js';
@@ -199,9 +200,7 @@ class Parser {
 
   #tokenize(text: string, file: string): Token[] {
     this.#spend(0, text.length);
-    const words: Token[] = [];
-    for (const word of tokenize(text, file)) if (words.push(word) > MOST_WORDS) break;
-    return words;
+    return [...take(tokenize(text, file), MOST_WORDS + 1)];
   }
 
   #push(words: readonly Token[]): void {

@@ -6,8 +6,6 @@ import type { Corefile, Handler, Server } from './server.js';
 import { Release } from './version.js';
 import { fqdn, ROOT } from './zones.js';
 
-export type { Handler } from './server.js';
-
 export interface Query {
   /** In any case, with or without the final dot. */
   readonly name: string;

@@ -59,15 +59,6 @@ export function peerCheck(
   };
 }
 
-export function judgeMember(
-  certificate: CertificateNames,
-  member: Member,
-  namespace: string,
-  clusterDomain: string,
-): PtrVerdict[] {
-  return peerCheck(certificate, namespace, clusterDomain)(member);
-}
-
 /** The wildcards that would let the pod of any Service in the namespace pass as a member. */
 export function wideWildcards({ dnsNames }: CertificateNames, namespace: string, clusterDomain: string): string[] {
   return dnsNames.filter((san) => sanMatches(san, `POD.${serviceName('SERVICE', namespace, clusterDomain)}`));

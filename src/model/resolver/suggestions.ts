@@ -1,6 +1,7 @@
 // The Services that a name which finds none may have been meant for.
 import type { Cache } from '../../cache/cache.js';
 import { groupBy } from '../../collections/group-by.js';
+import { take } from '../../collections/iterables.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { mostSimilar } from '../../text/similar.js';
 
@@ -8,9 +9,7 @@ import { mostSimilar } from '../../text/similar.js';
 const MAX_CANDIDATES = 200;
 
 export function candidatesIn(namespace: string, cache: Cache<typeof services>): ServiceRecord[] {
-  const candidates: ServiceRecord[] = [];
-  for (const service of cache.list(services, namespace)) if (candidates.push(service) === MAX_CANDIDATES) break;
-  return candidates;
+  return [...take(cache.list(services, namespace), MAX_CANDIDATES)];
 }
 
 export function similarService(name: string, candidates: readonly ServiceRecord[]): string | undefined {

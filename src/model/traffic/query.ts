@@ -26,7 +26,6 @@ export interface QueryTrace {
   /** One sentence, which names the policy and the rule. */
   readonly message: string;
   readonly policy?: ObjectRef;
-  readonly field?: string;
 }
 
 /** Follows a query out of the pod and into the DNS pods. `name` is canonical, and already has its search domain. */
@@ -67,7 +66,11 @@ export function traceQuery(
   }
   const cause = named.outcome === 'allowed' ? named.cause : undefined;
   if (!cause) return { outcome: 'allowed', message: 'No network policy stops the query.' };
-  return { outcome: 'allowed', message: `${describeRule(cause)} allows the query.`, ...placeOf(cause) };
+  return {
+    outcome: 'allowed',
+    message: `${describeRule(cause)} allows the query.`,
+    policy: refOf(cause.policy.source),
+  };
 }
 
 function endpointOf(pod: QueryingPod, context: TrafficContext): Peer {
@@ -99,18 +102,14 @@ function dropped({ cause, policies }: Dropped, what: string): QueryTrace {
   const message = cause.rule
     ? `${describeRule(cause)} denies ${what}.`
     : `${formatRef(cause.policy.source)} drops ${what}: no rule in its ${formatField(cause.policy.field)}${others} allows that.`;
-  return { outcome: 'dropped', message, ...placeOf(cause) };
+  return { outcome: 'dropped', message, policy: refOf(cause.policy.source) };
 }
 
 function refused(cause: Cause, name: string): QueryTrace {
   const message = `Cilium's DNS proxy refuses the query: no pattern in ${describeRule(cause)} matches ${name}.`;
-  return { outcome: 'refused', message, ...placeOf(cause) };
+  return { outcome: 'refused', message, policy: refOf(cause.policy.source) };
 }
 
 export function describeRule({ policy, rule }: Cause): string {
   return `${formatField(rule?.field ?? policy.field)} of ${formatRef(policy.source)}`;
-}
-
-function placeOf({ policy, rule }: Cause): Pick<QueryTrace, 'policy' | 'field'> {
-  return { policy: refOf(policy.source), field: formatField(rule?.field ?? policy.field) };
 }

@@ -1,10 +1,9 @@
 import type { V1StatefulSet } from '@kubernetes/client-node';
 import { metadata, record } from '../../meta/object.js';
-import { fields, numberOrText, type Parsed, type SchemaOf, text } from '../../meta/schema.js';
+import { fields, numberOrText, type SchemaOf, text } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { podTemplate, podTemplateOf } from '../pod-template.js';
-import { defineResource } from '../resource.js';
-import { countOf, templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
+import { countOf, defineWorkload, type WorkloadRecord } from '../workload.js';
 
 const schema = fields({
   metadata,
@@ -16,13 +15,9 @@ const schema = fields({
   }),
 }) satisfies SchemaOf<V1StatefulSet>;
 
-export const statefulSets = defineResource({
+export const statefulSets = defineWorkload({
   group: 'apps',
   kind: 'StatefulSet',
-  versions: ['v1'],
-  plural: 'statefulsets',
-  namespaced: true,
-  ruleset: 2,
   matchCondition: changes('spec.template', 'spec.serviceName'),
   schema,
   transform: ({ metadata, spec }): WorkloadRecord<'StatefulSet'> =>
@@ -35,6 +30,5 @@ export const statefulSets = defineResource({
       },
       ordinals: { start: countOf(spec?.ordinals?.start) ?? 0, count: countOf(spec?.replicas) },
     }),
-  indexes: workloadIndexes,
-  limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.template),
+  templateOf: ({ spec }) => spec?.template,
 });

@@ -1,10 +1,9 @@
 import type { V1CronJob } from '@kubernetes/client-node';
 import { metadata, record } from '../../meta/object.js';
-import { fields, type Parsed, type SchemaOf } from '../../meta/schema.js';
+import { fields, type SchemaOf } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { podTemplateOf } from '../pod-template.js';
-import { defineResource } from '../resource.js';
-import { templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
+import { defineWorkload, type WorkloadRecord } from '../workload.js';
 import { jobSpec, ordinalsOfJob } from './job.js';
 
 const schema = fields({
@@ -12,13 +11,9 @@ const schema = fields({
   spec: fields({ jobTemplate: fields({ spec: jobSpec }) }),
 }) satisfies SchemaOf<V1CronJob>;
 
-export const cronJobs = defineResource({
+export const cronJobs = defineWorkload({
   group: 'batch',
   kind: 'CronJob',
-  versions: ['v1'],
-  plural: 'cronjobs',
-  namespaced: true,
-  ruleset: 2,
   matchCondition: changes('spec.jobTemplate.spec.template'),
   schema,
   transform: ({ metadata, spec }): WorkloadRecord<'CronJob'> =>
@@ -26,6 +21,5 @@ export const cronJobs = defineResource({
       template: podTemplateOf(spec?.jobTemplate?.spec?.template, ['spec', 'jobTemplate', 'spec', 'template', 'spec']),
       ordinals: ordinalsOfJob(spec?.jobTemplate?.spec),
     }),
-  indexes: workloadIndexes,
-  limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.jobTemplate?.spec?.template),
+  templateOf: ({ spec }) => spec?.jobTemplate?.spec?.template,
 });

@@ -4,8 +4,7 @@ import { fields, list, numberOrText, type Parsed, type SchemaOf, text } from '..
 import { changes, HAS_NO_CONTROLLER } from '../match-conditions.js';
 import { hasController, metadataWithOwners } from '../owners.js';
 import { podTemplate, podTemplateOf } from '../pod-template.js';
-import { defineResource } from '../resource.js';
-import { countOf, type Ordinals, templateLimit, workloadIndexes, type WorkloadRecord } from '../workload.js';
+import { countOf, defineWorkload, type Ordinals, type WorkloadRecord } from '../workload.js';
 
 export const jobSpec = fields({ completionMode: text, completions: numberOrText, template: podTemplate });
 
@@ -19,13 +18,9 @@ const schema = fields({
   status: fields({ conditions: list(fields({ type: text, status: text })) }),
 }) satisfies SchemaOf<V1Job>;
 
-export const jobs = defineResource({
+export const jobs = defineWorkload({
   group: 'batch',
   kind: 'Job',
-  versions: ['v1'],
-  plural: 'jobs',
-  namespaced: true,
-  ruleset: 2,
   matchCondition: `${HAS_NO_CONTROLLER} && ${changes('spec.template')}`,
   schema,
   transform({ metadata, spec, status }): WorkloadRecord<'Job'> {
@@ -40,6 +35,5 @@ export const jobs = defineResource({
       isSettled,
     });
   },
-  indexes: workloadIndexes,
-  limit: templateLimit<Parsed<typeof schema>>(({ spec }) => spec?.template),
+  templateOf: ({ spec }) => spec?.template,
 });

@@ -53,8 +53,10 @@ export interface CalicoPolicyRecord extends ObjectRecord<`${Kind}.${CalicoGroup[
   readonly spec: Parsed<typeof specSchema>;
 }
 
-function define(api: CalicoGroup, kind: Kind, id: CalicoPolicyRecord['kind']): Resource<CalicoPolicyRecord> {
+function define(api: CalicoGroup, kind: Kind): Resource<CalicoPolicyRecord> {
   const namespaced = kind === 'NetworkPolicy';
+  // The GlobalNetworkPolicy that users write goes by its bare kind.
+  const id = kind === 'GlobalNetworkPolicy' && api === CALICO_API ? kind : (`${kind}.${api.group}` as const);
   return defineResource({
     ...api,
     kind,
@@ -86,15 +88,7 @@ function define(api: CalicoGroup, kind: Kind, id: CalicoPolicyRecord['kind']): R
   });
 }
 
-export const calicoNetworkPolicies = define(CALICO_API, 'NetworkPolicy', 'NetworkPolicy.projectcalico.org');
-export const calicoGlobalNetworkPolicies = define(CALICO_API, 'GlobalNetworkPolicy', 'GlobalNetworkPolicy');
-export const storedCalicoNetworkPolicies = define(
-  CALICO_STORAGE,
-  'NetworkPolicy',
-  'NetworkPolicy.crd.projectcalico.org',
-);
-export const storedCalicoGlobalNetworkPolicies = define(
-  CALICO_STORAGE,
-  'GlobalNetworkPolicy',
-  'GlobalNetworkPolicy.crd.projectcalico.org',
-);
+export const calicoNetworkPolicies = define(CALICO_API, 'NetworkPolicy');
+export const calicoGlobalNetworkPolicies = define(CALICO_API, 'GlobalNetworkPolicy');
+export const storedCalicoNetworkPolicies = define(CALICO_STORAGE, 'NetworkPolicy');
+export const storedCalicoGlobalNetworkPolicies = define(CALICO_STORAGE, 'GlobalNetworkPolicy');

@@ -1,6 +1,7 @@
 import type { V1ConfigMap } from '@kubernetes/client-node';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, type SchemaOf, textMap } from '../../meta/schema.js';
+import { CONFIG_MAP } from '../core/config-map.js';
 import { defineResource } from '../resource.js';
 
 export interface CiliumConfigRecord extends ObjectRecord<'ConfigMap'> {
@@ -17,11 +18,7 @@ const UNENFORCED = {
 
 /** The settings of Cilium's agents. */
 export const ciliumConfigs = defineResource({
-  group: '',
-  kind: 'ConfigMap',
-  versions: ['v1'],
-  plural: 'configmaps',
-  namespaced: true,
+  ...CONFIG_MAP,
   ruleset: 3,
   scope: 'ciliumConfig',
   matchCondition: false,

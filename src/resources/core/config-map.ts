@@ -14,13 +14,18 @@ export interface ConfigMapRecord extends ObjectRecord<'ConfigMap'> {
   readonly hosts: readonly ConfigHost[];
 }
 
-/** Any ConfigMap, for the host names in it. A cluster has too many, and too large, for the server to watch. */
-export const configMaps = defineResource({
+/** Several resources read this kind, each for its own part of it. */
+export const CONFIG_MAP = {
   group: '',
   kind: 'ConfigMap',
   versions: ['v1'],
   plural: 'configmaps',
   namespaced: true,
+} as const;
+
+/** Any ConfigMap, for the host names in it. A cluster has too many, and too large, for the server to watch. */
+export const configMaps = defineResource({
+  ...CONFIG_MAP,
   ruleset: 2,
   checkOnly: true,
   schema: fields({ metadata, data: anything }) satisfies SchemaOf<V1ConfigMap>,

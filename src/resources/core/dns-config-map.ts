@@ -3,6 +3,7 @@ import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { fields, type SchemaOf, textMap } from '../../meta/schema.js';
 import { changes } from '../match-conditions.js';
 import { defineResource } from '../resource.js';
+import { CONFIG_MAP } from './config-map.js';
 
 export interface DnsConfigMapRecord extends ObjectRecord<'ConfigMap'> {
   /** The text of each key. Undefined for those of `binaryData`. */
@@ -11,11 +12,7 @@ export interface DnsConfigMapRecord extends ObjectRecord<'ConfigMap'> {
 
 /** The few ConfigMaps that hold Corefiles and what those import. */
 export const dnsConfigMaps = defineResource({
-  group: '',
-  kind: 'ConfigMap',
-  versions: ['v1'],
-  plural: 'configmaps',
-  namespaced: true,
+  ...CONFIG_MAP,
   ruleset: 2,
   scope: 'dnsConfigMaps',
   matchCondition: changes('data', 'binaryData'),

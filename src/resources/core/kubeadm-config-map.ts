@@ -1,13 +1,10 @@
 import { record, withMetadata } from '../../meta/object.js';
 import { defineResource } from '../resource.js';
+import { CONFIG_MAP } from './config-map.js';
 
 /** For the mutation of kubeadm-config, which gets the object whole. */
 export const kubeadmConfigMaps = defineResource({
-  group: '',
-  kind: 'ConfigMap',
-  versions: ['v1'],
-  plural: 'configmaps',
-  namespaced: true,
+  ...CONFIG_MAP,
   ruleset: 1,
   schema: withMetadata,
   transform: ({ metadata }) => record('ConfigMap', metadata, {}),

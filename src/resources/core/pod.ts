@@ -16,8 +16,6 @@ import {
 import { defineResource } from '../resource.js';
 import { compactPod } from './compact-pod.js';
 
-export type { NamedPort } from '../pod-template.js';
-
 export interface PodRecord extends ObjectRecord<'Pod'>, PodIdentity {
   /** Succeeded or Failed. Its status may still show an address that has passed to another pod. */
   readonly finished: boolean;

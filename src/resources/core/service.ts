@@ -8,14 +8,12 @@ import type { Labels } from '../../meta/selectors.js';
 import { addAddress, type EndpointAddress } from '../endpoint-address.js';
 import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
 import { annotatedRequests, countAnnotated, type PublicName } from '../external-dns/requests.js';
+import type { NamedPort } from '../pod-template.js';
 import { type Destination, type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource } from '../resource.js';
 import { type ServiceLoadBalancer, serviceLoadBalancer } from './service-load-balancer.js';
 
-export interface ServicePort {
-  readonly name: string;
-  readonly protocol: string;
-  readonly port: number;
+export interface ServicePort extends NamedPort {
   readonly targetPort: number | string;
 }
 

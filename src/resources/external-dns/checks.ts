@@ -59,7 +59,7 @@ function hostAfterNumbers(target: string, count: number): string | undefined {
   return isValid ? host : undefined;
 }
 
-interface RequestedRecord {
+export interface RequestedRecord {
   readonly name: string;
   readonly type: string;
   readonly targets: readonly string[];

@@ -7,7 +7,7 @@ import { fields, list, numberOrText, type Parsed, text } from '../../meta/schema
 import { quoted } from '../../text/quoted.js';
 import { type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource, sumOf } from '../resource.js';
-import { whyEndpointSkipped, whyTtlIgnored } from './checks.js';
+import { type RequestedRecord, whyEndpointSkipped, whyTtlIgnored } from './checks.js';
 import { type Ignored, publicNameKey, type RecordSet } from './requests.js';
 
 const endpointSchema = fields({
@@ -50,14 +50,10 @@ export const dnsEndpoints = defineResource({
   },
 });
 
-interface EndpointEntry {
+interface EndpointEntry extends RequestedRecord {
   readonly field: FieldPath;
-  readonly name: string;
-  readonly type: string;
-  readonly targets: readonly string[];
   readonly ttl: string;
   readonly identifier: string;
-  readonly alias: string;
   readonly proxied: boolean;
 }
 

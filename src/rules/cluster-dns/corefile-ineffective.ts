@@ -1,9 +1,8 @@
 import { bypassedLines } from '../../model/corefile/checks/bypass.js';
 import { ineffectiveLines } from '../../model/corefile/checks/ineffective.js';
-import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { startOf } from '../../model/corefile/start.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
-import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineStateRule } from '../rule.js';
 import { onCorefiles } from './on-corefiles.js';
 
 export const corefileIneffective = defineStateRule({
@@ -17,8 +16,6 @@ export const corefileIneffective = defineStateRule({
     fix: 'Correct the line that the message names.',
   },
   subjects: [dnsConfigMaps],
-  operations: WRITES_AND_AUDIT,
-  inputs: { required: [], optional: COREFILE_INPUTS },
   ...onCorefiles(function* (installation, state) {
     const { corefile } = startOf(installation, state);
     if (corefile) yield* ineffectiveLines(corefile, installation.volumes);

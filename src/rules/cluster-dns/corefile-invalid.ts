@@ -1,8 +1,7 @@
 import { startDiagnoses } from '../../model/corefile/checks/starting.js';
-import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
-import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineStateRule } from '../rule.js';
 import { onCorefiles } from './on-corefiles.js';
 
 export const corefileInvalid = defineStateRule({
@@ -18,7 +17,5 @@ export const corefileInvalid = defineStateRule({
     fix: 'Correct the line that the message names. If your image has plugins of its own, list them under `clusterDns.extraPlugins`.',
   },
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
-  operations: WRITES_AND_AUDIT,
-  inputs: { required: [], optional: COREFILE_INPUTS },
   ...onCorefiles(startDiagnoses),
 });

@@ -1,9 +1,8 @@
 import { answerDiagnoses } from '../../model/corefile/checks/answers.js';
-import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { services } from '../../resources/core/service.js';
 import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
-import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineStateRule } from '../rule.js';
 import { onCorefiles } from './on-corefiles.js';
 
 export const corefileLosesNames = defineStateRule({
@@ -19,7 +18,5 @@ export const corefileLosesNames = defineStateRule({
     fix: "Correct the line that the message names. If the cluster's domain is not `cluster.local`, set `clusterDomain`.",
   },
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets, services],
-  operations: WRITES_AND_AUDIT,
-  inputs: { required: [], optional: COREFILE_INPUTS },
   ...onCorefiles(answerDiagnoses),
 });

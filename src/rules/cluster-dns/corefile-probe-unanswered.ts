@@ -1,8 +1,7 @@
 import { probeDiagnoses } from '../../model/corefile/checks/probes.js';
-import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { dnsDaemonSets, dnsDeployments } from '../../resources/dns-workload.js';
-import { defineStateRule, WRITES_AND_AUDIT } from '../rule.js';
+import { defineStateRule } from '../rule.js';
 import { onCorefiles } from './on-corefiles.js';
 
 export const corefileProbeUnanswered = defineStateRule({
@@ -16,7 +15,5 @@ export const corefileProbeUnanswered = defineStateRule({
     fix: "Add `ready` or `health` to the Corefile, on the probe's port.",
   },
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
-  operations: WRITES_AND_AUDIT,
-  inputs: { required: [], optional: COREFILE_INPUTS },
   ...onCorefiles(probeDiagnoses),
 });

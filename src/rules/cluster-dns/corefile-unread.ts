@@ -2,19 +2,14 @@ import { isSameObject, keyOf, type ObjectRef } from '../../meta/object.js';
 import { corefilePaths } from '../../model/corefile/arguments.js';
 import type { Diagnosis } from '../../model/corefile/checks/diagnosis.js';
 import { code } from '../../model/corefile/diagnostic.js';
-import {
-  configMapsIn,
-  COREFILE_INPUTS,
-  type CorefileContext,
-  type Installation,
-} from '../../model/corefile/installation.js';
+import { configMapsIn, type CorefileContext, type Installation } from '../../model/corefile/installation.js';
 import { startOf } from '../../model/corefile/start.js';
 import { Volumes } from '../../model/corefile/volumes.js';
 import { dnsWorkloads } from '../../model/setup/dns-service.js';
 import { isInScope } from '../../policy/scopes.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord, type Mount } from '../../resources/dns-workload.js';
-import { defineStateRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
+import { defineStateRule, type Violation } from '../rule.js';
 import { type CorefileViolation, onCorefiles } from './on-corefiles.js';
 
 export const corefileUnread = defineStateRule({
@@ -28,8 +23,6 @@ export const corefileUnread = defineStateRule({
     fix: 'Add the ConfigMap to `clusterDns.configMaps`.',
   },
   subjects: [dnsConfigMaps, dnsDeployments, dnsDaemonSets],
-  operations: WRITES_AND_AUDIT,
-  inputs: { required: [], optional: COREFILE_INPUTS },
   ...onCorefiles(unreadParts, (namespace, context) =>
     dnsWorkloads(context).flatMap((workload) =>
       workload.namespace === namespace ? unwatchedCorefile(workload, context) : [],

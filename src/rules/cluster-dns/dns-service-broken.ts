@@ -13,9 +13,10 @@ import {
 } from '../../model/setup/dns-service.js';
 import { podsOf } from '../../model/pods.js';
 import { dnsServices } from '../../resources/core/dns-service.js';
-import { type NamedPort, pods } from '../../resources/core/pod.js';
+import { pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { dnsDaemonSets, dnsDeployments, type DnsWorkloads } from '../../resources/dns-workload.js';
+import type { NamedPort } from '../../resources/pod-template.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
 type Inputs = typeof services | typeof pods | DnsWorkloads;

@@ -19,7 +19,14 @@ import { type DnsConfigMapRecord, dnsConfigMaps } from '../../resources/core/dns
 import type { PodRecord } from '../../resources/core/pod.js';
 import type { ServiceRecord } from '../../resources/core/service.js';
 import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord } from '../../resources/dns-workload.js';
-import { ANY_KEY, type Severity, type StateChecks, type StateViolation, type Violation } from '../rule.js';
+import {
+  ANY_KEY,
+  type Severity,
+  type StateChecks,
+  type StateViolation,
+  type Violation,
+  WRITES_AND_AUDIT,
+} from '../rule.js';
 
 type Subject = DnsConfigMapRecord | DnsWorkloadRecord | ServiceRecord;
 type Diagnose = (installation: Installation, context: CorefileContext) => Iterable<Diagnosis>;
@@ -28,14 +35,17 @@ export interface CorefileViolation extends StateViolation {
   readonly describe?: (subject: Subject) => Violation | undefined;
 }
 
+const DECLARED = { operations: WRITES_AND_AUDIT, inputs: { required: [], optional: COREFILE_INPUTS } } as const;
+
 const MOST_COMPARED = 200;
 const MOST_REPORTED = 20;
 
 export function onCorefiles(
   diagnose: Diagnose,
   more?: (namespace: string, context: CorefileContext) => CorefileViolation[],
-): StateChecks<CorefileViolation, Change<Subject>, CorefileContext> {
+): StateChecks<CorefileViolation, Change<Subject>, CorefileContext> & typeof DECLARED {
   return {
+    ...DECLARED,
     namespaces,
     affectedBy: (change, context) =>
       bearsOnCorefiles(change as Change<Subject | PodRecord>, context)

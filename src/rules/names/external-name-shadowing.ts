@@ -1,4 +1,5 @@
-import { clusterCorefile, COREFILE_INPUTS } from '../../model/corefile/cluster.js';
+import { clusterCorefile } from '../../model/corefile/cluster.js';
+import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { aliasAnswersBelow } from '../../model/resolver/cluster-zone.js';
 import { services } from '../../resources/core/service.js';
 import { defineRule, WRITES_AND_AUDIT } from '../rule.js';

@@ -6,8 +6,6 @@ import { type ServiceRecord, services } from '../../resources/core/service.js';
 import { listed } from '../../text/phrases.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 
-type Inputs = typeof services;
-
 const field = ['spec', 'externalName'];
 
 export const externalName = defineRule({
@@ -27,7 +25,7 @@ export const externalName = defineRule({
   check: ({ record }, context) => violationsOf(record, context),
 });
 
-function violationsOf(service: ServiceRecord, context: Context<Inputs>): Violation[] {
+function violationsOf(service: ServiceRecord, context: Context<typeof services>): Violation[] {
   if (service.externalName === undefined) return [];
   if (canonicalAddress(service.externalName) !== undefined) {
     const message = `${service.externalName} is an address where DNS needs a name, so look-ups of this Service fail.`;

@@ -2,11 +2,10 @@ import { formatRef } from '../../meta/object.js';
 import { type Setup, setupOf } from '../../model/setup/setup.js';
 import { bestVerdict, type NearMiss, nearMissOf, queryAllowances, queryFlowsOf } from '../../model/traffic/egress.js';
 import { TOO_LARGE } from '../../model/traffic/evaluator.js';
-import { trafficInputs } from '../../model/traffic/inputs.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { defineStateRule } from '../rule.js';
 import { onClients } from './on-clients.js';
-import { ANY_CHANGE, recentPolicies } from './policy-change.js';
+import { recentPolicies } from './policy-change.js';
 import { describeClients, describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
 
 export const dnsEgressBlocked = defineStateRule({
@@ -22,8 +21,6 @@ export const dnsEgressBlocked = defineStateRule({
     fix: 'Add the egress rule that the message gives, to that policy or to another that selects the same pods.',
   },
   subjects: policyResources,
-  operations: ANY_CHANGE,
-  inputs: trafficInputs,
   ...onClients({
     ask(policies, _client, context) {
       const verdict = bestVerdict(policies, queryFlowsOf(context, 'UDP'));

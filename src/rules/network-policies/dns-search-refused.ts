@@ -1,11 +1,10 @@
 import { formatField } from '../../meta/field-path.js';
 import { formatRef, isSameObject } from '../../meta/object.js';
 import { refusalOf, searchListPatterns } from '../../model/traffic/dns-proxy.js';
-import { trafficInputs } from '../../model/traffic/inputs.js';
 import { ciliumClusterwideNetworkPolicies, ciliumNetworkPolicies } from '../../resources/cilium/policies.js';
 import { defineStateRule } from '../rule.js';
 import { onClients } from './on-clients.js';
-import { ANY_CHANGE, recentPolicies } from './policy-change.js';
+import { recentPolicies } from './policy-change.js';
 import { describeClients, nameOf, snippet } from './wording.js';
 
 export const dnsSearchRefused = defineStateRule({
@@ -23,8 +22,6 @@ export const dnsSearchRefused = defineStateRule({
       "the pods. If Cilium's `tofqdns-dns-reject-response-code` is `nameError`, turn this rule off.",
   },
   subjects: [ciliumNetworkPolicies, ciliumClusterwideNetworkPolicies],
-  operations: ANY_CHANGE,
-  inputs: trafficInputs,
   ...onClients({
     ask(policies, client, context) {
       const refusal = refusalOf(policies, client, context);

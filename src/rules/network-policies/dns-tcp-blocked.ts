@@ -1,11 +1,10 @@
 import { formatRef } from '../../meta/object.js';
 import { setupOf } from '../../model/setup/setup.js';
 import { bestVerdict, queryAllowances, queryFlowsOf } from '../../model/traffic/egress.js';
-import { trafficInputs } from '../../model/traffic/inputs.js';
 import { policyResources } from '../../resources/network-policies.js';
 import { defineStateRule } from '../rule.js';
 import { onClients } from './on-clients.js';
-import { ANY_CHANGE, recentPolicies } from './policy-change.js';
+import { recentPolicies } from './policy-change.js';
 import { describeClients, describeDrop, describeFix, fieldOf, policyToMend } from './wording.js';
 
 export const dnsTcpBlocked = defineStateRule({
@@ -19,8 +18,6 @@ export const dnsTcpBlocked = defineStateRule({
     fix: 'Add the egress rule that the message gives.',
   },
   subjects: policyResources,
-  operations: ANY_CHANGE,
-  inputs: trafficInputs,
   ...onClients({
     // Where UDP is dropped too, `dns-egress-blocked` gives the rule for both.
     ask(policies, _client, context) {

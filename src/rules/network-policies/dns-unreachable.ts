@@ -4,7 +4,7 @@ import { setupOf } from '../../model/setup/setup.js';
 import { type Protocol, PROTOCOLS } from '../../model/traffic/egress.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
 import { type Loss, lossOf } from '../../model/traffic/loss.js';
-import { type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
+import type { TrafficContext } from '../../model/traffic/inputs.js';
 import { networkOf } from '../../model/traffic/network.js';
 import type { Allowance, Direction } from '../../model/traffic/policy.js';
 import { apiServerAllowance, totalIsolation, UPSTREAM_ALLOWANCE } from '../../model/traffic/upstream.js';
@@ -12,7 +12,7 @@ import { policyResources } from '../../resources/network-policies.js';
 import { counted, listed } from '../../text/phrases.js';
 import { defineStateRule } from '../rule.js';
 import { type DnsPodViolation, onDnsPods } from './on-dns-pods.js';
-import { allPoliciesOn, ANY_CHANGE, causedBy, isPolicyChange, recentPolicies } from './policy-change.js';
+import { allPoliciesOn, causedBy, isPolicyChange, recentPolicies } from './policy-change.js';
 import { describeDrop, describeFix, fieldOf } from './wording.js';
 
 export const dnsUnreachable = defineStateRule({
@@ -29,8 +29,6 @@ export const dnsUnreachable = defineStateRule({
     fix: 'Add the rule that the message gives, to that policy or to another that is applied first.',
   },
   subjects: policyResources,
-  operations: ANY_CHANGE,
-  inputs: trafficInputs,
   ...onDnsPods({ ingress: queriesDropped, egress: dnsPodsIsolated }),
 });
 

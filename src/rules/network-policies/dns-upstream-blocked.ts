@@ -1,7 +1,7 @@
 import { formatRef, refOf } from '../../meta/object.js';
 import { setupOf } from '../../model/setup/setup.js';
 import type { Verdict } from '../../model/traffic/evaluator.js';
-import { type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
+import type { TrafficContext } from '../../model/traffic/inputs.js';
 import { networkOf, type PodPolicies } from '../../model/traffic/network.js';
 import type { Allowance } from '../../model/traffic/policy.js';
 import {
@@ -15,7 +15,7 @@ import {
 import { policyResources } from '../../resources/network-policies.js';
 import { defineStateRule } from '../rule.js';
 import { type DnsPodViolation, onDnsPods } from './on-dns-pods.js';
-import { ANY_CHANGE, causedBy, recentPolicies } from './policy-change.js';
+import { causedBy, recentPolicies } from './policy-change.js';
 import { describeDrop, describeFix, fieldOf } from './wording.js';
 
 interface Destination {
@@ -61,8 +61,6 @@ export const dnsUpstreamBlocked = defineStateRule({
     fix: 'Add the egress rule that the message gives. You may narrow it to the addresses of your resolvers.',
   },
   subjects: policyResources,
-  operations: ANY_CHANGE,
-  inputs: trafficInputs,
   ...onDnsPods({ egress: blockedDestinations }),
 });
 

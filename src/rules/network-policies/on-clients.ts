@@ -24,6 +24,7 @@ import {
   isPolicyChange,
   isTerminating,
   namespacesWithPolicies,
+  ON_TRAFFIC,
   type PolicyChange,
   versionsOn,
 } from './policy-change.js';
@@ -49,8 +50,11 @@ interface Question<F> {
 /** A change to a cluster-wide policy can expose a policy in every namespace. */
 const MAX_POLICIES = 5;
 
-export function onClients<F>(question: Question<F>): StateChecks<ClientViolation<F>, PolicyChange, TrafficContext> {
+export function onClients<F>(
+  question: Question<F>,
+): StateChecks<ClientViolation<F>, PolicyChange, TrafficContext> & typeof ON_TRAFFIC {
   return {
+    ...ON_TRAFFIC,
     namespaces(context) {
       const found = namespacesWithPolicies(['egress'], context);
       return found.has('') ? everyNamespace(context) : found;

@@ -10,6 +10,7 @@ import {
   isPolicyChange,
   isTerminating,
   namespacesWithPolicies,
+  ON_TRAFFIC,
   type PolicyChange,
   versionsOn,
 } from './policy-change.js';
@@ -20,12 +21,15 @@ export interface DnsPodViolation extends StateViolation {
 
 type Checks = Partial<Record<Direction, (context: TrafficContext, change?: Change) => DnsPodViolation[]>>;
 
-export function onDnsPods(checks: Checks): StateChecks<DnsPodViolation, PolicyChange, TrafficContext> {
+export function onDnsPods(
+  checks: Checks,
+): StateChecks<DnsPodViolation, PolicyChange, TrafficContext> & typeof ON_TRAFFIC {
   const directions = (['ingress', 'egress'] as const).filter((direction) => checks[direction]);
   // Any other input may count: every pod is a client, and its namespace's labels may decide whether it is let in.
   const borneOnBy = (change: Change | undefined, context: TrafficContext): Direction[] =>
     directions.filter((direction) => !isPolicyChange(change) || selectsDnsPods(direction, change, context));
   return {
+    ...ON_TRAFFIC,
     namespaces: (context) =>
       [...namespacesWithPolicies(directions, context)].some((one) => mayReach(one, context)) ? [''] : [],
     affectedBy: (change, context) => (borneOnBy(change, context).length > 0 ? [''] : []),

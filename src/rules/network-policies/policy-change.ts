@@ -1,9 +1,9 @@
 // What the rules on network policies have in common.
-import type { Change, Operation } from '../../model/context.js';
+import type { Change } from '../../model/context.js';
 import { memoizeOn } from '../../model/memoize.js';
 import { restricts } from '../../model/traffic/dialects/index.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
-import { ALL_POLICIES, type TrafficContext } from '../../model/traffic/inputs.js';
+import { ALL_POLICIES, type TrafficContext, trafficInputs } from '../../model/traffic/inputs.js';
 import type { Direction } from '../../model/traffic/policy.js';
 import { CILIUM_CONFIG } from '../../policy/scopes.js';
 import { ciliumConfigs } from '../../resources/cilium/config.js';
@@ -15,7 +15,8 @@ import type { StateViolation } from '../rule.js';
 
 export type PolicyChange = Change<PolicyRecord>;
 
-export const ANY_CHANGE: readonly Operation[] = ['CREATE', 'UPDATE', 'DELETE', 'AUDIT'];
+/** Each of them judges any change to a policy, by all that bears on traffic. */
+export const ON_TRAFFIC = { operations: ['CREATE', 'UPDATE', 'DELETE', 'AUDIT'], inputs: trafficInputs } as const;
 
 const NAMESPACE_CONTROLLER = 'system:serviceaccount:kube-system:namespace-controller';
 

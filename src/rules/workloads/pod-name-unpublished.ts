@@ -1,6 +1,7 @@
 import { formatRef, refOf } from '../../meta/object.js';
 import type { Context } from '../../model/context.js';
-import { clusterCorefile, COREFILE_INPUTS } from '../../model/corefile/cluster.js';
+import { clusterCorefile } from '../../model/corefile/cluster.js';
+import { COREFILE_INPUTS } from '../../model/corefile/installation.js';
 import { selectsPod } from '../../model/pods.js';
 import { candidatesIn, similarService } from '../../model/resolver/suggestions.js';
 import { asWorkload, formatSelector, selectsTemplate } from '../../model/workloads.js';

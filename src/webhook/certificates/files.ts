@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { messageOf } from '../../text/error.js';
-import { type CertificateSource, type KeyPair, type Log, ServedCertificate } from './source.js';
+import { type KeyPair, type Log, ServedCertificate } from './source.js';
 import { whyUnusable } from './usable.js';
 
 export interface FileOptions {
@@ -15,7 +15,7 @@ export interface FileOptions {
  * A certificate that someone else renews. The files are polled, because the kubelet updates a volume by
  * swapping a symbolic link, which file watchers miss. A pair caught half written is tried again.
  */
-export async function fileCertificate({ log, intervalMs = 2000, ...files }: FileOptions): Promise<CertificateSource> {
+export async function fileCertificate({ log, intervalMs = 2000, ...files }: FileOptions): Promise<ServedCertificate> {
   const read = (): Promise<KeyPair> => readPair(files.certFile, files.keyFile);
   return new ServedCertificate(await read()).follow(read, intervalMs, log);
 }

@@ -6,7 +6,7 @@ import { messageOf } from '../../text/error.js';
 import { readRegistrations, type RegisteredWebhook, writeBundles } from '../registration.js';
 import { issue, type Issued } from './issue.js';
 import { readSecret, SECRET_NAME, writeSecret } from './secret.js';
-import { type CertificateSource, type Log, ServedCertificate } from './source.js';
+import { type Log, ServedCertificate } from './source.js';
 import { covers, whyUnusable } from './usable.js';
 
 export interface Timing {
@@ -34,7 +34,7 @@ const CONFLICT_RETRIES = 5;
  * A certificate that the replicas share through a Secret, renew themselves, and publish in `caBundle`.
  * It waits out an API server that is away, and rejects if it is refused.
  */
-export async function managedCertificate({ timing = TIMING, ...options }: ManagedOptions): Promise<CertificateSource> {
+export async function managedCertificate({ timing = TIMING, ...options }: ManagedOptions): Promise<ServedCertificate> {
   const rotation = new Rotation({ ...options, timing });
   for (;;) {
     try {

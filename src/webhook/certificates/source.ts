@@ -7,14 +7,6 @@ export interface KeyPair {
   readonly cert: string;
 }
 
-/** Where the server's certificate comes from. */
-export interface CertificateSource {
-  current(): KeyPair;
-  onChange(listener: (pair: KeyPair) => void): void;
-  expiresAt(): Date;
-  stop(): void;
-}
-
 /** The part of a pino logger that the sources use. */
 export interface Log {
   info(fields: object, message: string): void;
@@ -22,7 +14,7 @@ export interface Log {
 }
 
 /** The pair being served, and who wants to know when it changes. */
-export class ServedCertificate implements CertificateSource {
+export class ServedCertificate {
   readonly #listeners: ((pair: KeyPair) => void)[] = [];
   #pair: KeyPair;
   #timer: NodeJS.Timeout | undefined;

@@ -1,6 +1,5 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { UNKNOWN_CONTAINER } from '../../../src/model/corefile/container.js';
 import { CorefileError, LimitError } from '../../../src/model/corefile/diagnostic.js';
 import { parseCorefile } from '../../../src/model/corefile/parse.js';
 import { formatLine, tokenize } from '../../../src/model/corefile/tokens.js';
@@ -81,7 +80,8 @@ describe('imports', () => {
   ])('%s is refused', (text, message) => expect(() => outline(text, containerWith(files))).toThrow(message));
 
   test('that cannot be read are noted, and may have defined a snippet', () => {
-    const { unread } = parseCorefile('import /x/*\na {\nimport s\n}', PATH, UNKNOWN_CONTAINER);
+    const unknown = { env: () => undefined, read: () => 'unknown', list: () => undefined };
+    const { unread } = parseCorefile('import /x/*\na {\nimport s\n}', PATH, unknown);
     expect(unread.map(({ path }) => path)).toEqual(['/x/*', 's']);
   });
 

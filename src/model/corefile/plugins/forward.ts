@@ -22,7 +22,6 @@ export interface Upstream {
   readonly text: string;
   /** Set for plain DNS to an IP address. */
   readonly server?: { readonly address: string; readonly port: number };
-  readonly isFile: boolean;
 }
 
 export interface Forward {
@@ -155,7 +154,7 @@ function readUpstream(token: Token, line: Line, setup: Setup): Upstream {
     throw new CorefileError(token, `\`forward\` does not speak ${scheme}`, rewritten(line, token, bare), true);
   }
   if (address !== undefined) {
-    return { text, isFile: false, ...(scheme === 'dns' && { server: { address, port: Number(port) } }) };
+    return { text, ...(scheme === 'dns' && { server: { address, port: Number(port) } }) };
   }
 
   const file = container.read(rest);
@@ -165,10 +164,10 @@ function readUpstream(token: Token, line: Line, setup: Setup): Upstream {
     if (isEmpty && line.args.length === 2 && release.since('1.6.8')) {
       throw new CorefileError(token, `${code(rest)} lists no nameserver`, rewritten(line, token, '/etc/resolv.conf'));
     }
-    return { text, isFile: true };
+    return { text };
   }
   const isHostName = isDomainName(bare) && HOST_NAME.test(bare);
-  if (isHostName && release.since('1.14.4')) return { text, isFile: false };
+  if (isHostName && release.since('1.14.4')) return { text };
 
   const trimmed = text.replace(/^[["']|[\]"',;]$/g, '');
   if (parseAddress(trimmed, release) !== undefined) {

@@ -1,0 +1,8 @@
+import type { ApiClient, CallOptions } from './client.js';
+
+/** Whether the API server would let a user do something. */
+export async function isAllowed(client: ApiClient, spec: object, options: CallOptions): Promise<boolean> {
+  const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SubjectAccessReview', spec };
+  const path = '/apis/authorization.k8s.io/v1/subjectaccessreviews';
+  return (await client.create<{ status: { allowed: boolean } }>(path, review, options)).status.allowed;
+}
