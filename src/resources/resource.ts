@@ -1,7 +1,7 @@
-import { textLength } from '../collections/text-length.js';
 import type { FieldPath } from '../meta/field-path.js';
 import type { KubeObject, Metadata, ObjectRecord } from '../meta/object.js';
 import { parse, pruned, type Schema } from '../meta/schema.js';
+import { textLength } from '../meta/text-length.js';
 import type { Ruleset } from '../policy/rulesets.js';
 import type { ScopeName } from '../policy/scopes.js';
 import { digestOf } from '../text/digest.js';
