@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../../collections/group-by.js';
 import { type ApiClient, hasStatus } from '../index.js';
 import { SharedReads } from '../shared-reads.js';
 import { Bucket, bucketOf, type Conflict, hasLapsed, type Lease, LEASE_LABEL } from './bucket.js';
@@ -126,12 +127,5 @@ export class Reservations {
 }
 
 function byBucket(addresses: readonly string[]): [string, string[]][] {
-  const buckets = new Map<string, string[]>();
-  for (const address of new Set(addresses)) {
-    const name = bucketOf(address);
-    const members = buckets.get(name);
-    if (members) members.push(address);
-    else buckets.set(name, [address]);
-  }
-  return [...buckets].sort(([a], [b]) => (a < b ? -1 : 1));
+  return [...groupBy(new Set(addresses), bucketOf)].sort(([a], [b]) => (a < b ? -1 : 1));
 }

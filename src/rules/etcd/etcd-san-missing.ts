@@ -144,27 +144,14 @@ function ofSecret(
     message: `${role}.crt of ${formatRef(secret)}: ${violation.message}`,
   });
   const certificate = secret[role];
-  if (!certificate) {
-    return [
-      inSecret({
-        key: role,
-        severity: 'warning',
-        message: 'It is missing, or is no PEM certificate.',
-        fix: 'Put the certificate under that key.',
-      }),
-    ];
-  }
+  const warning = (message: string, fix: string): Violation[] => [
+    inSecret({ key: role, severity: 'warning', message, fix }),
+  ];
+  if (!certificate) return warning('It is missing, or is no PEM certificate.', 'Put the certificate under that key.');
   if (role === 'server') {
     const wanted = `*.${name}.${namespace}.svc`;
     if (certificate.dnsNames.some((san) => sanMatches(san, `MEMBER${wanted.slice(1)}`))) return [];
-    return [
-      inSecret({
-        key: role,
-        severity: 'warning',
-        message: 'It does not cover the names by which the operator calls the members.',
-        fix: `Add ${wanted}.`,
-      }),
-    ];
+    return warning('It does not cover the names by which the operator calls the members.', `Add ${wanted}.`);
   }
   // The operator makes these two Services itself.
   const peer = { namespace, name, selector: { app: 'etcd', etcd_cluster: name } };
