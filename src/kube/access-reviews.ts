@@ -1,8 +1,10 @@
 import { resources } from '../engine/catalog.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
+import { memoizeOn } from '../model/memoize.js';
 import type { User } from '../policy/matching.js';
 import { digestOf } from '../text/digest.js';
 import type { ApiClient } from './client.js';
+import { isAllowed } from './subject-access-review.js';
 
 /** About as long as the API server itself keeps an authorization webhook's answer. */
 const REMEMBER_MS = 30_000;
@@ -58,22 +60,9 @@ export class AccessReviews {
     const resource = resources.find(({ id }) => id === kind);
     if (!resource) return false;
     const resourceAttributes = { verb: 'get', group: resource.group, resource: resource.plural, namespace, name };
-    const { status } = await this.client.create<{ status: { allowed: boolean } }>(
-      '/apis/authorization.k8s.io/v1/subjectaccessreviews',
-      {
-        apiVersion: 'authorization.k8s.io/v1',
-        kind: 'SubjectAccessReview',
-        spec: { user: username, ...identity, resourceAttributes },
-      },
-      { timeoutMs: TIMEOUT_MS },
-    );
-    return status.allowed;
+    return isAllowed(this.client, { user: username, ...identity, resourceAttributes }, { timeoutMs: TIMEOUT_MS });
   }
 }
 
-const digests = new WeakMap<User, string>();
-
-function questionOf(user: User, object: ObjectRef): string {
-  if (!digests.has(user)) digests.set(user, digestOf(user));
-  return `${digests.get(user) ?? ''} ${keyOf(object)}`;
-}
+const digestOfUser = memoizeOn<User, string>(digestOf);
+const questionOf = (user: User, object: ObjectRef): string => `${digestOfUser(user)} ${keyOf(object)}`;

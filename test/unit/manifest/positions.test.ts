@@ -31,7 +31,7 @@ describe('source positions', () => {
     [[], '8:1'],
     [['metadata', 'annotations', { key: 'external-dns.kubernetes.io/target' }], '12:5'],
     [['spec', 'externalIPs', 1], '16:27'],
-    [['subsets', 0, ['addresses'], 1], '22:5'],
+    [['subsets', 0, 'addresses', 1], '22:5'],
     [['spec', 'type'], '13:14'],
     [['spec', 'twice'], '18:3'],
     [['spec', 'absent', 3, 'field'], '14:1'],
