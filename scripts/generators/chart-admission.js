@@ -13,6 +13,15 @@ const ADMISSION_OPERATIONS = ['CREATE', 'UPDATE', 'DELETE'];
 // Those that `dnsguard.cel.changesAddresses` speaks of. No other kind may fail closed.
 const LIST_ADDRESSES = ['services', 'endpoints', 'endpointslices.discovery.k8s.io'];
 
+// They delete or scale in bulk, and read no warning.
+const UNWARNED = [
+  'generic-garbage-collector',
+  'namespace-controller',
+  'cronjob-controller',
+  'ttl-after-finished-controller',
+  'horizontal-pod-autoscaler',
+].map((name) => `system:serviceaccount:kube-system:${name}`);
+
 const idsOf = (list) => list.map(({ id }) => id);
 const isSent = ({ checkOnly, matchCondition }) => !checkOnly && matchCondition !== false;
 const matching = (list, resource, operation) =>
@@ -45,25 +54,43 @@ function watchRights(resource) {
 
 /** The resources of one kind share a webhook, so that a write which belongs to several still makes one call. */
 function judgedKind([name, ofKind]) {
-  const judged = ofKind.filter((resource) => Object.keys(judgesOf(resource)).length > 0);
-  if (judged.length === 0) return [];
+  const subjects = ofKind.flatMap(subjectsOf).filter(({ judgedBy }) => Object.keys(judgedBy).length > 0);
+  if (subjects.length === 0) return [];
+  const judged = ofKind.filter((resource) => rules.some((rule) => rule.subjects.includes(resource)));
+  const rule = { ...webhookRuleOf(judged[0]), apiVersions: [...new Set(judged.flatMap(({ versions }) => versions))] };
+  if (judged.some(({ scale }) => scale)) rule.resources.push(`${rule.resources[0]}/scale`);
   return {
     name,
-    rule: { ...webhookRuleOf(judged[0]), apiVersions: [...new Set(judged.flatMap(({ versions }) => versions))] },
+    rule,
     listsAddresses: LIST_ADDRESSES.includes(name),
     mutated: mutations.some(({ subjects }) => subjects.some((one) => ofKind.includes(one))),
-    conditional: judged.some(({ scope, matchCondition }) => scope ?? matchCondition),
-    subjects: judged.map((resource) => {
-      const { scope = 'cluster', matchCondition } = resource;
-      return { scope, matchCondition, judgedBy: judgesOf(resource) };
-    }),
+    conditional: subjects.some(({ scope, matchCondition, notBy }) => scope !== 'cluster' || matchCondition || notBy),
+    subjects,
   };
 }
 
-/** By operation, the ids of the rules that judge it. */
-function judgesOf(resource) {
-  const entries = ADMISSION_OPERATIONS.map((operation) => [operation, idsOf(matching(rules, resource, operation))]);
-  return Object.fromEntries(entries.filter(([, ids]) => ids.length > 0));
+/** Which of a resource's writes are sent: each entry has, by operation, the ids of the rules that judge it. */
+function subjectsOf(resource) {
+  const { scope = 'cluster', matchCondition, scale } = resource;
+  const judgedBy = (operations, isWanted = () => true) =>
+    Object.fromEntries(
+      operations
+        .map((operation) => [
+          operation.replace('SCALE', 'UPDATE'),
+          idsOf(matching(rules.filter(isWanted), resource, operation)),
+        ])
+        .filter(([, ids]) => ids.length > 0),
+    );
+  const onlyWarns = ({ onlyWarnsOnWrites }) => onlyWarnsOnWrites;
+  return [
+    {
+      scope,
+      matchCondition,
+      judgedBy: { ...judgedBy(['CREATE', 'UPDATE']), ...judgedBy(['DELETE'], (rule) => !onlyWarns(rule)) },
+    },
+    { scope, notBy: UNWARNED, judgedBy: judgedBy(['DELETE'], onlyWarns) },
+    ...(scale ? [{ scope, ...scale, notBy: UNWARNED, judgedBy: judgedBy(['SCALE']) }] : []),
+  ];
 }
 
 function mutatingWebhooks() {

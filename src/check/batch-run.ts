@@ -5,14 +5,15 @@ import { type Applied, DryRun } from '../engine/dry-run.js';
 import { isDenial } from '../engine/finding.js';
 import type { StoredObjects } from '../engine/stored-objects.js';
 import { valueAt } from '../meta/field-path.js';
-import type { KubeObject, ObjectRef } from '../meta/object.js';
+import { keyOf, type KubeObject, type ObjectRef } from '../meta/object.js';
 import { fields, isMapping, parse, SchemaError, text } from '../meta/schema.js';
 import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
 import type { Input } from '../repository/input.js';
 import { findPlaceholders, type Placeholder } from '../repository/placeholders.js';
-import { findPrunable, qualifiedKind } from '../repository/prune.js';
+import { findPrunable, namespacesOf, qualifiedKind } from '../repository/prune.js';
 import { Unknowns } from '../repository/unknowns.js';
+import { isReadForNames, otherObjects, readOther } from '../resources/other-objects.js';
 import type { Resource } from '../resources/resource.js';
 
 /** What manifests are checked against. */
@@ -46,6 +47,7 @@ export class BatchRun {
   readonly #dryRun: DryRun;
   /** Every object, whether or not a rule knows its kind. */
   readonly #refs: ObjectRef[] = [];
+  readonly #others = new Set<string>();
 
   constructor(private readonly options: RunOptions) {
     const { target, stored, policy, user } = options;
@@ -69,6 +71,9 @@ export class BatchRun {
     const manifest = ofKind ? inNamespace(moved, ofKind, target.namespace) : written;
     const [namespace = '', name = ''] = ['namespace', 'name'].map((key) => metadataText(manifest, key));
     this.#refs.push({ kind: qualifiedKind(manifest), namespace, name });
+    const other = isReadForNames(ofKind) ? undefined : readOther(manifest, kustomized?.namespace ?? target.namespace);
+    if (other) this.#others.add(keyOf(other));
+    if (other) this.#dryRun.set(otherObjects, other, other.uses.length > 0 ? other : undefined);
 
     const resources = resourcesOf(manifest, policy);
     if (!resources[0]) return undefined;
@@ -90,7 +95,11 @@ export class BatchRun {
 
   /** Deletes what the state holds in the namespaces of the objects so far, and they lack. */
   prune(): Applied[] {
-    const prunable = findPrunable(this.#refs, this.options.target.store, this.options.stored);
+    const { store } = this.options.target;
+    for (const namespace of namespacesOf(this.#refs))
+      for (const one of [...store.list(otherObjects, namespace)])
+        if (!this.#others.has(keyOf(one))) this.#dryRun.set(otherObjects, one, undefined);
+    const prunable = findPrunable(this.#refs, store, this.options.stored);
     const attempts = prunable.map((one) => ({ ...one, applied: this.#dryRun.delete(one.resource, one.object) }));
     // Deletions have no order, so one that was denied gets another try once the others are made.
     return attempts.map(({ resource, object, applied }) =>

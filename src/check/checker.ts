@@ -1,8 +1,8 @@
 import { resourcesOfKind } from '../engine/catalog.js';
-import { isDenial, mergeSkipped, type Skipped } from '../engine/finding.js';
+import { type Finding, isDenial, mergeSkipped, type Skipped } from '../engine/finding.js';
 import { ManifestError } from '../manifest/error.js';
 import { formatField } from '../meta/field-path.js';
-import type { KubeObject, ObjectRef } from '../meta/object.js';
+import { keyOf, type KubeObject, type ObjectRef } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
 import {
   gapsOf,
@@ -145,9 +145,15 @@ export class Checker {
       return;
     }
     const run = new BatchRun(this.options);
-    for (const input of this.#all) await run.apply(input);
+    const writes: (Judged | undefined)[] = [];
+    for (const input of this.#all) writes.push(await run.apply(input));
     const deletions = run.prune();
     run.finish();
+    // What a write does to an object that is pruned is no harm.
+    const idOf = (finding: Finding): string => `${finding.rule} ${keyOf(finding)} ${finding.key}`;
+    const left = new Set(writes.flatMap((one) => one?.applied.findings.map(idOf) ?? []));
+    const kept = this.#findings.splice(0).filter((one) => !one.isIndirect || left.has(idOf(one)));
+    for (const finding of kept) this.#findings.push(finding);
     for (const { ref, findings, skipped } of deletions) {
       this.#pruned.push(ref);
       for (const finding of findings) this.#findings.push(finding);

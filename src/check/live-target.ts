@@ -5,6 +5,7 @@ import { objectPath } from '../kube/paths.js';
 import { formatRef, type KubeObject, labelsOf, type ObjectRef } from '../meta/object.js';
 import { mutations } from '../mutations/index.js';
 import type { Policy } from '../policy/policy.js';
+import { configMaps } from '../resources/core/config-map.js';
 import { secrets } from '../resources/core/secret.js';
 import { etcdClusters } from '../resources/etcd-operator/etcd-cluster.js';
 import type { Resource } from '../resources/resource.js';
@@ -19,10 +20,11 @@ export async function liveTarget(
   stored: StoredObjects,
   namespace: string | undefined,
 ): Promise<Target> {
-  const listed = [...watchedResources(policy), etcdClusters];
+  const listed = [...watchedResources(policy), etcdClusters, configMaps];
   const loader = new ClusterLoader(client, policy, {
     resources: listed,
-    onObject: (record, object) => stored.remember(record, object),
+    // A cluster's own ConfigMaps are read for the names in them, and are none of a repository's to prune.
+    onObject: (record, object) => 'otherHosts' in record || stored.remember(record, object),
   });
   const { store } = loader;
   await loader.load();

@@ -6,7 +6,7 @@ import { emptyValidation, type Validation } from '../engine/validate.js';
 import type { ObjectRecord } from '../meta/object.js';
 import type { Change, Context } from '../model/context.js';
 import type { Resource } from '../resources/resource.js';
-import { type Dependency, isStateRule, type StateRule } from '../rules/rule.js';
+import { type Dependency, isAuditedOnState, isStateRule, type StateRule } from '../rules/rule.js';
 
 /** One object or, with a rule on state, one namespace. The resource is then the rule's first subject. */
 export interface Item {
@@ -39,7 +39,7 @@ export function everyItem(
   context: Context,
 ): Map<string, Iterator<Item, void>> {
   const { cache, policy } = context;
-  const rules = activeRules(policy, catalog).filter(isStateRule);
+  const rules = activeRules(policy, catalog).filter(isAuditedOnState);
   const checked = new Map(rules.map((rule) => [rule, new Set(rule.namespaces(context))]));
   function* itemsIn(namespace: string): Iterator<Item, void> {
     for (const [rule, namespaces] of checked) if (namespaces.has(namespace)) yield* itemsFor(rule, [namespace]);
@@ -67,7 +67,7 @@ export class WorkQueue {
     private readonly store: Store,
     private readonly catalog: Catalog,
   ) {
-    this.#stateInputs = new Set(catalog.rules.filter(isStateRule).flatMap(inputsOf));
+    this.#stateInputs = new Set(catalog.rules.filter(isAuditedOnState).flatMap(inputsOf));
     this.#dependencies = catalog.rules
       .flatMap((rule) => (isStateRule(rule) ? [] : (rule.dependencies ?? [])))
       .map((dependency) => ({ ...dependency, keys: new Set() }));
@@ -101,7 +101,7 @@ export class WorkQueue {
     const changes = [...take(this.#changes, CHANGES_AT_ONCE)];
     for (const [key] of changes) this.#changes.delete(key);
     return activeRules(context.policy, this.catalog)
-      .filter(isStateRule)
+      .filter(isAuditedOnState)
       .flatMap((rule) => {
         const [inputs, affected] = [inputsOf(rule), new Set<string>()];
         for (const [, change] of changes)

@@ -4,7 +4,8 @@ import { groupBy } from '../collections/group-by.js';
 import { isSameObject, type ObjectRecord } from '../meta/object.js';
 import { type Change, type Context, precedes } from '../model/context.js';
 import type { Comparable, ObjectRule, StateRule, StateViolation, Violation } from '../rules/rule.js';
-import { compare, type Comparison } from './compare.js';
+import { resources } from './catalog.js';
+import { compare, type Comparison, worsened } from './compare.js';
 
 export interface Compared {
   readonly violation: Violation;
@@ -27,6 +28,9 @@ export function statesAround(changes: readonly Change[], context: Context): Stat
     // The cache may lag, so the review's own word counts for both.
     const old = operation === 'DELETE' ? record : previous;
     before.set({ resource, namespace, name }, old && [old]);
+    // All that is in it goes with a namespace.
+    if (operation === 'DELETE' && record.kind === 'Namespace')
+      for (const one of resources) if (one.namespaced) after.set({ resource: one, namespace: name });
     after[operation === 'DELETE' ? 'remove' : 'put'](resource, record);
   }
   return { before: { ...context, cache: before }, after: { ...context, cache: after } };
@@ -74,8 +78,10 @@ export function* compareStates(
     const found = rule.check(namespace, after, change);
     const shown = found.filter(({ isHidden }) => !isHidden);
     if (shown.length === 0) continue;
-    const comparisonOf = comparer(rule.check(namespace, before, change), found, isFinal);
-    for (const violation of shown) yield { namespace, violation, comparison: comparisonOf(violation) };
+    const old = rule.check(namespace, before, change);
+    const comparisonOf = rule.onlyIfWorse ? () => 'new' as const : comparer(old, found, isFinal);
+    for (const violation of rule.onlyIfWorse ? worsened(old, shown) : shown)
+      yield { namespace, violation, comparison: comparisonOf(violation) };
   }
 }
 

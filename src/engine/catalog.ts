@@ -91,10 +91,21 @@ export function listedFor(one: Rule | Mutation): Resource[] {
   return unique([...inputsOf(one), ...(audits ? one.subjects : [])]).filter(({ checkOnly }) => !checkOnly);
 }
 
-/** What the server watches, and `audit` lists, under this policy. */
+/** What the server watches under this policy. */
 export function watchedResources(policy: Settings, catalog = wholeCatalog): Resource[] {
   const activeMutations = catalog.mutations.filter(({ id }) => policy.mutations[id] !== false);
   return unique([...activeRules(policy, catalog), ...activeMutations].flatMap(listedFor));
+}
+
+/** Those of them that an audit needs. */
+export function auditedResources(policy: Settings): Resource[] {
+  return watchedResources(
+    policy,
+    new Catalog(
+      rules.filter(({ operations }) => operations.includes('AUDIT')),
+      mutations,
+    ),
+  );
 }
 
 /** The address rules' own inputs. Without them the server is not ready, and an audit fails. */

@@ -61,6 +61,15 @@ export function compare(before: readonly Comparable[], after: readonly Comparabl
   };
 }
 
+/** Each violation that was there in a lesser degree, with that one. */
+export function worsened<V extends Comparable>(before: readonly V[], after: readonly V[]): (V & { was: Comparable })[] {
+  const had = greatestOf(before);
+  return after.flatMap((violation) => {
+    const was = had.get(violation.key)?.get(violation.affects?.[0] ?? '');
+    return was && order(was, violation) < 0 ? [{ ...violation, was }] : [];
+  });
+}
+
 /** The ready entries that the replaced object did not publish. A write to a Service can't change its status. */
 export function addedEntries({ record, previous }: AddressChange): EndpointAddress[] {
   const ready = record.addresses.filter(({ at }) => at.ready && at.list !== 'loadBalancer');

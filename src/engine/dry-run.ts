@@ -34,8 +34,8 @@ export interface DryRunOptions {
 }
 
 interface Replaced {
-  readonly ref: ObjectRef;
-  readonly stored: Stored | undefined;
+  readonly ref?: ObjectRef;
+  readonly stored?: Stored | undefined;
   readonly records: readonly (Selection & { readonly name: string; readonly record: ObjectRecord | undefined })[];
 }
 
@@ -95,13 +95,23 @@ export class DryRun {
     return applied;
   }
 
+  /** Stores or deletes a record that no write is judged for. */
+  set(resource: Resource, { namespace, name }: ObjectRef, record: ObjectRecord | undefined): void {
+    const old = this.store.get(resource, namespace, name);
+    if (!old && !record) return;
+    this.#replaced.push({ records: [{ resource, namespace, name, record: old }] });
+    if (record) this.store.put(resource, record);
+    else this.store.remove(resource, namespace, name);
+  }
+
   /**
    * Adds each write's warnings, which are about the state after the last one: a later object may have supplied what an
    * earlier one lacked. Call it once, when every manifest has been applied.
    */
   conclude(): void {
     const positionOf = (record: ObjectRecord): number => this.#lastWrite.get(keyOf(record)) ?? -1;
-    const context = { ...this.#context(), order: (a: ObjectRecord, b: ObjectRecord) => positionOf(a) < positionOf(b) };
+    const order = (a: ObjectRecord, b: ObjectRecord): boolean => positionOf(a) < positionOf(b);
+    const context = { ...this.#context(), order, isUnhurried: true } as const;
     const cache = new Overlay(this.store);
     for (const { records } of this.#replaced.toReversed())
       for (const one of records) cache.set(one, one.record && [one.record]);
@@ -136,8 +146,8 @@ export class DryRun {
   /** Takes back every write, so that another dry run can start from the same state. */
   revert(): void {
     for (const { ref, stored, records } of this.#replaced.splice(0).reverse()) {
-      if (stored) this.stored.set(ref, stored);
-      else this.stored.delete(ref);
+      if (ref && stored) this.stored.set(ref, stored);
+      else if (ref) this.stored.delete(ref);
       for (const { resource, namespace, name, record } of records) {
         if (record) this.store.put(resource, record);
         else this.store.forget(resource, namespace, name);

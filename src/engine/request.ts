@@ -1,8 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Cache } from '../cache/cache.js';
 import type { KubeObject } from '../meta/object.js';
 import type { Change } from '../model/context.js';
 import type { User } from '../policy/matching.js';
 import type { Settings } from '../policy/schema.js';
 import type { Resource } from '../resources/resource.js';
+import { withReplicas, type WorkloadRecord } from '../resources/workload.js';
 import { resourcesOf, wholeCatalog } from './catalog.js';
 
 /** One write, from an AdmissionReview or a file. The object's metadata holds its namespace. */
@@ -12,6 +15,8 @@ export interface Request {
   readonly object: KubeObject;
   /** The object that an UPDATE replaces. */
   readonly oldObject?: KubeObject | undefined;
+  /** It came by the `scale` subresource, so its objects have nothing but their replicas. */
+  readonly isScale?: boolean;
   /** Undefined where the writer is unknown. */
   readonly user?: User | undefined;
 }
@@ -53,3 +58,22 @@ export function changesOf(
     )
     .map((resource) => changeOf(request, resource));
 }
+
+/** The webhook is sent a change of replicas only for the rules that ask for SCALE. An autoscaler must meet no other. */
+export function asScales(changes: readonly Change[], { isScale }: Request, cache: Cache): readonly Change[] {
+  const change = changes.find(({ resource }) => resource.scale) as Change<WorkloadRecord> | undefined;
+  if (!change?.previous) return isScale ? [] : changes;
+  const { resource, record, previous } = change;
+  if (isScale) {
+    const stored = cache.get(resource, record.namespace, record.name) as WorkloadRecord | undefined;
+    const [now, old] = [record, previous].map(({ replicas = 0 }) => stored && withReplicas(stored, replicas));
+    return now ? [{ ...change, operation: 'SCALE', record: now, previous: old } as Change] : [];
+  }
+  const isResized = record.replicas !== previous.replicas || record.ordinals?.start !== previous.ordinals?.start;
+  const isOnlyResized =
+    isResized &&
+    changes.every((one) => isDeepStrictEqual(withoutSize(one.record), one.previous && withoutSize(one.previous)));
+  return isOnlyResized ? [{ ...change, operation: 'SCALE' }] : changes;
+}
+
+const withoutSize = (record: object): object => ({ ...record, replicas: 0, ordinals: undefined });

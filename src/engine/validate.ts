@@ -50,7 +50,14 @@ export function validate(changes: readonly Change[], context: Context, options: 
         const skipped = skippedFor(rule, unknown, context, change);
         if (skipped) result.skipped.push(skipped);
         if (mayWarn(skipped))
-          report(rule, compared, change, { mode, isFinal, mayDeny: mayDeny(rule, skipped) }, context, result);
+          report(
+            rule,
+            compared,
+            change,
+            { mode, isFinal, mayDeny: mayDeny(rule, skipped) && (isFinal || !rule.onlyWarnsOnWrites) },
+            context,
+            result,
+          );
       } catch (error) {
         result.failures.push({ id: rule.id, error, failClosed: canRefuse(rule, change, context) });
       }

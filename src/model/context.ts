@@ -5,8 +5,8 @@ import type { User } from '../policy/matching.js';
 import type { Policy } from '../policy/policy.js';
 import type { Resource } from '../resources/resource.js';
 
-/** AUDIT judges an object that is already stored. */
-export type Operation = 'CREATE' | 'UPDATE' | 'DELETE' | 'AUDIT';
+/** SCALE is an update of nothing but a workload's replicas. AUDIT judges an object that is already stored. */
+export type Operation = 'CREATE' | 'UPDATE' | 'SCALE' | 'DELETE' | 'AUDIT';
 
 /** What is being judged. The cache may hold the object, an earlier version of it, or neither. */
 export type Change<R extends ObjectRecord = ObjectRecord> = R extends unknown
@@ -33,6 +33,8 @@ export interface Context<in Inputs extends Resource = Resource> {
   readonly mayRead?: ((object: ObjectRef) => boolean) | undefined;
   /** Which of two stored objects came first. Only `check` has it, after its last write. An audit goes by age. */
   readonly order?: (record: ObjectRecord, other: ObjectRecord) => boolean;
+  /** Nobody waits for the answer, so a rule need not stop at what one review can afford. */
+  readonly isUnhurried?: true;
   /** The addresses that public names resolved to, or null for NXDOMAIN. Only `audit --resolve` has any. */
   readonly answers?: ReadonlyMap<string, readonly string[] | null>;
 }

@@ -3,6 +3,7 @@ import { resources } from '../engine/catalog.js';
 import type { StoredObjects } from '../engine/stored-objects.js';
 import { valueAt } from '../meta/field-path.js';
 import { annotationsOf, keyOf, type KubeObject, labelsOf, type ObjectRef } from '../meta/object.js';
+import { namespaceFor } from '../policy/exemptions.js';
 import type { Resource } from '../resources/resource.js';
 
 /** Labels and annotations by which an ApplySet, Flux, Argo CD and Helm know what they applied. */
@@ -24,7 +25,7 @@ export interface Prunable {
 /** The objects that the state holds in the input's namespaces and the input lacks, less those that were never Git's. */
 export function findPrunable(input: readonly ObjectRef[], store: Store, stored: StoredObjects): Prunable[] {
   const seen = new Set(input.map(keyOf));
-  const namespaces = new Set(input.map(({ kind, namespace, name }) => (kind === 'Namespace' ? name : namespace)));
+  const namespaces = namespacesOf(input);
   const prunable: Prunable[] = [];
   for (const resource of resources.filter(({ namespaced, kind }) => namespaced && kind !== 'Pod')) {
     for (const record of [...namespaces].flatMap((namespace) => [...store.list(resource, namespace)])) {
@@ -38,6 +39,10 @@ export function findPrunable(input: readonly ObjectRef[], store: Store, stored: 
     }
   }
   return prunable;
+}
+
+export function namespacesOf(input: readonly ObjectRef[]): Set<string> {
+  return new Set(input.map(namespaceFor));
 }
 
 /** An object's kind with its group, since Calico has a NetworkPolicy too. */

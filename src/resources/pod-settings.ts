@@ -1,14 +1,8 @@
 // What a pod's environment, arguments and volumes refer to. A value of the wrong type is passed over: the API server
 // reports it, and dnsguard must not quote it.
-import { type HostName, hostNamesInValue } from '../dns/host-names.js';
+import { hostNamesInValue } from '../dns/host-names.js';
 import { type FieldPath, formatField, sharedPath, valueAt } from '../meta/field-path.js';
-
-export interface HostReference extends HostName {
-  /** A path from the pod's spec, such as `containers[0].env[2].value`. */
-  readonly field: FieldPath;
-  /** The variable or flag that holds it. Undefined for any other argument. */
-  readonly setting: string | undefined;
-}
+import { firstOfEach, type Hosts, MAX_REFERENCES, type NameUse } from './name-uses.js';
 
 interface Container {
   readonly command?: unknown;
@@ -23,40 +17,37 @@ interface Spec {
   readonly volumes?: unknown;
 }
 
-/** Of an object's host names and ConfigMaps, only so many are kept and judged. */
-export const MAX_REFERENCES = 100;
-
 /** The characters of a pod's values and arguments that are read. */
 const MAX_TEXT = 65_536;
+
+const HANDLERS = [
+  ['startupProbe'],
+  ['livenessProbe'],
+  ['readinessProbe'],
+  ['lifecycle', 'postStart'],
+  ['lifecycle', 'preStop'],
+];
 
 const VARIABLE = /^[-\w.]{1,100}$/;
 const FLAG = /^--?[a-zA-Z][-\w.]{0,100}(?==|$)/;
 
 /** A value of the environment, or an argument. */
-type Value = Omit<HostReference, keyof HostName> & { readonly text: string };
+type Value = Pick<NameUse, 'field' | 'setting' | 'by' | 'ruleset'> & { readonly text: string };
 
-export function hostsNamedBy(spec: Spec): HostReference[] {
-  return firstOfEach(referencesIn(spec)).map((host) => Object.assign(host, { field: sharedPath(host.field) }));
+/** Their paths start at the pod's spec, as in `containers[0].env[2].value`. */
+export function hostsNamedBy(spec: Spec): Hosts<NameUse> {
+  const found = firstOfEach(referencesIn(spec));
+  for (const host of [...found.hosts, ...found.otherHosts]) Object.assign(host, { field: sharedPath(host.field) });
+  return found;
 }
 
-/** The first mention of each name in each role. */
-export function firstOfEach<T extends HostName>(mentions: Iterable<T>): T[] {
-  const first = new Map<string, T>();
-  for (const mention of mentions) {
-    const key = `${mention.name} ${mention.role ?? ''}`;
-    if (!first.has(key) && first.set(key, mention).size === MAX_REFERENCES) break;
-  }
-  // A copy, since V8 would keep a whole value alive behind a slice of it.
-  return first.size === 0 ? [] : structuredClone([...first.values()]);
-}
-
-function* referencesIn(spec: Spec): Iterable<HostReference> {
+function* referencesIn(spec: Spec): Iterable<NameUse> {
   let room = MAX_TEXT;
-  for (const { text, field, setting } of valuesIn(spec)) {
+  for (const { text, ...place } of valuesIn(spec)) {
     // Half a value could end in half a name, so one that doesn't fit is left out whole.
     if (text.length > room) continue;
-    for (const host of hostNamesInValue(setting ?? '', text)) yield { ...host, field, setting };
-    room -= text.length + formatField(field).length;
+    for (const host of hostNamesInValue(place.setting ?? '', text)) yield { ...host, ...place };
+    room -= text.length + formatField(place.field).length;
     if (room <= 0) return;
   }
 }
@@ -67,6 +58,14 @@ function* valuesIn(spec: Spec): Iterable<Value> {
       yield* inEnv(container.env, [list, index, 'env']);
       yield* inArguments(container.command, [list, index, 'command']);
       yield* inArguments(container.args, [list, index, 'args']);
+    }
+  }
+  for (const list of ['initContainers', 'containers'] as const) {
+    for (const [index, container] of (spec[list] ?? []).entries()) {
+      for (const path of HANDLERS) {
+        const handler = valueAt(container, path);
+        if (handler) yield* inHandler(handler, [list, index, ...path]);
+      }
     }
   }
 }
@@ -91,18 +90,32 @@ function* inArguments(args: unknown, field: FieldPath): Iterable<Value> {
   }
 }
 
-export function configMapsUsedBy(spec: Spec): string[] {
+/** What a probe or a lifecycle hook runs in the container, and the host that the kubelet calls for it. */
+function* inHandler(handler: unknown, field: FieldPath): Iterable<Value> {
+  for (const value of inArguments(valueAt(handler, ['exec', 'command']), [...field, 'exec', 'command']))
+    yield { ...value, ruleset: 3 };
+  for (const action of ['httpGet', 'tcpSocket']) {
+    const text = valueAt(handler, [action, 'host']);
+    if (typeof text === 'string') yield { text, setting: 'host', field: [...field, action, 'host'], by: 'node' };
+  }
+}
+
+/** Each as `NAME` or, where the pod takes only one key, as `NAME/KEY`. */
+export function takenInBy(spec: Spec, type: 'configMap' | 'secret'): readonly string[] {
   const containers = [...(spec.containers ?? []), ...(spec.initContainers ?? [])];
   const names = new Set<string>();
   const add = (reference: unknown): void => {
-    const name = valueAt(reference, ['name']);
-    if (typeof name === 'string' && name.length <= 253 && names.size < MAX_REFERENCES) names.add(name);
+    const [name, key] = [
+      valueAt(reference, ['name']) ?? valueAt(reference, ['secretName']),
+      valueAt(reference, ['key']),
+    ];
+    if (typeof name !== 'string' || name.length > 253 || names.size === MAX_REFERENCES) return;
+    names.add(typeof key === 'string' && key.length <= 253 ? `${name}/${key}` : name);
   };
   for (const volume of itemsOf(spec.volumes))
-    for (const source of [volume, ...itemsOf(valueAt(volume, ['projected', 'sources']))])
-      add(valueAt(source, ['configMap']));
-  for (const { envFrom } of containers) for (const source of itemsOf(envFrom)) add(valueAt(source, ['configMapRef']));
-  for (const { env } of containers) for (const one of itemsOf(env)) add(valueAt(one, ['valueFrom', 'configMapKeyRef']));
+    for (const source of [volume, ...itemsOf(valueAt(volume, ['projected', 'sources']))]) add(valueAt(source, [type]));
+  for (const { envFrom } of containers) for (const source of itemsOf(envFrom)) add(valueAt(source, [`${type}Ref`]));
+  for (const { env } of containers) for (const one of itemsOf(env)) add(valueAt(one, ['valueFrom', `${type}KeyRef`]));
   return [...names];
 }
 

@@ -3,7 +3,8 @@ import { interner } from '../collections/intern.js';
 import { type FieldPath, sharedPath } from '../meta/field-path.js';
 import { anything, fields, flag, isMapping, list, number, type Parsed, text, textMap } from '../meta/schema.js';
 import type { Labels } from '../meta/selectors.js';
-import { configMapsUsedBy, type HostReference, hostsNamedBy } from './pod-settings.js';
+import type { Hosts, NameUse } from './name-uses.js';
+import { hostsNamedBy, takenInBy } from './pod-settings.js';
 import { type PodDns, podDnsFields, podDnsOf } from './pod-dns.js';
 import { sumOf } from './resource.js';
 
@@ -24,13 +25,12 @@ export interface PodIdentity {
   readonly dns: PodDns;
 }
 
-/** What its containers are told. */
-export interface PodSettings {
+/** What its containers are told. Of their environment, arguments and probes, nothing but host names is kept. */
+export interface PodSettings extends Hosts<NameUse> {
   readonly hasReadinessProbe: boolean;
-  /** The host names in its containers' environment and arguments. Nothing else of those is kept. */
-  readonly hosts: readonly HostReference[];
-  /** The ConfigMaps that it mounts, or takes variables from. */
+  /** Those that it mounts, or takes variables from. */
   readonly configMaps: readonly string[];
+  readonly secrets: readonly string[];
 }
 
 export interface PodTemplate extends PodIdentity, PodSettings {
@@ -43,6 +43,9 @@ const containers = list(
   fields({
     ports: list(fields({ name: text, protocol: text, containerPort: number })),
     readinessProbe: anything,
+    livenessProbe: anything,
+    startupProbe: anything,
+    lifecycle: anything,
     command: anything,
     args: anything,
     env: anything,
@@ -91,9 +94,21 @@ export function podSettingsOf(template: TemplateObject): PodSettings {
   const spec = template?.spec ?? {};
   return {
     hasReadinessProbe: containersOf(template).some(({ readinessProbe }) => isMapping(readinessProbe)),
-    hosts: hostsNamedBy(spec),
-    configMaps: configMapsUsedBy(spec),
+    ...hostsNamedBy(spec),
+    configMaps: takenInBy(spec, 'configMap'),
+    secrets: takenInBy(spec, 'secret'),
   };
+}
+
+/** The keys under which a pod source is found from a ConfigMap or a Secret that it takes in. */
+export function takenKeys(namespace: string, taken: readonly string[] = []): string[] {
+  return taken.map((one) => `${namespace}/${one.split('/')[0] ?? ''}`);
+}
+
+/** With paths from the object, in which the pod's spec is at `field`. */
+export function usesIn(settings: PodSettings | undefined, field: FieldPath): NameUse[] {
+  const all = settings ? [...settings.hosts, ...settings.otherHosts] : [];
+  return all.map((host) => ({ ...host, field: [...field, ...host.field] }));
 }
 
 export function podTemplateOf(template: TemplateObject, field: FieldPath): PodTemplate {

@@ -1,14 +1,32 @@
 // Every resource that declares what it `provides`. Rules take their subjects from here.
+import type { ObjectRecord } from '../meta/object.js';
+import { callbacks } from './api-server/callbacks.js';
+import { configMaps } from './core/config-map.js';
+import { secrets } from './core/secret.js';
 import { services } from './core/service.js';
 import { dnsEndpoints } from './external-dns/dns-endpoint.js';
 import { gateways } from './gateway/gateway.js';
 import { routes } from './gateway/routes.js';
 import { ingresses } from './networking/ingress.js';
 import { openshiftRoutes } from './openshift/route.js';
+import { otherObjects } from './other-objects.js';
 import type { Publisher, publisherIndexes } from './public-names.js';
 import type { Provides, Resource } from './resource.js';
+import { podSources } from './workloads.js';
 
-const PROVIDERS = [services, dnsEndpoints, ingresses, ...routes, gateways, openshiftRoutes] as const;
+const PROVIDERS = [
+  services,
+  dnsEndpoints,
+  ingresses,
+  ...routes,
+  gateways,
+  openshiftRoutes,
+  ...podSources,
+  configMaps,
+  secrets,
+  ...callbacks,
+  otherObjects,
+] as const;
 
 /** The records and indexes that go with each thing that can be provided. */
 export interface Providers extends Record<keyof Provides, Resource> {
@@ -16,9 +34,10 @@ export interface Providers extends Record<keyof Provides, Resource> {
     Publisher,
     Record<keyof typeof publisherIndexes, Resource<Publisher>['indexes'][string]>
   >;
+  readonly nameUses: Resource<ObjectRecord, Record<'uses', Resource['indexes'][string]>>;
 }
 
 export function providersOf<K extends keyof Provides>(what: K): readonly Providers[K][] {
   const all: readonly Providers[keyof Provides][] = PROVIDERS;
-  return all.filter(({ provides }) => provides?.[what]);
+  return all.filter((one): one is Providers[K] => one.provides?.[what] !== undefined);
 }

@@ -5,6 +5,7 @@ import { textLength } from '../meta/text-length.js';
 import type { Ruleset } from '../policy/rulesets.js';
 import type { ScopeName } from '../policy/scopes.js';
 import { digestOf } from '../text/digest.js';
+import type { NameUseProvider } from './name-uses.js';
 import type { PublicNameProvider } from './public-names.js';
 
 /** The keys under which a record is found. A method's type, so that any resource is a `Resource`. */
@@ -30,6 +31,7 @@ const CHARACTERS_A_UNIT = 512;
 /** What rules read of a kind without knowing which kind it is. A resource that has any is listed in `providers.ts`. */
 export interface Provides<R = ObjectRecord> {
   readonly publicNames?: PublicNameProvider<R>;
+  readonly nameUses?: NameUseProvider<R>;
 }
 
 interface Description<R extends ObjectRecord, I> {
@@ -49,6 +51,8 @@ interface Description<R extends ObjectRecord, I> {
   readonly checkOnly?: true;
   /** CEL that a CREATE or an UPDATE must meet to be sent to the webhook. With false, no write is sent. */
   readonly matchCondition?: string | false;
+  /** Where a change of its replicas can take a name away, and CEL that tells when. */
+  readonly scale?: { readonly scope?: ScopeName; readonly matchCondition: string };
   readonly indexes?: I;
   readonly provides?: Provides<NoInfer<R>>;
   /** The record in less memory, for the server's caches. Some of its fields are then getters, which a spread would lose. */

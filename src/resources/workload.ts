@@ -1,11 +1,21 @@
 // What the kinds that make pods have in common.
 import type { Metadata, ObjectRecord } from '../meta/object.js';
 import type { Schema } from '../meta/schema.js';
-import { type PodTemplate, sizeOfTemplate, TEMPLATE_LIMIT, type TemplateObject } from './pod-template.js';
+import { type NameUseProvider, usesIndex } from './name-uses.js';
+import {
+  type PodTemplate,
+  sizeOfTemplate,
+  takenKeys,
+  TEMPLATE_LIMIT,
+  type TemplateObject,
+  usesIn,
+} from './pod-template.js';
 import { defineResource, type Resource } from './resource.js';
 
 export interface WorkloadRecord<K extends string = string> extends ObjectRecord<K> {
   readonly template: PodTemplate;
+  /** Undefined where the object leaves that open, or its kind has none. */
+  readonly replicas?: number | undefined;
   /** Set where the controller gives each pod the hostname `NAME-ORDINAL`. */
   readonly ordinals?: Ordinals | undefined;
   /** A Job that has ended, or that a controller made from a template of its own. Rules leave it alone. */
@@ -18,11 +28,21 @@ export interface Ordinals {
   readonly count: number | undefined;
 }
 
+export function withReplicas(record: WorkloadRecord, replicas: number): WorkloadRecord {
+  return { ...record, replicas, ordinals: record.ordinals && { ...record.ordinals, count: replicas } };
+}
+
+const nameUses: NameUseProvider<WorkloadRecord> = {
+  askedBy: 'own pods',
+  usesOf: ({ template }) => usesIn(template, template.field),
+};
+
 const workloadIndexes = {
   subdomain: ({ namespace, template }: WorkloadRecord): string[] =>
     template.subdomain === undefined ? [] : [`${namespace}/${template.subdomain}`],
-  configMap: ({ namespace, template }: WorkloadRecord): string[] =>
-    template.configMaps.map((name) => `${namespace}/${name}`),
+  configMap: ({ namespace, template }: WorkloadRecord): string[] => takenKeys(namespace, template.configMaps),
+  secret: ({ namespace, template }: WorkloadRecord): string[] => takenKeys(namespace, template.secrets),
+  uses: usesIndex(nameUses, ({ template }) => template.dns.searches),
 };
 
 export type WorkloadResource<K extends string> = Resource<
@@ -37,6 +57,7 @@ export function defineWorkload<T extends { readonly metadata?: Metadata }, K ext
   readonly group: string;
   readonly kind: K;
   readonly matchCondition: string;
+  readonly scale?: Resource['scale'];
   readonly schema: Schema<T>;
   readonly templateOf: (object: T) => TemplateObject;
   readonly transform: (object: T) => WorkloadRecord<K>;
@@ -48,6 +69,7 @@ export function defineWorkload<T extends { readonly metadata?: Metadata }, K ext
     namespaced: true,
     ruleset: 2,
     indexes: workloadIndexes,
+    provides: { nameUses },
     limit: {
       ...TEMPLATE_LIMIT,
       count: (object) => sizeOfTemplate(templateOf(object)),

@@ -81,6 +81,8 @@ interface Declaration<Subjects, Required, Optional> extends RuleInfo {
   };
   /** False where no object of this resource and namespace can break it. The server then doesn't wait for the rule. */
   appliesTo?(resource: Resource, namespace: string, policy: Policy): boolean;
+  /** No write is denied for it, in any mode. Its errors are for `check`, once the last write is made. */
+  readonly onlyWarnsOnWrites?: true;
   /** An address rule: a write that it can't judge is refused. */
   readonly failClosed?: true;
 }
@@ -123,6 +125,8 @@ export interface StateViolation extends Comparable {
 }
 
 export interface StateChecks<V extends StateViolation, Subject, State> {
+  /** A violation counts only if the state before had a lesser degree of it, which `describe` gets as `was`. */
+  readonly onlyIfWorse?: true;
   /** Every namespace in which `check` may find something. The empty name stands for the cluster as a whole. */
   namespaces(context: State): Iterable<string>;
   /** Those in which a change to any input may make a difference. The context has the change. */
@@ -143,6 +147,10 @@ export type StateRule<
   StateChecks<V, NoInfer<Change<RecordOf<Subjects[number]>>>, NoInfer<Context<Required[number] | Optional[number]>>>;
 
 export type Rule = ObjectRule | StateRule;
+
+export function isAuditedOnState(rule: Rule): rule is StateRule {
+  return isStateRule(rule) && rule.operations.includes('AUDIT');
+}
 
 export function isStateRule(rule: Rule): rule is StateRule {
   return 'affectedBy' in rule;

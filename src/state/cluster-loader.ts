@@ -1,6 +1,6 @@
 import type { Unknown } from '../cache/cache.js';
 import { Store } from '../cache/store.js';
-import { essentialResources, resources, watchedResources } from '../engine/catalog.js';
+import { auditedResources, essentialResources, resources } from '../engine/catalog.js';
 import { Discovery } from '../kube/discovery.js';
 import { type ApiClient, hasStatus, listInBatches } from '../kube/index.js';
 import { collectionPath, type Listing, listingsOf, objectPath, queryFor } from '../kube/paths.js';
@@ -40,7 +40,7 @@ export class ClusterLoader {
     private readonly options: LoadOptions,
   ) {
     this.#discovery = new Discovery(client);
-    this.#wanted = options.resources ?? watchedResources(policy);
+    this.#wanted = options.resources ?? auditedResources(policy);
     for (const resource of resources) if (!this.#wanted.includes(resource)) this.store.unknown.set(resource, 'omitted');
   }
 

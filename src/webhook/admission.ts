@@ -3,7 +3,7 @@ import type { Cache } from '../cache/cache.js';
 import { withReplaced } from '../cache/overlay.js';
 import type { Catalog } from '../engine/catalog.js';
 import { mutate } from '../engine/mutate.js';
-import { changesOf, type Request } from '../engine/request.js';
+import { asScales, changesOf, type Request } from '../engine/request.js';
 import { validate } from '../engine/validate.js';
 import { type Steps, waitFor } from '../fairness/steps.js';
 import type { AccessReviews } from '../kube/access-reviews.js';
@@ -102,7 +102,11 @@ export class Admission {
     const asks = this.setup.policy().hideOtherTenants === undefined;
     const naming = asks && access && request.user ? new Naming(access, request.user) : undefined;
     const cached = this.#context(naming);
-    const changes = changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly);
+    const changes = asScales(
+      changesOf(request, cached.policy, ({ checkOnly }) => !checkOnly),
+      request,
+      cached.cache,
+    );
     const change = changes.find(isAddressChange);
     const lookUp = change && state.lookUpPods?.(change);
     const cache =

@@ -37,6 +37,7 @@ export function concerns(catalog: Catalog, webhook: Webhook, head: Head, policy:
 export function enforces(catalog: Catalog, head: Head, policy: Policy): boolean {
   const namespace = namespaceIn(head);
   const canDeny = (rule: Rule, resource: Resource): boolean =>
+    !rule.onlyWarnsOnWrites &&
     judges(rule, resource, head, policy) &&
     isEnforcing(modeOf(policy, rule.id, namespace)) &&
     Math.max(rule.ruleset, resource.ruleset) <= rulesetFor(policy, rule, namespace) &&

@@ -1,5 +1,5 @@
 import { isDnsLabel } from '../dns/names.js';
-import { resourcesOfKind } from '../engine/catalog.js';
+import { resources, resourcesOfKind } from '../engine/catalog.js';
 import type { Request } from '../engine/request.js';
 import {
   compiled,
@@ -17,6 +17,7 @@ import {
   text,
 } from '../meta/schema.js';
 import type { User } from '../policy/matching.js';
+import type { Resource } from '../resources/resource.js';
 import { messageOf } from '../text/error.js';
 
 /** A request that the server will not judge, with the HTTP status that says why. */
@@ -38,6 +39,7 @@ const anyMapping: Schema<Record<string, unknown>> = { type: 'object' };
 const requestSchema = keys({
   uid: { ...short(128), minLength: 1 },
   kind: keys({ group: optional(short(253)), version: short(63), kind: short(63) }),
+  resource: optional(keys({ group: optional(short(253)), resource: short(63) })),
   operation: oneOf(['CREATE', 'UPDATE', 'DELETE', 'CONNECT']),
   namespace: optional(short(253)),
   name: optional(text),
@@ -56,8 +58,21 @@ const schema = compiled(
 /** The parts of an AdmissionReview's request that dnsguard reads. */
 export type ReviewRequest = Parsed<typeof requestSchema>;
 
-const readReview = (json: string): ReviewRequest =>
-  read(parseJson(json), schema, (fault) => notAReview(problemOf(fault))).request;
+/** A write to a workload's `scale` counts as one to the workload. */
+function readReview(json: string): ReviewRequest {
+  const { request } = read(parseJson(json), schema, (fault) => notAReview(problemOf(fault)));
+  const scaled = scaledBy(request);
+  return scaled
+    ? { ...request, kind: { group: scaled.group, version: scaled.versions[0], kind: scaled.kind } }
+    : request;
+}
+
+function scaledBy({ subResource, resource }: Head): Resource | undefined {
+  if (subResource !== 'scale') return undefined;
+  return resources.find(
+    ({ scale, group, plural }) => scale && group === resource?.group && plural === resource.resource,
+  );
+}
 
 /** Who writes what. It is enough to route, queue and answer a review. */
 export type Head = Omit<ReviewRequest, 'object' | 'oldObject'>;
@@ -101,11 +116,13 @@ function problemOf({ path, keyword, params }: Fault): string {
 /** The write that a review asks about, or undefined where there is none that dnsguard judges. */
 export function requestOf(review: ReviewRequest): Request | undefined {
   const { operation } = review;
-  if (operation === 'CONNECT' || review.subResource) return undefined;
+  const isScale = scaledBy(review) !== undefined;
+  if (operation === 'CONNECT' || (review.subResource && !isScale)) return undefined;
   const field = operation === 'DELETE' ? 'oldObject' : 'object';
   const object = review[field];
   if (!object) throw notAReview(`a ${operation} needs request.${field}`);
 
+  if (isScale) object.kind = object.apiVersion = undefined;
   object.kind ??= review.kind.kind;
   object.apiVersion ??= apiVersionIn(review);
   const resource = resourcesOfKind(object).find(({ checkOnly }) => !checkOnly);
@@ -119,7 +136,7 @@ export function requestOf(review: ReviewRequest): Request | undefined {
       throw notAReview('request.namespace must be the name of a namespace');
     }
   }
-  return { operation, object, oldObject: review.oldObject, user: userIn(review) };
+  return { operation, object, oldObject: review.oldObject, isScale, user: userIn(review) };
 }
 
 export function apiVersionIn({ kind: { group, version } }: Head): string {

@@ -7,12 +7,12 @@ import { Catalog, inputsOf, resourcesOf } from '../../src/engine/catalog.js';
 import { changeOf } from '../../src/engine/request.js';
 import { keyOf } from '../../src/meta/object.js';
 import { rules } from '../../src/rules/index.js';
-import { isStateRule } from '../../src/rules/rule.js';
+import { isAuditedOnState } from '../../src/rules/rule.js';
 import { someChange, someCluster } from '../support/changes.js';
 import { caseCluster, world } from '../support/engine.js';
 import { networkPolicy, pod } from '../support/objects.js';
 
-const onState = rules.filter(isStateRule);
+const onState = rules.filter(isAuditedOnState);
 const IDS = onState.map(({ id }) => id).sort();
 const catalog = new Catalog(onState);
 

@@ -44,7 +44,7 @@ oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObje
 {{- with .value }}.orValue('') == {{ squote . }}{{ else }}.hasValue(){{ end }})
 {{- end }}
 
-{{/* Given a resource's operations, scope and matchCondition: the write is one that a rule judges. */}}
+{{/* Given a resource's operations, scope, matchCondition and the users that it is notBy: the write is one that a rule judges. */}}
 {{- define "dnsguard.cel.isSubject" -}}
 {{- $tests := list (printf "request.operation in %s" (toJson .operations)) }}
 {{- $places := list }}
@@ -55,5 +55,6 @@ oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObje
 {{- end }}
 {{- with $places }}{{ $tests = append $tests (printf "(%s)" (join " ||\n  " .)) }}{{ end }}
 {{- with .matchCondition }}{{ $tests = append $tests (printf "(object == null || %s)" .) }}{{ end }}
+{{- with .notBy }}{{ $tests = append $tests (printf "!(request.userInfo.username in %s)" (toJson .)) }}{{ end }}
 {{- join " &&\n  " $tests }}
 {{- end }}

@@ -19,7 +19,7 @@ It has a `condition` if only some of its writes are wanted, and `namespaces` if 
     {{- if and $wanted $scope }}
       {{- $operations = concat $operations $wanted }}
       {{- $namespaces = concat $namespaces (keys $scope) }}
-      {{- $subject := dict "operations" $wanted "scope" $scope "matchCondition" .matchCondition }}
+      {{- $subject := dict "operations" $wanted "scope" $scope "matchCondition" .matchCondition "notBy" .notBy }}
       {{- $conditions = append $conditions (include "dnsguard.cel.isSubject" $subject) }}
     {{- end }}
   {{- end }}

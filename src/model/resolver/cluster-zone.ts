@@ -134,8 +134,7 @@ function headlessRecords(
   const isPort = isPortIn(prefix);
   const ready = endpointsOf(context, service).filter((endpoint) => endpoint.ready);
   if (ready.length === 0) {
-    const lacksPort = prefix.length > 0 && service.selector !== undefined && !service.ports.some(isPort);
-    return missing(lacksPort ? noPort(service, prefix) : { is: 'no-endpoints', service });
+    return missing((service.selector && lacksPort(service, prefix)) ?? { is: 'no-endpoints', service });
   }
   if (prefix.length === 0) return answerWith(ready, service);
   const found = ready.filter(({ ports }) => ports.some(isPort));
@@ -159,6 +158,11 @@ function isPortIn(prefix: readonly string[]): (port: NamedPort) => boolean {
   return ({ name, protocol }) => name === wanted.port && protocol === wanted.protocol;
 }
 
-function noPort(service: ServiceRecord, prefix: readonly string[]): Absence {
+/** Whether an SRV name asks for a port that the Service itself doesn't have. */
+export function lacksPort(service: ServiceRecord, prefix: readonly string[]): ReturnType<typeof noPort> | undefined {
+  return prefix.length > 0 && !service.ports.some(isPortIn(prefix)) ? noPort(service, prefix) : undefined;
+}
+
+function noPort(service: ServiceRecord, prefix: readonly string[]): Extract<Absence, { is: 'no-port' }> {
   return { is: 'no-port', service, ...portIn(prefix) };
 }

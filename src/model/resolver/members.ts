@@ -40,10 +40,14 @@ export function statefulSetOf(
 }
 
 export function whyNoMember(service: ServiceRecord, member: string, context: MembersContext): MemberCause {
+  const isListed = endpointsByLabel(context, service).has(member);
+  return isListed ? { service, member, is: 'member-unready' } : expectedMember(service, member, context);
+}
+
+/** What the workloads make of a member, whatever the endpoints say for now. */
+export function expectedMember(service: ServiceRecord, member: string, context: MembersContext): MemberCause {
   const { cache } = context;
   const about = { service, member };
-  if (endpointsByLabel(context, service).has(member)) return { ...about, is: 'member-unready' };
-
   const key = `${service.namespace}/${service.name}`;
   const under = workloads.flatMap((resource): readonly WorkloadRecord[] =>
     cache.byIndex(resource, 'subdomain', key).slice(0, MAX_COMPARED),

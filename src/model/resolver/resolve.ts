@@ -28,6 +28,20 @@ export function resolve(pod: ClientPod & QueryingPod, name: string, libc: Libc, 
     if (outcome === 'allowed' || outcome === 'unknown') return undefined;
     return { outcome: outcome === 'dropped' ? 'timeout' : 'REFUSED', reason: message, blocked: { policy } };
   });
+  return concluded(lookup, context);
+}
+
+/** For a pod whose labels are unknown, or a change that no policy has a part in. */
+export function resolveWithoutPolicies(
+  pod: ClientPod,
+  name: string,
+  libc: Libc,
+  context: DiagnosisContext,
+): Resolution {
+  return concluded(lookUp(name, pod, libc, context), context);
+}
+
+function concluded(lookup: Lookup, context: DiagnosisContext): Resolution {
   const cause = diagnose(lookup, context);
   if (cause && awaitsPods(cause, context)) return { lookup, resolves: true, cause: undefined, awaitsPods: true };
   const leaves = lookup.steps.some(({ reply }) => reply.outcome === 'forwarded' || reply.outcome === 'unknown');

@@ -18,9 +18,13 @@ export const STEPS = {
 export class Budget {
   left: number = STEPS.write.question;
 
+  /** Over all renewals. */
+  spent = 0;
+
   /** Whether the steps may be taken. */
   spend(steps: number): boolean {
     this.left -= steps;
+    this.spent += steps;
     return !this.isSpent;
   }
 

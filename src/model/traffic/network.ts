@@ -126,6 +126,7 @@ export class Network {
     const known = this.#namespaced[direction].get(namespace);
     if (known) return known;
     const scope = this.#read(namespace, direction);
+    this.budget.spent += scope.size;
     this.#makeRoom(scope.size);
     this.#namespaced[direction].set(namespace, scope);
     return scope;

@@ -1,22 +1,28 @@
-import type { V1DaemonSet, V1Deployment } from '@kubernetes/client-node';
+import type { V1Deployment } from '@kubernetes/client-node';
 import { metadata, record } from '../../meta/object.js';
-import { fields, type SchemaOf } from '../../meta/schema.js';
-import { changes } from '../match-conditions.js';
+import { fields, numberOrText, type SchemaOf } from '../../meta/schema.js';
+import { changes, SCALES_TO_ZERO } from '../match-conditions.js';
 import { podTemplate, podTemplateOf } from '../pod-template.js';
-import { defineWorkload, type WorkloadRecord, type WorkloadResource } from '../workload.js';
+import { countOf, defineWorkload, type WorkloadRecord, type WorkloadResource } from '../workload.js';
 
-const schema = fields({ metadata, spec: fields({ template: podTemplate }) }) satisfies SchemaOf<V1DaemonSet> &
-  SchemaOf<V1Deployment>;
+const schema = fields({
+  metadata,
+  spec: fields({ replicas: numberOrText, template: podTemplate }),
+}) satisfies SchemaOf<V1Deployment>;
 
-/** To DNS, a Deployment and a DaemonSet are nothing but a template. */
+/** To DNS, a Deployment and a DaemonSet are little more than a template. */
 function withTemplate<K extends string>(kind: K): WorkloadResource<K> {
   return defineWorkload({
     group: 'apps',
     kind,
     matchCondition: changes('spec.template'),
+    ...(kind === 'Deployment' && { scale: { scope: 'dnsNamespaces', matchCondition: SCALES_TO_ZERO } }),
     schema,
     transform: ({ metadata, spec }): WorkloadRecord<K> =>
-      record(kind, metadata, { template: podTemplateOf(spec?.template, ['spec', 'template', 'spec']) }),
+      record(kind, metadata, {
+        replicas: countOf(spec?.replicas),
+        template: podTemplateOf(spec?.template, ['spec', 'template', 'spec']),
+      }),
     templateOf: ({ spec }) => spec?.template,
   });
 }

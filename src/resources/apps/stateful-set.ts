@@ -1,7 +1,7 @@
 import type { V1StatefulSet } from '@kubernetes/client-node';
 import { metadata, record } from '../../meta/object.js';
 import { fields, numberOrText, type SchemaOf, text } from '../../meta/schema.js';
-import { changes } from '../match-conditions.js';
+import { changes, differ, SCALES_DOWN } from '../match-conditions.js';
 import { podTemplate, podTemplateOf } from '../pod-template.js';
 import { countOf, defineWorkload, type WorkloadRecord } from '../workload.js';
 
@@ -19,6 +19,7 @@ export const statefulSets = defineWorkload({
   group: 'apps',
   kind: 'StatefulSet',
   matchCondition: changes('spec.template', 'spec.serviceName'),
+  scale: { matchCondition: `${SCALES_DOWN} || (oldObject != null && ${differ('spec.ordinals')})` },
   schema,
   transform: ({ metadata, spec }): WorkloadRecord<'StatefulSet'> =>
     record('StatefulSet', metadata, {
@@ -28,6 +29,7 @@ export const statefulSets = defineWorkload({
         hostname: undefined,
         subdomain: spec?.serviceName ? spec.serviceName : undefined,
       },
+      replicas: countOf(spec?.replicas),
       ordinals: { start: countOf(spec?.ordinals?.start) ?? 0, count: countOf(spec?.replicas) },
     }),
   templateOf: ({ spec }) => spec?.template,

@@ -30,7 +30,7 @@ export const jobs = defineWorkload({
     const isSettled = hasEnded === true || hasController(metadata);
     const template = podTemplateOf(spec?.template, ['spec', 'template', 'spec']);
     return record('Job', metadata, {
-      template: isSettled ? { ...template, hosts: [], configMaps: [] } : template,
+      template: isSettled ? { ...template, hosts: [], otherHosts: [], configMaps: [], secrets: [] } : template,
       ordinals: ordinalsOfJob(spec),
       isSettled,
     });

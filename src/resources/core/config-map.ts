@@ -1,18 +1,11 @@
 import type { V1ConfigMap } from '@kubernetes/client-node';
-import { type HostName, hostNamesInFile, hostNamesInValue } from '../../dns/host-names.js';
+import { hostNamesInFile, hostNamesInValue } from '../../dns/host-names.js';
 import { metadata, type ObjectRecord, record } from '../../meta/object.js';
 import { anything, fields, isMapping, type SchemaOf } from '../../meta/schema.js';
-import { firstOfEach } from '../pod-settings.js';
+import { firstOfEach, type Hosts, type NameUse, type NameUseProvider, usesIndex } from '../name-uses.js';
 import { defineResource } from '../resource.js';
 
-export interface ConfigHost extends HostName {
-  readonly key: string;
-  readonly line?: number;
-}
-
-export interface ConfigMapRecord extends ObjectRecord<'ConfigMap'> {
-  readonly hosts: readonly ConfigHost[];
-}
+export type ConfigMapRecord = ObjectRecord<'ConfigMap'> & Hosts<NameUse>;
 
 /** Several resources read this kind, each for its own part of it. */
 export const CONFIG_MAP = {
@@ -23,6 +16,11 @@ export const CONFIG_MAP = {
   namespaced: true,
 } as const;
 
+const nameUses: NameUseProvider<ConfigMapRecord> = {
+  askedBy: 'configMap',
+  usesOf: ({ hosts, otherHosts }) => [...hosts, ...otherHosts],
+};
+
 /** Any ConfigMap, for the host names in it. A cluster has too many, and too large, for the server to watch. */
 export const configMaps = defineResource({
   ...CONFIG_MAP,
@@ -30,16 +28,20 @@ export const configMaps = defineResource({
   checkOnly: true,
   schema: fields({ metadata, data: anything }) satisfies SchemaOf<V1ConfigMap>,
   transform: ({ metadata, data }): ConfigMapRecord =>
-    record('ConfigMap', metadata, { hosts: firstOfEach(hostsIn(isMapping(data) ? data : {})) }),
+    record('ConfigMap', metadata, firstOfEach(hostsIn('data', isMapping(data) ? data : {}))),
+  indexes: { uses: usesIndex(nameUses) },
+  provides: { nameUses },
 });
 
 /** Documentation, dashboards and a DNS server's own data name hosts that the pod never calls. */
-const IS_NOT_CONFIGURATION = /\.(md|txt|html?|css|js|example|sample|server|override|zone)$|dashboard|corefile/i;
+const IS_NOT_CONFIGURATION =
+  /\.(md|txt|html?|css|js|example|sample|server|override|zone|crt|pem|key)$|dashboard|corefile/i;
 
-function* hostsIn(data: Readonly<Record<string, unknown>>): Iterable<ConfigHost> {
+/** For the map that a ConfigMap or a Secret has under `field`. */
+export function* hostsIn(field: string, data: Readonly<Record<string, unknown>>): Iterable<NameUse> {
   for (const [key, value] of Object.entries(data)) {
     if (typeof value !== 'string' || IS_NOT_CONFIGURATION.test(key)) continue;
     const hosts = value.includes('\n') ? hostNamesInFile(value) : hostNamesInValue(key, value);
-    for (const host of hosts) yield { ...host, key };
+    for (const host of hosts) yield { ...host, setting: key, field: [field, { key }] };
   }
 }

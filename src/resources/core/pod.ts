@@ -3,6 +3,7 @@ import { interner } from '../../collections/intern.js';
 import { canonicalAddresses } from '../../dns/address.js';
 import { type ObjectRecord, record } from '../../meta/object.js';
 import { fields, list, type SchemaOf, text } from '../../meta/schema.js';
+import { type NameUseProvider, usesIndex } from '../name-uses.js';
 import { hasController, metadataWithOwners } from '../owners.js';
 import {
   type PodIdentity,
@@ -11,7 +12,9 @@ import {
   podSettingsOf,
   podSpec,
   sizeOfTemplate,
+  takenKeys,
   TEMPLATE_LIMIT,
+  usesIn,
 } from '../pod-template.js';
 import { defineResource } from '../resource.js';
 import { compactPod } from './compact-pod.js';
@@ -42,6 +45,11 @@ const schema = fields({
 
 const sharedSettings = interner<PodSettings>();
 const NONE: readonly string[] = [];
+
+const nameUses: NameUseProvider<PodRecord> = {
+  askedBy: 'own pods',
+  usesOf: ({ settings }) => usesIn(settings, ['spec']),
+};
 
 export const pods = defineResource({
   group: '',
@@ -91,8 +99,11 @@ export const pods = defineResource({
     address: (pod) => (pod.finished || pod.hostNetwork ? [] : podIPsOf(pod)),
     hostAddress: (pod) => (pod.hostNetwork && !pod.finished ? podIPsOf(pod) : []),
     terminatingIn: (pod) => (pod.deleting && !pod.finished ? [pod.namespace] : []),
-    configMap: ({ namespace, settings }) => settings?.configMaps.map((name) => `${namespace}/${name}`) ?? [],
+    configMap: ({ namespace, settings }) => takenKeys(namespace, settings?.configMaps),
+    secret: ({ namespace, settings }) => takenKeys(namespace, settings?.secrets),
+    uses: usesIndex(nameUses, ({ dns }) => dns.searches),
   },
+  provides: { nameUses },
   limit: {
     ...TEMPLATE_LIMIT,
     count: sizeOfTemplate,

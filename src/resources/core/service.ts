@@ -1,5 +1,5 @@
 import type { V1Service } from '@kubernetes/client-node';
-import { canonicalAddresses } from '../../dns/address.js';
+import { canonicalAddress, canonicalAddresses } from '../../dns/address.js';
 import { canonicalName } from '../../dns/names.js';
 import { NO_TARGETS, type Targets, targetsFrom } from '../../dns/targets.js';
 import { metadata, record } from '../../meta/object.js';
@@ -9,6 +9,7 @@ import { addAddress, type EndpointAddress } from '../endpoint-address.js';
 import { countListedServices, type ListedServices, listedServices } from '../etcd-services.js';
 import { annotatedRequests, countAnnotated, type PublicName } from '../external-dns/requests.js';
 import type { NamedPort } from '../pod-template.js';
+import { type NameUseProvider, usesIndex } from '../name-uses.js';
 import { type Destination, type Publisher, publisherIndexes } from '../public-names.js';
 import { defineResource } from '../resource.js';
 import { type ServiceLoadBalancer, serviceLoadBalancer } from './service-load-balancer.js';
@@ -62,6 +63,15 @@ const schema = fields({
 
 /** A public name costs far more to judge and to keep than a port does. */
 const PUBLIC_NAME_WEIGHT = 10;
+
+const nameUses: NameUseProvider<ServiceRecord> = {
+  askedBy: 'any pod',
+  // A CNAME's target gets no search list.
+  usesOf: ({ externalName }) =>
+    externalName && canonicalAddress(externalName) === undefined
+      ? [{ name: `${externalName}.`, role: undefined, field: ['spec', 'externalName'] }]
+      : [],
+};
 
 export const services = defineResource({
   group: '',
@@ -121,9 +131,10 @@ export const services = defineResource({
     clusterIP: (service) => service.clusterIPs,
     externalIP: (service) => service.addresses.map(({ address }) => address),
     ...publisherIndexes,
+    uses: usesIndex(nameUses),
     role: (service) => (looksLikeResolver(service) ? ['resolver'] : []),
   },
-  provides: { publicNames: { destinationOf, isProxy: looksLikeProxy } },
+  provides: { publicNames: { destinationOf, isProxy: looksLikeProxy }, nameUses },
   keepsTombstone: looksLikeResolver,
   limit: {
     unit: `labels, ports and addresses (a public name or target counts as ${PUBLIC_NAME_WEIGHT})`,

@@ -3,7 +3,7 @@ import { meaningOf } from '../../model/resolver/meaning.js';
 import { asWorkload, selectsTemplate } from '../../model/workloads.js';
 import { namespaces } from '../../resources/core/namespace.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
-import type { HostReference } from '../../resources/pod-settings.js';
+import type { NameUse } from '../../resources/name-uses.js';
 import { podSources } from '../../resources/workloads.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
 import { MAX_REPORTED } from './unresolvable.js';
@@ -27,7 +27,7 @@ export const peersHidden = defineRule({
     const workload = asWorkload(record);
     if (!workload?.template.hasReadinessProbe) return [];
     const members = new Map<ServiceRecord, Set<string>>();
-    const found = new Map<ServiceRecord, HostReference>();
+    const found = new Map<ServiceRecord, NameUse>();
     for (const host of workload.template.hosts) {
       const meaning = host.role && meaningOf(host.name, workload.namespace, context);
       const service = meaning && context.cache.get(services, meaning.namespace, meaning.service);
@@ -42,6 +42,7 @@ export const peersHidden = defineRule({
     return [...found].slice(0, MAX_REPORTED).map(([service, host]): Violation => ({
       key: service.name,
       severity: 'warning',
+      ruleset: host.ruleset,
       field: [...workload.template.field, ...host.field],
       message: `These pods look for each other at ${host.name}, but ${formatRef(service)} lists only ready pods. If they must join to turn ready, none ever does.`,
       fix: 'Set publishNotReadyAddresses: true on the Service.',

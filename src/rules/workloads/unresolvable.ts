@@ -8,7 +8,7 @@ import { lookUp } from '../../model/resolver/lookup.js';
 import { candidatesIn, similarService } from '../../model/resolver/suggestions.js';
 import { clientOfWorkload } from '../../model/workloads.js';
 import { services } from '../../resources/core/service.js';
-import type { HostReference } from '../../resources/pod-settings.js';
+import type { NameUse } from '../../resources/name-uses.js';
 import type { RecordOf } from '../../resources/resource.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
 import { workloads } from '../../resources/workloads.js';
@@ -22,12 +22,13 @@ export function unresolvable<Host extends HostName>(
   hosts: readonly Host[],
   clients: readonly ClientPod[],
   context: DiagnosisContext,
+  mayShow: (cause: Cause) => boolean = () => true,
 ): (Description & { readonly host: Host })[] {
   const [client, ...others] = clients;
   const found = new Map<string, Description & { readonly host: Host }>();
   for (const host of hosts) {
     const cause = client && lastingCause(host.name, client, context);
-    if (!cause || !others.every((other) => lastingCause(host.name, other, context))) continue;
+    if (!cause || !mayShow(cause) || !others.every((other) => lastingCause(host.name, other, context))) continue;
     const key = subjectOf(cause) ?? host.name;
     if (!found.has(key)) found.set(key, { host, ...describeCause(cause, client.namespace, context) });
     if (found.size === MAX_REPORTED) break;
@@ -37,14 +38,20 @@ export function unresolvable<Host extends HostName>(
 
 export function unresolvableInTemplate(
   workload: WorkloadRecord,
-  hosts: readonly HostReference[],
+  hosts: readonly NameUse[],
   context: DiagnosisContext,
-): { host: HostReference; violation: Violation }[] {
+): { host: NameUse; violation: Violation }[] {
   if (hosts.length === 0) return [];
   return unresolvable(hosts, [clientOfWorkload(workload)], withWorkload(workload, context)).map(
     ({ host, ...words }) => ({
       host,
-      violation: { key: host.name, severity: 'warning', field: [...workload.template.field, ...host.field], ...words },
+      violation: {
+        key: host.name,
+        severity: 'warning',
+        ruleset: host.ruleset,
+        field: [...workload.template.field, ...host.field],
+        ...words,
+      },
     }),
   );
 }
@@ -63,7 +70,13 @@ function isProven(cause: Cause, context: DiagnosisContext): boolean {
   if (cause.is.startsWith('alias-')) return false;
   if (cause.is !== 'no-service' || context.cache.knows(services)) return true;
   // The cluster may have a Service that the files lack. A near miss among them is still worth a word.
-  return similarService(cause.name, candidatesIn(cause.namespace, context.cache)) !== undefined;
+  return isOrNearsService(cause, context);
+}
+
+/** Whether the name is a Service's, or nearly so. */
+export function isOrNearsService(cause: Cause, { cache }: DiagnosisContext): boolean {
+  if (cause.is === 'no-service') return similarService(cause.name, candidatesIn(cause.namespace, cache)) !== undefined;
+  return 'service' in cause;
 }
 
 /** What is at fault, where many names can share it. */

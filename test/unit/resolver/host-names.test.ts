@@ -1,7 +1,11 @@
 import { describe, expect, test } from 'vitest';
 import { hostNamesInFile, hostNamesInValue } from '../../../src/dns/host-names.js';
 
-const names = (setting, value) => hostNamesInValue(setting, value).map(({ name }) => name);
+const isForCluster = ({ sort }) => sort === undefined;
+const names = (setting, value) =>
+  hostNamesInValue(setting, value)
+    .filter(isForCluster)
+    .map(({ name }) => name);
 
 describe('host names in a value', () => {
   test.each([
@@ -26,6 +30,9 @@ describe('host names in a value', () => {
     ['KAFKA_BOOTSTRAP_SERVERS', 'a:9092, b:9092', ['a', 'b']],
     ['ZK_SERVERS', 'a:2181 b:2181', ['a', 'b']],
     ['VAULT_HOST', '1password.shop', ['1password.shop']],
+    ['', 'until curl -s "telnet://db:27017"; do sleep 1; done', ['db']],
+    ['UPSTREAM', 'rates.pay:80', ['rates.pay']],
+    ['-serverendpoint', 'web:80', ['web']],
     ['X', '3scale.shop.svc', ['3scale.shop.svc']],
     ['', 'until curl -s "http://api:80/ready"; do sleep 1; done', ['api']],
   ])('%s=%s', (setting, value, expected) => expect(names(setting, value)).toEqual(expected));
@@ -83,6 +90,37 @@ describe('host names in a value', () => {
   });
 });
 
+describe('other names', () => {
+  const others = (hosts) => hosts.map(({ name, sort }) => `${sort} ${name}`);
+
+  test.each([
+    ['UPSTREAM', 'rates.io:80', 'public rates.io'],
+    ['URL', 'https://api.example.com/v1', 'public api.example.com'],
+    ['X', 'web:80', 'guess web'],
+    ['X', 'web.shop', 'guess web.shop'],
+    ['NODE', 'rabbit@broker-0', 'guess broker-0'],
+    ['X', 'hdfs://namenode/data', 'guess namenode'],
+    ['PUBLIC_URL', 'http://web.shop', 'guess web.shop'],
+    ['', 'until nc -z db:5432; do sleep 1; done', 'guess db'],
+    ['DB_HOST', 'user:1234,x@db', 'guess db'],
+    ['DB_HOST', 'user:p;a.b;x@db:5432', 'guess db'],
+    ['', 'run user:x,a.b.svc,y@db', 'guess db'],
+  ])('%s=%s', (setting, value, expected) => expect(others(hostNamesInValue(setting, value))).toEqual([expected]));
+
+  test.each([
+    ['MODE', 'primary'],
+    ['NO_PROXY', 'db.shop,web:80'],
+    ['SIDECAR_IMAGE', 'redis:7'],
+    ['DB_PASS', 'web.shop'],
+    ['X', '1.2.3'],
+  ])('there is none in %s=%s', (setting, value) => expect(hostNamesInValue(setting, value)).toEqual([]));
+
+  test("in a file, they are a setting's value or have a port", () => {
+    const file = ['log.level = info', 'host: db', 'backend = web.shop', 'server cache:6379;', 'name: db'];
+    expect(others(hostNamesInFile(file.join('\n')))).toEqual(['guess db', 'guess web.shop', 'guess cache']);
+  });
+});
+
 test('a file gives its URLs and Service names, with their lines', () => {
   const file = [
     '# proxy_pass http://old;',
@@ -93,7 +131,11 @@ test('a file gives its URLs and Service names, with their lines', () => {
     'host: unused',
     '"url": "http://api:80/v1",',
   ];
-  expect(hostNamesInFile(file.join('\r\n')).map(({ name, line }) => [name, line])).toEqual([
+  expect(
+    hostNamesInFile(file.join('\r\n'))
+      .filter(isForCluster)
+      .map(({ name, line }) => [name, line]),
+  ).toEqual([
     ['web.shop.svc.cluster.local', 3],
     ['api', 7],
   ]);

@@ -2,7 +2,7 @@
 import { code, type Place } from '../diagnostic.js';
 import { type CorefileContext, type Installation, installations } from '../installation.js';
 import { CLUSTER_DNS_PLACEHOLDER } from '../../setup/node-cache.js';
-import { type NameMatch, replaceName } from '../plugins/rewrite.js';
+import { exampleOf } from '../plugins/rewrite.js';
 import { routeQuery } from '../route.js';
 import type { Corefile } from '../server.js';
 import { startOf } from '../start.js';
@@ -52,20 +52,4 @@ function namesOf({ servers }: Corefile): { name: string; place: Place; plugin: s
       first?.text.includes('.') ? { name: fqdn(first.text), place: name, plugin: 'hosts' } : [],
     ),
   ]);
-}
-
-/** A name that it matches. Of a pattern, the literal end is tried: that decides the zone. */
-function exampleOf(match: NameMatch): string | undefined {
-  if (match.kind === 'exact') return match.text;
-  const literal =
-    match.text
-      .slice(-300)
-      .replaceAll('\\.', '.')
-      .replace(/\.?\??\$?$/, '')
-      .split(/[^\w.-]/)
-      .at(-1) ?? '';
-  if (!/\w\.\w/.test(literal) || match.kind === 'prefix') return undefined;
-  return [literal, `www${literal}`, `www.${literal}`]
-    .map(fqdn)
-    .find((name) => !name.startsWith('.') && replaceName(match, name, '') !== undefined);
 }

@@ -185,3 +185,19 @@ export function replaceName(match: NameMatch, name: string, to: string): string 
     }
   }
 }
+
+/** A name that it matches. Of a pattern, the literal end is tried: that decides the zone. */
+export function exampleOf(match: NameMatch): string | undefined {
+  if (match.kind === 'exact') return match.text;
+  const literal =
+    match.text
+      .slice(-300)
+      .replaceAll('\\.', '.')
+      .replace(/\.?\??\$?$/, '')
+      .split(/[^\w.-]/)
+      .at(-1) ?? '';
+  if (!/\w\.\w/.test(literal) || match.kind === 'prefix') return undefined;
+  return [literal, `www${literal}`, `www.${literal}`]
+    .map(fqdn)
+    .find((name) => !name.startsWith('.') && replaceName(match, name, '') !== undefined);
+}
