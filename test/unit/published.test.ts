@@ -73,6 +73,29 @@ test("an ExternalName's selector keeps its Endpoints from being mirrored, until 
   expect(outcomes(cluster.apply(alias()))).toEqual(DENIED);
 });
 
+describe('a Service whose Endpoints list a free address of the pod network', () => {
+  const alias = { type: 'ExternalName', externalName: 'example.com' };
+  const stored = endpoints('tenant/x', ['10.244.2.50=old']);
+  const dropSelector = (spec, policy) =>
+    world(caseCluster(), policy)
+      .put(stored, service('tenant/x', { ...spec, selector: { app: 'none' } }))
+      .apply(service('tenant/x', spec));
+
+  test.each([
+    [1, 'warn'],
+    [2, 'warn'],
+    [3, 'deny'],
+  ])('drops its selector as an ExternalName, in strict mode under ruleset %s: %s', (ruleset, action) => {
+    expect(outcomes(dropSelector(alias, { ruleset, mode: 'strict' }))).toEqual([`${action} ptr-squatting`]);
+  });
+
+  test('may drop it as an ordinary Service, be created, or stay without one', () => {
+    expect(dropSelector({})).toEqual([]);
+    expect(world().put(stored).apply(service('tenant/x'))).toEqual([]);
+    expect(world().put(stored, service('tenant/x', alias)).apply(service('tenant/x', alias))).toEqual([]);
+  });
+});
+
 describe("a Service over one's own terminating pod, whose address another namespace's pod now has", () => {
   const leaving = (address) =>
     pod('tenant/old', address, { deletionTimestamp: '2030-01-01T00:00:00Z', labels: { app: 'old' } });

@@ -12,6 +12,8 @@ const MAX_ADMITTED = { writes: 256, addresses: 50_000 };
 interface Listing {
   /** The object's resourceVersion when it came to list the address. Unset if that was before any foreign pod had it. */
   readonly listedAt?: number;
+  /** The Endpoints that a slice mirrored at that time. Its labels can be changed later. */
+  readonly mirrors?: string | undefined;
   /** Once settled for a namespace, it holds for that namespace's next pod too, as where pods keep their addresses. */
   settled?: { readonly owner: string; readonly isReuse: boolean };
 }
@@ -47,13 +49,14 @@ export class AddressHistory {
     if (!after) return;
     const earlier = before?.uid === after.uid ? readyIn([before]) : undefined;
     let admitted: ReadonlySet<string> | undefined;
+    const mirrors = after.kind === 'EndpointSlice' && after.mirrored ? after.service : undefined;
     const listings = new Map<string, Listing>();
     for (const address of readyIn([after])) {
       const kept = earlier?.has(address) && known?.get(address);
       if (kept) listings.set(address, kept);
       if (earlier?.has(address) || this.#hasOwnPod(after, address)) continue;
       admitted ??= readyIn(this.#admitted.filter((one) => isSameObject(one, after)));
-      if (!admitted.has(address)) listings.set(address, { listedAt: after.version });
+      if (!admitted.has(address)) listings.set(address, { listedAt: after.version, mirrors });
     }
     if (listings.size > 0) this.#listings.set(keyOf(after), listings);
   }
@@ -79,6 +82,8 @@ export class AddressHistory {
   isReuse(source: AddressSource, address: string, pod: PodRecord, unseen: () => boolean | undefined): boolean {
     const listings = this.#listings.get(keyOf(source)) ?? new Map<string, Listing>();
     const listing = listings.get(address) ?? {};
+    // A mirrored entry may be younger than the pod though the original is older, so it stays only as long as that does.
+    if (listing.mirrors !== undefined && !this.#isReadyIn(source.namespace, listing.mirrors, address)) return true;
     if (listing.settled?.owner === pod.namespace) return listing.settled.isReuse;
     const acquiredAt = this.#acquiredAt.get(address);
     const isReuse =
@@ -91,6 +96,15 @@ export class AddressHistory {
 
   #hasOwnPod({ namespace }: ObjectRecord, address: string): boolean {
     return this.store.byIndex(pods, 'address', address).some((pod) => pod.namespace === namespace);
+  }
+
+  /** Endpoints that the cache leaves out for their size may list anything. */
+  #isReadyIn(namespace: string, name: string, address: string): boolean {
+    const original = this.store.get(endpoints, namespace, name);
+    if (!original) return false;
+    const isIn = (index: 'named' | 'unnamed'): boolean =>
+      this.store.byIndex(endpoints, index, address).includes(original);
+    return original.leftOut !== undefined || isIn('named') || isIn('unnamed');
   }
 
   #listing(address: string): AddressSource[] {

@@ -70,7 +70,13 @@ export class Quarantine {
     // On Fargate and Liqo a Node has its pod's address, and monitoring lists a Node before its pod shows that.
     const isNamed = cache.byIndex(resource, 'named', address).includes(source);
     if (!isNamed && cache.byIndex(nodes, 'address', address).length > 0) return false;
-    return this.#history.isReuse(source, address, pod, () => this.setup.wasReusedUnseen(source, pod));
+    return this.#history.isReuse(source, address, pod, () => {
+      const isReused = this.setup.wasReusedUnseen(source, pod);
+      // A Service may have published older Endpoints only after the pod came.
+      const isMirrored = source.kind === 'EndpointSlice' && source.mirrored;
+      const original = isMirrored && cache.get(endpoints, namespace, source.service);
+      return isReused === false && original ? this.setup.wasReusedUnseen(original, pod) : isReused;
+    });
   }
 
   noteAdmitted(source: AddressSource): void {

@@ -1,10 +1,11 @@
 import { endpoints, type EndpointsRecord } from '../../resources/core/endpoints.js';
+import type { ServiceRecord } from '../../resources/core/service.js';
 import type { EndpointAddress } from '../../resources/endpoint-address.js';
-import type { Context } from '../context.js';
+import type { Change, Context } from '../context.js';
 import { memoize } from '../memoize.js';
 import type { AddressInputs, AddressSource } from './holders.js';
 import { isNamed, isSilencing, type Ownership, ownershipOf } from './ownership.js';
-import type { AddressChange } from './published.js';
+import { type AddressChange, mirroredFor } from './published.js';
 
 export interface Verdict {
   readonly entry: EndpointAddress;
@@ -18,6 +19,17 @@ export function verdictsOf(change: AddressChange, context: Context<AddressInputs
 }
 
 const verdictsIn = memoize(judge);
+
+/** What a write to a Service starts to publish. The Endpoints were judged, but addresses may have changed hands since. */
+export function newlyMirrored({ record, previous }: Change<ServiceRecord>, context: Context<AddressInputs>): Verdict[] {
+  if (previous?.mirrorsEndpoints) return [];
+  const writer = { namespace: record.namespace, user: undefined, now: context.now };
+  return mirroredFor(record, context.cache).map(({ source, ...entry }) => ({
+    entry,
+    source,
+    ownership: ownershipOf(entry, source, writer, context),
+  }));
+}
 
 /** Nobody has the address, and no other namespace names it. */
 export function isUnowned({ is }: Ownership): boolean {

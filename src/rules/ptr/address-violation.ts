@@ -1,8 +1,9 @@
-import { refOf } from '../../meta/object.js';
+import { formatRef, refOf } from '../../meta/object.js';
 import type { AddressSource } from '../../model/addresses/holders.js';
 import { type AddressChange, identityOf } from '../../model/addresses/published.js';
 import type { Context } from '../../model/context.js';
 import { namespacesOpenTo } from '../../policy/grants.js';
+import { endpoints } from '../../resources/core/endpoints.js';
 import { pods } from '../../resources/core/pod.js';
 import { type EndpointAddress, fieldOf } from '../../resources/endpoint-address.js';
 import type { Selection } from '../../resources/resource.js';
@@ -21,6 +22,21 @@ export function onEntry(
   const other = violation.other && refOf(violation.other);
   // V8 is slow at adding keys after a spread, and one write can have thousands of these.
   return { key, degree, field: fieldOf(entry), address: entry.address, ...violation, severity, message, other };
+}
+
+/** Moves a violation from stored Endpoints to the Service that would publish them. */
+export function onSelector(violation: Violation, source: AddressSource): Violation {
+  const { namespace, name } = source;
+  return {
+    ...violation,
+    conflictsWith: undefined,
+    key: `mirrors ${violation.key}`,
+    field: ['spec', 'selector'],
+    message: `Without a selector this Service publishes ${formatRef(source)}, where ${violation.message}`,
+    fix: `First remove the address from ${formatRef(source)}.`,
+    // The writer may have just done so.
+    restsOn: [{ resource: endpoints, namespace, name }, ...(violation.restsOn ?? [])],
+  };
 }
 
 /** The pods that could make an address the writer's to list, if the watch has yet to deliver one. */

@@ -1,9 +1,9 @@
 import { formatRef, isOlder, refOf } from '../../meta/object.js';
 import { ADDRESS_INPUTS, type AddressInputs, type AddressSource, podsOwning } from '../../model/addresses/holders.js';
-import { isSilencing, type Ownership, ownershipOf } from '../../model/addresses/ownership.js';
-import { mirroredFor, ptrName, terminatingPodsOf } from '../../model/addresses/published.js';
+import { isSilencing, type Ownership } from '../../model/addresses/ownership.js';
+import { ptrName, terminatingPodsOf } from '../../model/addresses/published.js';
 import { podPtr } from '../../model/addresses/reverse-lookup.js';
-import { type Verdict, verdictsOf } from '../../model/addresses/verdicts.js';
+import { newlyMirrored, type Verdict, verdictsOf } from '../../model/addresses/verdicts.js';
 import { type Change, type Context, describeParty, precedes } from '../../model/context.js';
 import { isGranted } from '../../policy/grants.js';
 import { endpoints } from '../../resources/core/endpoints.js';
@@ -14,7 +14,7 @@ import { endpointSlices, SERVICE_NAME_LABEL } from '../../resources/discovery/en
 import type { EndpointAddress } from '../../resources/endpoint-address.js';
 import type { Selection } from '../../resources/resource.js';
 import { defineRule, indexes, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { onEntry, podsOpenTo } from './address-violation.js';
+import { onEntry, onSelector, podsOpenTo } from './address-violation.js';
 
 const HOLDING = [
   ...indexes(pods, 'address', 'hostAddress'),
@@ -58,7 +58,8 @@ export const ptrTakeover = defineRule({
     const open = verdicts.length > 0 ? podsOpenTo(change, context) : [];
     const listed = verdicts.map((verdict) => laterRival(verdict, change, context) ?? takeover(verdict, open, context));
     // An audit finds what a Service publishes in the Endpoints and slices themselves.
-    if (change.kind !== 'Service' || change.operation === 'AUDIT') return listed;
+    if (change.operation === 'AUDIT') return listed.map((violation) => onOriginal(violation, change.record));
+    if (change.kind !== 'Service') return listed;
     return [...listed, ...throughEndpoints(change, context), ...throughPods(change, context)];
   },
 });
@@ -72,27 +73,19 @@ const TAKEOVERS: readonly Ownership['is'][] = [
   'silences-another',
 ];
 
-/** Stored Endpoints were judged when they were written, but their addresses may have changed hands since. */
-function throughEndpoints({ record, previous }: Change<ServiceRecord>, context: Context<AddressInputs>): Violation[] {
-  if (previous?.mirrorsEndpoints) return [];
-  const writer = { namespace: record.namespace, user: undefined, now: context.now };
-  return mirroredFor(record, context.cache).flatMap(({ source, ...entry }) => {
-    const ownership = ownershipOf(entry, source, writer, context);
+/** A mirrored slice has no finding of its own if its Endpoints hold the same entry, and their watch may lag. */
+function onOriginal(violation: Violation, source: AddressSource): Violation {
+  if (source.kind !== 'EndpointSlice' || !source.mirrored || source.silencing || !violation.restsOn) return violation;
+  const original = { resource: endpoints, namespace: source.namespace, name: source.service };
+  return { ...violation, restsOn: [...violation.restsOn, original] };
+}
+
+function throughEndpoints(change: Change<ServiceRecord>, context: Context<AddressInputs>): Violation[] {
+  const open = [{ resource: pods, namespace: change.record.namespace }];
+  return newlyMirrored(change, context).flatMap((verdict) => {
+    const { source, ownership } = verdict;
     const isYounger = ownership.is === 'named-elsewhere' && isOlder(ownership.other, source);
-    if (ownership.is !== 'foreign-pod' && !isYounger) return [];
-    const violation = takeover(
-      { entry, source, ownership },
-      [{ resource: pods, namespace: record.namespace }],
-      context,
-    );
-    return {
-      ...violation,
-      conflictsWith: undefined,
-      key: `mirrors ${violation.key}`,
-      field: ['spec', 'selector'],
-      message: `Without a selector this Service publishes ${formatRef(source)}, where ${violation.message}`,
-      fix: `First remove the address from ${formatRef(source)}.`,
-    };
+    return ownership.is === 'foreign-pod' || isYounger ? onSelector(takeover(verdict, open, context), source) : [];
   });
 }
 
