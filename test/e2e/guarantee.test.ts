@@ -174,6 +174,8 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
 
   test('leave none by reuse either, once quarantine has settled', { timeout: TIMEOUT }, async () => {
     await dnsguard.upgrade({ policy: { podNetwork } });
+    // A reuse from before the new policy is only reported.
+    await expect.poll(dnsguard.server.output).toContain('policy reloaded');
     expect((await playAll({ quarantine: true })).violations).toEqual([]);
     expect(await dnsguard.server.metric('dnsguard_quarantined_total')).toBeGreaterThan(0);
   });
