@@ -48,6 +48,7 @@ const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
 const EXTRA_REST_MS = { each: 25, most: 500 };
 /** With more jobs waiting, a flow stands back for urgent work as a debtor does, however short each job is. */
 const LONG_BACKLOG = 32;
+const HANDSHAKE_MS = 1000;
 const RECHECK_MS = 10;
 const REMEMBER_LONGEST_MS = 10_000;
 
@@ -65,6 +66,8 @@ export class FairQueue {
   #cpuMsAtTurn = 0;
   #restUntil = 0;
   #longJobEndedAt = -Infinity;
+  /** The latest run of connections that were accepted turn after turn. */
+  #connections = { first: 0, last: -Infinity };
   #longest = { ms: 0, at: 0 };
   #turnRequestedAt: number | undefined;
   #waking: NodeJS.Timeout | undefined;
@@ -74,9 +77,18 @@ export class FairQueue {
     return performance.now() - this.#longest.at < REMEMBER_LONGEST_MS ? this.#longest.ms : 0;
   }
 
+  /** The earliest that a caller who has only just got through may have begun to connect. */
+  get connectingSince(): number {
+    const { first, last } = this.#connections;
+    return performance.now() - last < HANDSHAKE_MS ? first : Infinity;
+  }
+
   /** Node accepts one connection a turn, and nothing shows for how long the others have waited. */
   noteConnection(): void {
-    const until = Math.min(performance.now() + EXTRA_REST_MS.each, this.#longJobEndedAt + EXTRA_REST_MS.most);
+    const now = performance.now();
+    const isInRun = now - this.#connections.last < TURN_MS.most + 2 * this.longestJobMs;
+    this.#connections = { first: isInRun ? this.#connections.first : now, last: now };
+    const until = Math.min(now + EXTRA_REST_MS.each, this.#longJobEndedAt + EXTRA_REST_MS.most);
     this.#restUntil = Math.max(this.#restUntil, until);
   }
 

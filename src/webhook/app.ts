@@ -37,7 +37,8 @@ export function createApp(dispatcher: Dispatcher, recorder: Recorder, callers?: 
         return;
       }
       const body = new Body(request, response);
-      const arrival = { webhook, failClosed, body, arrivedAt, timeoutMs: timeoutOf(request), ending };
+      const isFirst = request.socket.bytesWritten === 0;
+      const arrival = { webhook, failClosed, body, arrivedAt, isFirst, timeoutMs: timeoutOf(request), ending };
       const { head, outcome, dryRun } = await dispatcher.review(arrival);
       if (!request.complete) await discarder.discard(request);
       const review = { ...head, dryRun };

@@ -29,6 +29,8 @@ export interface Arrival {
   readonly body: Body;
   /** By `performance.now`. */
   readonly arrivedAt: number;
+  /** It is the first on its connection, so its caller may have waited before it arrived. */
+  readonly isFirst: boolean;
   /** How long the API server waits, if it said. */
   readonly timeoutMs: number | undefined;
   /** Aborts when the caller has gone, or has been answered before all parts were done. */
@@ -39,6 +41,8 @@ interface Pending extends Entry {
   readonly arrival: Arrival;
   head: Head | undefined;
   readonly verdicts: Map<Part, Verdict>;
+  /** The earliest that its caller may have begun to wait. */
+  readonly calledAt: number;
   /** Its namespace was over its share at some time while it waited. Answering the others must not clear it of that. */
   wasOverShare?: boolean;
   isLatecomer?: boolean;
@@ -72,7 +76,8 @@ export class Dispatcher {
     const head = peekHead(start) ?? (body.bytes <= START_BYTES ? headOf(start) : undefined);
     if (head && isOwnWrite(head, this.ownNamespace)) return { head, outcome: CLEAN };
     const flow = head ? flowOf(head, this.policy()) : UNKNOWN_FLOW;
-    const pending: Pending = { arrival, head, flow, bytes: body.bytes, verdicts: new Map() };
+    const calledAt = Math.min(arrival.arrivedAt, arrival.isFirst ? this.queue.connectingSince : Infinity);
+    const pending: Pending = { arrival, head, flow, calledAt, bytes: body.bytes, verdicts: new Map() };
     const turn = this.#backlog.add(pending);
     pending.isLatecomer = !arrival.failClosed && this.#backlog.isCrowded(pending);
     this.#pending.add(pending);
@@ -131,7 +136,7 @@ export class Dispatcher {
       const excessAfterMs = limitMs * SHARE_FOR_EXCESS[pending.isLatecomer ? 'latecomer' : 'usual'] - blindMs;
       pending.isLate =
         ageMs >= limitMs * SHARE_OF_TIMEOUT ||
-        (ageMs >= Math.max(excessAfterMs, limitMs * SHARE_FOR_EXCESS.least) &&
+        (now - pending.calledAt >= Math.max(excessAfterMs, limitMs * SHARE_FOR_EXCESS.least) &&
           this.parts.some((part) => this.#isExcess(pending, part)));
       if (pending.isLate || ending.signal.aborted) pending.stopWaiting?.();
     }
