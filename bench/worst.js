@@ -6,7 +6,7 @@ import { cpuTime, peakMebibytes, report, target, timed } from './measure.js';
 
 const folder = new URL('worst/', import.meta.url);
 
-/** Each has `rule`, `name`, `state(scale)` and `write(scale)`. The scale is 1 or 10. */
+/** Each has `rule`, `name`, `state(scale)` and `write(scale)`, and for an update perhaps `replaces(scale)`. The scale is 1 or 10. */
 export async function worstCases() {
   const modules = await Promise.all(readdirSync(folder).map((name) => import(new URL(name, folder).href)));
   return modules.flatMap((module) => module.default);
@@ -27,7 +27,7 @@ export default async function worst(rig) {
 }
 
 /** On a server that has judged nothing yet, so that nothing is compiled: the dearer of a CREATE and an UPDATE. */
-async function measure(rig, { state, write }, scale) {
+async function measure(rig, { state, write, replaces = write }, scale) {
   const asFile = (name, objects) => rig.write(name, objects.map((object) => JSON.stringify(object)).join('\n'));
   const object = write(scale);
   const stored = state?.(scale) ?? [];
@@ -37,7 +37,7 @@ async function measure(rig, { state, write }, scale) {
   const server = await startServer({ onStop() {} }, { args: [...common, '--tls-cert', cert, '--tls-key', key] });
   try {
     const costs = [];
-    for (const review of [reviewOf(object), reviewOf(object, { oldObject: object })]) {
+    for (const review of [reviewOf(object), reviewOf(object, { oldObject: replaces(scale) })]) {
       const before = cpuTime(server.pid);
       for (const route of ['mutate', 'validate']) {
         const answer = await postReview(`${server.url}/${route}`, review, { ca: readFileSync(ca) });

@@ -177,6 +177,18 @@ rules:
   - apiGroups: ["kubeovn.io"]
     resources: [security-groups]
     verbs: [list, watch]
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [validatingwebhookconfigurations]
+    verbs: [list, watch]
+  - apiGroups: ["admissionregistration.k8s.io"]
+    resources: [mutatingwebhookconfigurations]
+    verbs: [list, watch]
+  - apiGroups: ["apiregistration.k8s.io"]
+    resources: [apiservices]
+    verbs: [list, watch]
+  - apiGroups: ["apiextensions.k8s.io"]
+    resources: [customresourcedefinitions]
+    verbs: [list, watch]
   - apiGroups: ["externaldns.k8s.io"]
     resources: [dnsendpoints]
     verbs: [list, watch]
@@ -678,7 +690,7 @@ webhooks:
     rules:
       - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpoints"]}
       - {"apiGroups":["discovery.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpointslices"]}
-      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE"],"resources":["namespaces"]}
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["namespaces"]}
       - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
       - {"apiGroups":["policy.networking.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["adminnetworkpolicies"]}
       - {"apiGroups":["policy.networking.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["baselineadminnetworkpolicies"]}
@@ -689,11 +701,11 @@ webhooks:
       - {"apiGroups":["projectcalico.org"],"apiVersions":["v3"],"operations":["CREATE","DELETE","UPDATE"],"resources":["globalnetworkpolicies"]}
       - {"apiGroups":["crd.projectcalico.org"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["networkpolicies"]}
       - {"apiGroups":["crd.projectcalico.org"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["globalnetworkpolicies"]}
-      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["deployments"]}
-      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["statefulsets"]}
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["deployments","deployments/scale"]}
+      - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["statefulsets","statefulsets/scale"]}
       - {"apiGroups":["apps"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["daemonsets"]}
-      - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["jobs"]}
-      - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["cronjobs"]}
+      - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["jobs"]}
+      - {"apiGroups":["batch"],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["cronjobs"]}
       - {"apiGroups":["externaldns.k8s.io"],"apiVersions":["v1alpha1"],"operations":["CREATE","UPDATE"],"resources":["dnsendpoints"]}
       - {"apiGroups":["networking.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["ingresses"]}
       - {"apiGroups":["gateway.networking.k8s.io"],"apiVersions":["v1","v1beta1"],"operations":["CREATE","UPDATE"],"resources":["httproutes"]}
@@ -709,37 +721,51 @@ webhooks:
         expression: |-
           request.resource.resource != 'adminnetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: baselineadminnetworkpolicies.policy.networking.k8s.io
         expression: |-
           request.resource.resource != 'baselineadminnetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: ciliumclusterwidenetworkpolicies.cilium.io
         expression: |-
           request.resource.resource != 'ciliumclusterwidenetworkpolicies' || request.resource.group != 'cilium.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?specs != oldObject.?specs))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?specs != oldObject.?specs)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: ciliumnetworkpolicies.cilium.io
         expression: |-
           request.resource.resource != 'ciliumnetworkpolicies' || request.resource.group != 'cilium.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?specs != oldObject.?specs))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?specs != oldObject.?specs)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: clusternetworkpolicies.policy.networking.k8s.io
         expression: |-
           request.resource.resource != 'clusternetworkpolicies' || request.resource.group != 'policy.networking.k8s.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: cronjobs.batch
         expression: |-
           request.resource.resource != 'cronjobs' || request.resource.group != 'batch' ||
           request.operation in ["CREATE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template))
+            (object == null || (oldObject == null || object.?spec.?jobTemplate.?spec.?template != oldObject.?spec.?jobTemplate.?spec.?template)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: daemonsets.apps
         expression: |-
           request.resource.resource != 'daemonsets' || request.resource.group != 'apps' ||
           request.operation in ["CREATE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
             (request.namespace == "kube-system" ||
             request.namespace == "openshift-dns") &&
@@ -749,10 +775,21 @@ webhooks:
           request.resource.resource != 'deployments' || request.resource.group != 'apps' ||
           request.operation in ["CREATE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
+          request.operation in ["UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns") &&
+            (object == null || ((oldObject != null && object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)) && object.?spec.?replicas.orValue(0) == 0)) &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
             (request.namespace == "kube-system" ||
             request.namespace == "openshift-dns") &&
-            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template)) ||
+          request.operation in ["DELETE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns") &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: gateways.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'gateways' || request.resource.group != 'gateway.networking.k8s.io' ||
@@ -762,12 +799,16 @@ webhooks:
         expression: |-
           request.resource.resource != 'globalnetworkpolicies' || request.resource.group != 'crd.projectcalico.org' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: globalnetworkpolicies.projectcalico.org
         expression: |-
           request.resource.resource != 'globalnetworkpolicies' || request.resource.group != 'projectcalico.org' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: grpcroutes.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'grpcroutes' || request.resource.group != 'gateway.networking.k8s.io' ||
@@ -787,22 +828,37 @@ webhooks:
         expression: |-
           request.resource.resource != 'jobs' || request.resource.group != 'batch' ||
           request.operation in ["CREATE","UPDATE"] &&
-            (object == null || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (oldObject == null || object.?spec.?template != oldObject.?spec.?template))
+            (object == null || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (oldObject == null || object.?spec.?template != oldObject.?spec.?template)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
+      - name: namespaces
+        expression: |-
+          request.resource.resource != 'namespaces' || request.resource.group != '' ||
+          request.operation in ["CREATE","UPDATE"] &&
+            (object == null || (oldObject != null && object.?metadata.?labels != oldObject.?metadata.?labels)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: networkpolicies.crd.projectcalico.org
         expression: |-
           request.resource.resource != 'networkpolicies' || request.resource.group != 'crd.projectcalico.org' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: networkpolicies.networking.k8s.io
         expression: |-
           request.resource.resource != 'networkpolicies' || request.resource.group != 'networking.k8s.io' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: networkpolicies.projectcalico.org
         expression: |-
           request.resource.resource != 'networkpolicies' || request.resource.group != 'projectcalico.org' ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec != oldObject.?spec))
+            (object == null || (oldObject == null || object.?spec != oldObject.?spec)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: not-sent-to-addresses
         expression: |-
           (object != null && (
@@ -831,7 +887,12 @@ webhooks:
         expression: |-
           request.resource.resource != 'statefulsets' || request.resource.group != 'apps' ||
           request.operation in ["CREATE","UPDATE"] &&
-            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template || object.?spec.?serviceName != oldObject.?spec.?serviceName))
+            (object == null || (oldObject == null || object.?spec.?template != oldObject.?spec.?template || object.?spec.?serviceName != oldObject.?spec.?serviceName)) ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
+          request.operation in ["UPDATE"] &&
+            (object == null || (oldObject != null && object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)) || (oldObject != null && object.?spec.?ordinals != oldObject.?spec.?ordinals)) &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: tlsroutes.gateway.networking.k8s.io
         expression: |-
           request.resource.resource != 'tlsroutes' || request.resource.group != 'gateway.networking.k8s.io' ||
@@ -878,6 +939,8 @@ webhooks:
         expression: |-
           request.resource.resource != 'services' || request.resource.group != '' ||
           request.operation in ["CREATE","UPDATE"] ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&
             (request.namespace == "kube-system" ||
             request.namespace == "openshift-dns")
@@ -909,7 +972,11 @@ webhooks:
           request.operation in ["CREATE","DELETE","UPDATE"] &&
             (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
             request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
-            (object == null || (oldObject == null || object.?data != oldObject.?data || object.?binaryData != oldObject.?binaryData))
+            (object == null || (oldObject == null || object.?data != oldObject.?data || object.?binaryData != oldObject.?binaryData)) ||
+          request.operation in ["DELETE"] &&
+            (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
+            request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

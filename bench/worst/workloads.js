@@ -133,6 +133,22 @@ export default [
         },
       }),
   },
+  {
+    rule: 'name-lost',
+    name: 'a Service that 1,000 workloads call by 100 names each',
+    state: (scale) => [
+      headless('ring'),
+      statefulSet('ring'),
+      ...times(100 * scale, (index) =>
+        statefulSet(`set${index}`, {
+          env: variables(100, 'URL', (member) => `http://ring-${member}.ring`),
+          ...fullSearchList,
+        }),
+      ),
+    ],
+    replaces: () => headless('ring'),
+    write: () => headless('ring', { app: 'other' }),
+  },
   ...['external-name', 'external-name-target'].map((rule) => ({
     rule,
     name: 'a chain of 5,000 ExternalNames',

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { CASES, dnsguard } from '../support/cli.js';
 
 const FAILURES = join(CASES, '../failures');
+const EITHER = { 'no-denial': ['warn', 'allow'], finding: ['deny', 'warn'] };
 const folders = readdirSync(FAILURES).filter((name) => !name.endsWith('.md'));
 
 describe.each(folders)('%s', (folder) => {
@@ -14,10 +15,11 @@ describe.each(folders)('%s', (folder) => {
     const states = (header('state') ?? 'cluster.yaml').split(' ');
     const state = states.flatMap((one) => ['--state', join(CASES, one === 'cluster.yaml' ? one : `states/${one}`)]);
     if (header('policy')) state.push('--policy', join(CASES, 'policies', header('policy')));
-    const { code, json, stderr } = await dnsguard(['check', file, '--ruleset', 'latest', ...state, '-o', 'json']);
+    const flags = header('flags')?.split(' ') ?? [];
+    const { code, json, stderr } = await dnsguard(['check', file, ...state, ...flags, '-o', 'json']);
 
     const verdict = code === 1 ? 'deny' : json.findings.length > 0 ? 'warn' : 'allow';
     expect(json.errors, stderr).toEqual([]);
-    expect(header('verdict') === 'no-denial' ? ['warn', 'allow'] : [header('verdict')]).toContain(verdict);
+    expect(EITHER[header('verdict')] ?? [header('verdict')]).toContain(verdict);
   });
 });

@@ -35,7 +35,7 @@ describe.each(rules)('$id', ({ id, operations }) => {
     const own = stored
       .audit({ [name]: address === 'NXDOMAIN' ? null : [address] })
       .filter((finding) => objects.some(({ metadata }) => metadata.name === finding.name));
-    expect(rulesIn(own)).toEqual(expected);
+    expect(rulesIn(own)).toEqual(operations.includes('AUDIT') ? expected : []);
   });
 });
 
