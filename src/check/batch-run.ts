@@ -30,6 +30,7 @@ export interface RunOptions {
   readonly stored: StoredObjects;
   readonly policy: Policy;
   readonly user: User | undefined;
+  readonly admitsAll?: true;
 }
 
 export interface Judged {
@@ -50,10 +51,11 @@ export class BatchRun {
   readonly #others = new Set<string>();
 
   constructor(private readonly options: RunOptions) {
-    const { target, stored, policy, user } = options;
+    const { target, stored, policy, user, admitsAll } = options;
     this.#dryRun = new DryRun(target.store, stored, {
       policy,
       user,
+      admitsAll,
       holds: (finding) => this.#unknowns.holds(finding),
     });
   }

@@ -1,22 +1,19 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { Target } from '../check/batch-run.js';
 import { Checker, type CheckerOptions } from '../check/checker.js';
 import { type InputOptions, openInputs } from '../check/inputs.js';
 import { isDenial } from '../engine/finding.js';
 import { StoredObjects } from '../engine/stored-objects.js';
 import type { Version } from '../model/corefile/version.js';
 import type { User } from '../policy/matching.js';
-import type { Policy } from '../policy/policy.js';
 import { isComplete, isEmpty, type Report } from '../report/report.js';
 import { markSoftened } from '../report/softened.js';
-import { loadSnapshot, noState } from '../state/snapshot.js';
 import { warn } from '../telemetry/warn.js';
 import { addBaselineOptions, type BaselineOptions, withBaseline } from './baseline.js';
 import { addInputOptions, corednsVersionOption } from './check-options.js';
-import { addCommonOptions, type CommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
+import { addCommonOptions, outputOption, parseNamespace, repeatable } from './options.js';
 import { printReport, REPORT_FORMATS, type ReportFormat } from './output.js';
 import { choosePolicy } from './policy.js';
-import { clientOf } from './state.js';
+import { checkSources, type TargetOptions, targetOf } from './target.js';
 import { version } from './version.js';
 
 /** What `--fail-on` can fail a run for, and with which exit status. A warning is a verdict, as a denial is. */
@@ -29,9 +26,7 @@ const CONDITIONS = {
 type Condition = keyof typeof CONDITIONS;
 const CONDITION_NAMES = 'warning, empty, incomplete or unmatched';
 
-interface CheckOptions extends CommonOptions, InputOptions, BaselineOptions {
-  readonly cluster?: true;
-  readonly namespace?: string;
+interface CheckOptions extends TargetOptions, InputOptions, BaselineOptions {
   readonly as?: string;
   readonly asGroup?: readonly string[];
   readonly prune?: true;
@@ -63,13 +58,8 @@ export function addCheckCommand(program: Command): void {
 }
 
 async function check(paths: string[], options: CheckOptions): Promise<void> {
-  if (!options.cluster && !options.installedPolicy && (options.kubeconfig ?? options.context) !== undefined) {
-    throw new Error('--kubeconfig and --context need --cluster or --installed-policy');
-  }
+  checkSources(paths, options);
   if (options.prune && !options.cluster && !options.state) throw new Error('--prune needs --cluster or --state');
-  if ([...paths, ...(options.state ?? []), options.policy].filter((path) => path === '-').length > 1) {
-    throw new Error('standard input can be read only once');
-  }
   const user = userOf(options);
   const { corednsVersion } = options;
   const chosen = await choosePolicy(options, { judgesCluster: options.cluster });
@@ -81,17 +71,6 @@ async function check(paths: string[], options: CheckOptions): Promise<void> {
   const inputs = await openInputs(paths, options, policy, target.namespace);
   const checker = new Checker({ target, stored, policy, user, version, prune: options.prune ?? false, onObject });
   await conclude(markSoftened(await withBaseline(await checker.run(inputs), options), policy), options);
-}
-
-async function targetOf(options: CheckOptions, policy: Policy, stored: StoredObjects): Promise<Target> {
-  if (options.cluster) {
-    // Imported late: most runs need no cluster, and must not pay for its client.
-    const { liveTarget } = await import('../check/live-target.js');
-    return liveTarget(await clientOf(options), policy, stored, options.namespace);
-  }
-  const namespace = options.namespace ?? 'default';
-  const load = { namespace, onObject: stored.remember.bind(stored) };
-  return { store: options.state ? await loadSnapshot(options.state, policy, load) : noState(), namespace };
 }
 
 async function yamlPrinter(): Promise<CheckerOptions['onObject']> {

@@ -7,6 +7,7 @@ import { addCheckCommand } from './check.js';
 import { addDoctorCommand } from './doctor/index.js';
 import { addEtcdCommands } from './etcd/index.js';
 import { addExplainCommand } from './explain.js';
+import { addGraphCommand } from './graph.js';
 import { addServeCommand } from './serve.js';
 import { version } from './version.js';
 
@@ -19,6 +20,7 @@ const program = new Command('dnsguard')
 addCheckCommand(program);
 addAuditCommand(program);
 addExplainCommand(program);
+addGraphCommand(program);
 addDoctorCommand(program);
 addEtcdCommands(program);
 addServeCommand(program);

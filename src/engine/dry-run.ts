@@ -31,6 +31,8 @@ export interface DryRunOptions {
   readonly user?: User | undefined;
   /** A finding that fails this is dropped, before the object counts as denied. */
   readonly holds?: (finding: Finding) => boolean;
+  /** Only the state after the writes is wanted. */
+  readonly admitsAll?: true | undefined;
 }
 
 interface Replaced {
@@ -170,7 +172,7 @@ export class DryRun {
   }
 
   #admit(applied: Applied, request: Request): boolean {
-    const changes = changesOf(request, this.options.policy);
+    const changes = this.options.admitsAll ? [] : changesOf(request, this.options.policy);
     const findings = this.#judge(applied, changes, this.#context());
     const isError = (finding: Finding): boolean => finding.isNewError || isDenial(finding);
     append(applied.findings, findings.filter(isError));

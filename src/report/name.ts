@@ -75,7 +75,7 @@ export function explainName(name: string, origin: Origin, context: Context): Nam
 }
 
 /** Files, or a user's rights, may cover only some namespaces. */
-function restsOnUnreadServices({ resolves, cause, lookup }: Resolution, { cache }: Context): boolean {
+export function restsOnUnreadServices({ resolves, cause, lookup }: Resolution, { cache }: Context): boolean {
   if (cache.knows(services)) return false;
   if (cause?.is === 'no-service') return candidatesIn(cause.namespace, cache).length === 0;
   return resolves === null && lookup.server === 'cluster' && dotsIn(lookup.name) <= 2 && !hasPublicSuffix(lookup.name);

@@ -101,16 +101,20 @@ export function isEmpty({ command, objects }: Report): boolean {
 
 /** What `check` could not judge for want of something other than state, in brief. */
 export function gapsOf(report: Report): string[] {
-  const { unknown = [], roots = [], passedOver = [] } = report;
+  return [...(isEmpty(report) ? ['nothing was checked'] : []), ...unreadOf(report)];
+}
+
+export function unreadOf({
+  unknown = [],
+  roots = [],
+  passedOver = [],
+}: Pick<Report, 'unknown' | 'roots' | 'passedOver'>): string[] {
   const counts = [
     [roots.filter(({ rendered }) => !rendered).length, 'root', 'not rendered'],
     [passedOver.filter(({ reason }) => reason === 'template').length, 'template', 'not checked'],
     [unknown.length, 'value', 'unknown'],
   ] as const;
-  return [
-    ...(isEmpty(report) ? ['nothing was checked'] : []),
-    ...counts.flatMap(([count, noun, state]) => (count > 0 ? `${counted(count, noun)} ${state}` : [])),
-  ];
+  return counts.flatMap(([count, noun, state]) => (count > 0 ? `${counted(count, noun)} ${state}` : []));
 }
 
 /** The gaps and the unmatched suppressions, for the formats that have no place of their own for them. */

@@ -5,6 +5,8 @@ import type { FieldPath } from '../meta/field-path.js';
 import type { ObjectRecord } from '../meta/object.js';
 
 export interface NameUse extends HostName {
+  /** Set where `name` has a final dot that the field lacks. */
+  readonly written?: string;
   readonly field: FieldPath;
   /** The variable, flag or key that holds it. */
   readonly setting?: string | undefined;

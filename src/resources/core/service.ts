@@ -69,7 +69,7 @@ const nameUses: NameUseProvider<ServiceRecord> = {
   // A CNAME's target gets no search list.
   usesOf: ({ externalName }) =>
     externalName && canonicalAddress(externalName) === undefined
-      ? [{ name: `${externalName}.`, role: undefined, field: ['spec', 'externalName'] }]
+      ? [{ name: `${externalName}.`, written: externalName, role: undefined, field: ['spec', 'externalName'] }]
       : [],
 };
 

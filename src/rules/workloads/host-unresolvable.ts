@@ -1,5 +1,6 @@
 import { formatRef, refOf } from '../../meta/object.js';
 import { type Cause, diagnosisInputs, type DiagnosisContext } from '../../model/resolver/diagnose.js';
+import { isOrNearsService } from '../../model/resolver/suggestions.js';
 import { usersOf } from '../../model/uses/uses.js';
 import { asWorkload, clientOfWorkload } from '../../model/workloads.js';
 import { isInScope } from '../../policy/scopes.js';
@@ -8,7 +9,7 @@ import { type SecretRecord, secrets } from '../../resources/core/secret.js';
 import { services } from '../../resources/core/service.js';
 import { podSources } from '../../resources/workloads.js';
 import { defineRule, type Violation, WRITES_AND_AUDIT } from '../rule.js';
-import { isOrNearsService, unresolvable, unresolvableInTemplate } from './unresolvable.js';
+import { unresolvable, unresolvableInTemplate } from './unresolvable.js';
 
 export const hostUnresolvable = defineRule({
   id: 'host-unresolvable',

@@ -5,7 +5,7 @@ import { describeCause, type Description } from '../../model/resolver/describe.j
 import { type Cause, diagnose, type DiagnosisContext, isTransient } from '../../model/resolver/diagnose.js';
 import type { ClientPod } from '../../model/resolver/kubelet.js';
 import { lookUp } from '../../model/resolver/lookup.js';
-import { candidatesIn, similarService } from '../../model/resolver/suggestions.js';
+import { isOrNearsService } from '../../model/resolver/suggestions.js';
 import { clientOfWorkload } from '../../model/workloads.js';
 import { services } from '../../resources/core/service.js';
 import type { NameUse } from '../../resources/name-uses.js';
@@ -71,12 +71,6 @@ function isProven(cause: Cause, context: DiagnosisContext): boolean {
   if (cause.is !== 'no-service' || context.cache.knows(services)) return true;
   // The cluster may have a Service that the files lack. A near miss among them is still worth a word.
   return isOrNearsService(cause, context);
-}
-
-/** Whether the name is a Service's, or nearly so. */
-export function isOrNearsService(cause: Cause, { cache }: DiagnosisContext): boolean {
-  if (cause.is === 'no-service') return similarService(cause.name, candidatesIn(cause.namespace, cache)) !== undefined;
-  return 'service' in cause;
 }
 
 /** What is at fault, where many names can share it. */

@@ -1,0 +1,28 @@
+import { ManifestError } from '../manifest/error.js';
+import { SchemaError } from '../meta/schema.js';
+import type { Context } from '../model/context.js';
+import { formatPlace } from '../report/report.js';
+import { BatchRun, type RunOptions } from './batch-run.js';
+import type { CheckInputs } from './inputs.js';
+
+/** The target with each batch applied in turn, and nothing denied. A state is good until the next is asked for. */
+export async function* appliedStates(
+  { batches }: CheckInputs,
+  options: RunOptions,
+  onError: (message: string) => void,
+): AsyncGenerator<Context> {
+  for await (const { inputs } of batches) {
+    const run = new BatchRun({ ...options, admitsAll: true });
+    for await (const input of inputs) {
+      if (input instanceof ManifestError) onError(input.message);
+      else
+        await run.apply(input).catch((error: unknown) => {
+          if (!(error instanceof SchemaError)) throw error;
+          // A patch may well mend it.
+          if (!input.kustomized?.patched) onError(`${formatPlace(input.source.locate(error.field))}: ${error.message}`);
+        });
+    }
+    yield { cache: options.target.store, policy: options.policy, now: Date.now() };
+    run.finish();
+  }
+}
