@@ -1,10 +1,10 @@
-// CPU time for each review, beside OPA and a do-nothing handler.
+// CPU time for each review, beside OPA and a do-nothing handler. CASES=REGEX picks some.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { projectRoot } from '../test/e2e/support/index.js';
+import { postReview, projectRoot } from '../test/e2e/support/index.js';
 import { cpuTime, interleave, OTHER_MAIN, report, target } from './measure.js';
 import { LOAD_CORE, pin, reviewFor, reviewWith, SERVER_CORE } from './rig.js';
-import { clusterIP, deploymentObject, ingressObject, namespaceOf, podAddress } from './world.js';
+import { clusterIP, deploymentObject, ingressObject, namespaceOf, podAddress, serviceObject } from './world.js';
 
 const PODS = 150_000;
 const ROUNDS = 9;
@@ -15,13 +15,24 @@ const WARM_UP_ROUNDS = 12;
 const ORDINARY = {
   Deployment: { apiVersion: 'apps/v1', kind: 'Deployment', ...deploymentObject(0) },
   Ingress: { apiVersion: 'networking.k8s.io/v1', kind: 'Ingress', ...ingressObject(0) },
-  Corefile: {
-    apiVersion: 'v1',
-    kind: 'ConfigMap',
-    metadata: { namespace: 'kube-system', name: 'coredns' },
-    data: { Corefile: readFileSync(join(projectRoot, 'test/fixtures/corefiles/stock.corefile'), 'utf8') },
-  },
 };
+
+const stock = readFileSync(join(projectRoot, 'test/fixtures/corefiles/stock.corefile'), 'utf8');
+const corefile = (text) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { namespace: 'kube-system', name: 'coredns' },
+  data: { Corefile: text },
+});
+const corefileEdit = reviewWith(
+  corefile(stock.replace('forward', 'rewrite name old.example new.example\nforward')),
+  true,
+  {
+    oldObject: corefile(stock),
+  },
+);
+const calledService = { apiVersion: 'v1', kind: 'Service', ...serviceObject(0) };
+const deletion = reviewWith(calledService, true, { operation: 'DELETE', object: null, oldObject: calledService });
 
 const own = (count) => Array.from({ length: count }, (_, index) => podAddress(index));
 const foreignPod = reviewFor([...own(2), podAddress(1000)], false);
@@ -39,6 +50,8 @@ const LOADS = [
     each: 1000,
     againstNothing: 3,
   })),
+  { name: 'deleting a Service that has a caller', review: deletion, each: 1000, againstNothing: 3, warns: 'name-lost' },
+  { name: 'an edit of the Corefile', review: corefileEdit, each: 3, connections: 1, mostMs: 250 },
 ];
 
 export default async function cpu(rig) {
@@ -51,9 +64,16 @@ export default async function cpu(rig) {
     express: await rig.doNothing(),
     ...(OTHER_MAIN && { other: await rig.dnsguard(api, OTHER_MAIN) }),
   };
-  for (const { name, review, each, connections = 8, againstOpa, againstNothing } of LOADS) {
+  for (const { name, review, each, connections = 8, againstOpa, againstNothing, mostMs, warns } of LOADS) {
+    if (!new RegExp(process.env.CASES ?? '').test(name)) continue;
+    if (warns) {
+      const answer = await postReview(`${servers.dnsguard.url}/validate`, JSON.parse(review.body), {
+        ca: readFileSync(rig.files.ca),
+      });
+      if (!String(answer.warnings).includes(warns)) throw new Error(`${name}: no warning of ${warns}`);
+    }
     const samplers = Object.entries(servers)
-      .filter(([contender]) => !againstNothing || ['dnsguard', 'express'].includes(contender))
+      .filter(([contender]) => !(againstNothing ?? mostMs) || ['dnsguard', 'express'].includes(contender))
       .map(([contender, { url, pid }]) => {
         const send = rig.sender(
           contender === 'opa' ? url : `${url}/validate`,
@@ -77,6 +97,7 @@ export default async function cpu(rig) {
     report(`µs of CPU, ${name}`, { dnsguard, 'with 1,500 pods': small, OPA: opa, 'do-nothing': express, other });
     report('  in the first rounds', { dnsguard: first.dnsguard, OPA: first.opa, 'do-nothing': first.express });
     if (againstNothing) target('against the do-nothing webhook', dnsguard / express, againstNothing);
+    if (mostMs) target('in ms, in the first rounds', first.dnsguard / 1000, mostMs);
     if (!againstOpa) continue;
     target('against OPA', dnsguard / opa, againstOpa);
     target('150,000 pods against 1,500', dnsguard / small, 1.2);

@@ -96,5 +96,8 @@ export const claimOn = (addresses, namespace = 'team-0') =>
     addresses.map((ip, index) => ({ ip, hostname: `host-${index}` })),
   );
 
-export const reviewWith = (object, allowed) => ({ body: Buffer.from(JSON.stringify(reviewOf(object))), allowed });
+export const reviewWith = (object, allowed, request) => ({
+  body: Buffer.from(JSON.stringify(reviewOf(object, request))),
+  allowed,
+});
 export const reviewFor = (addresses, allowed) => reviewWith(claimOn(addresses), allowed);

@@ -123,6 +123,11 @@ function serviceParts(index) {
   return { pods, name, namespace, backend, ports: [{ name: 'http', port: 8080, protocol: 'TCP' }] };
 }
 
+export const serviceObject = (index, { name, namespace, ports } = serviceParts(index)) => ({
+  metadata: metadata(5, index, name, namespace, { labels: { app: name } }),
+  spec: { type: 'ClusterIP', clusterIP: clusterIP(index), selector: { app: name }, ports },
+});
+
 export function deploymentObject(index) {
   const { pods, name, namespace } = serviceParts(index);
   const { metadata: pod, spec } = podObject(pods[0]);
@@ -181,10 +186,6 @@ export function collections(podCount) {
     spec: { podCIDR: `${subnetOf(index)}.0/24` },
     status: { addresses: [{ type: 'InternalIP', address: nodeAddress(index) }] },
   });
-  const service = (index, { name, namespace, ports } = serviceParts(index)) => ({
-    metadata: metadata(5, index, name, namespace, { labels: { app: name } }),
-    spec: { type: 'ClusterIP', clusterIP: clusterIP(index), selector: { app: name }, ports },
-  });
   const endpoints = (index, { pods, name, namespace, backend, ports } = serviceParts(index)) => ({
     metadata: metadata(6, index, name, namespace),
     subsets: [{ addresses: pods.map((pod) => ({ ip: podAddress(pod), ...backend(pod) })), ports }],
@@ -204,7 +205,7 @@ export function collections(podCount) {
     core('Namespace', 'namespaces', podCount / PODS_PER_NAMESPACE, namespace),
     core('Node', 'nodes', podCount / PODS_PER_NODE, node, 'minions'),
     core('Pod', 'pods', podCount, podObject),
-    core('Service', 'services', services, service, 'services/specs'),
+    core('Service', 'services', services, serviceObject, 'services/specs'),
     core('Endpoints', 'endpoints', services, endpoints, 'services/endpoints'),
     grouped('discovery.k8s.io/v1', 'EndpointSlice', 'endpointslices', services, slice),
     grouped('apps/v1', 'Deployment', 'deployments', services, deploymentObject),
