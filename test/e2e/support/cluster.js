@@ -15,7 +15,8 @@ export const CLUSTER_TOOLS = ['etcd', 'kube-apiserver', 'kube-controller-manager
  *
  * - `cases`: load test/fixtures/cases/cluster.yaml.
  * - `crds`: true, or a list out of Certificate, DNSEndpoint and KubeadmControlPlane.
- * - `controllers`, `dns`: false leaves out kube-controller-manager or CoreDNS, which saves time.
+ * - `controllers`, `dns`: false leaves out kube-controller-manager or CoreDNS, which saves time. A list for
+ *   `controllers` names those to run beside the usual ones.
  *
  * `admin` and `user` each have `api`, `kubectl`, `helm`, `kubeconfig` and `token`; the cluster's own are the admin's.
  * `user` is "developer", who may write the kinds that dnsguard judges, in any namespace, and no status.
@@ -72,7 +73,9 @@ export async function startCluster({ cases, crds, controllers = true, dns = true
     if (controllers) {
       await api.create(leftover);
       const { kubeconfig } = identity(apiServer.tokens.controllerManager);
-      cluster.controllerManager = stopLater(startControllerManager(kubeconfig));
+      cluster.controllerManager = stopLater(
+        startControllerManager(kubeconfig, controllers === true ? [] : controllers),
+      );
     }
     await authorizeDevelopers(cluster);
     if (crds) await cluster.installCrds(crds === true ? undefined : crds);

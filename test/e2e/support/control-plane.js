@@ -82,12 +82,12 @@ export async function prepareApiServer(folder, etcdUrl, extraArgs) {
   };
 }
 
-export function startControllerManager(kubeconfig) {
+export function startControllerManager(kubeconfig, more = []) {
   return startProcess(
     'kube-controller-manager',
     flags({
       kubeconfig,
-      controllers: CONTROLLERS,
+      controllers: [CONTROLLERS, ...more].join(),
       // The controllers then write under the user names that they have in a real cluster.
       'use-service-account-credentials': true,
       'leader-elect': false,
