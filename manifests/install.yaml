@@ -835,7 +835,7 @@ webhooks:
         expression: |-
           request.resource.resource != 'namespaces' || request.resource.group != '' ||
           request.operation in ["CREATE","UPDATE"] &&
-            (object == null || (oldObject != null && object.?metadata.?labels != oldObject.?metadata.?labels)) ||
+            (object == null || (oldObject == null || object.?metadata.?labels != oldObject.?metadata.?labels)) ||
           request.operation in ["DELETE"] &&
             !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"])
       - name: networkpolicies.crd.projectcalico.org

@@ -1,6 +1,6 @@
 import { type ObjectRecord, record, withMetadata } from '../../meta/object.js';
 import type { Labels } from '../../meta/selectors.js';
-import { differ } from '../match-conditions.js';
+import { changes } from '../match-conditions.js';
 import { defineResource } from '../resource.js';
 
 export interface NamespaceRecord extends ObjectRecord<'Namespace'> {
@@ -14,7 +14,7 @@ export const namespaces = defineResource({
   plural: 'namespaces',
   namespaced: false,
   ruleset: 1,
-  matchCondition: `(oldObject != null && ${differ('metadata.labels')})`,
+  matchCondition: changes('metadata.labels'),
   schema: withMetadata,
   transform: ({ metadata }): NamespaceRecord =>
     record('Namespace', metadata, { namespace: '', labels: metadata?.labels ?? {} }),
