@@ -58,7 +58,14 @@ export function applyManifest(manifest: KubeObject, stored: Stored | undefined):
     ...(creationTimestamp != null && { metadata: { ...mappingOf(merged.metadata), uid, creationTimestamp } }),
     ...(status != null && { status }),
   };
-  return manifest.kind === 'Service' ? settleService(object, stored.object) : object;
+  return manifest.kind === 'Service' ? settleService(withSelector(object, manifest, stored), stored.object) : object;
+}
+
+/** A Service that kubectl never applied is most likely Helm's, or applied server-side. Neither keeps a selector's old keys. */
+function withSelector(service: KubeObject, manifest: KubeObject, { applied }: Stored): KubeObject {
+  const { selector } = mappingOf(manifest.spec);
+  if (Object.keys(applied).length > 0 || !isMapping(selector)) return service;
+  return { ...service, spec: { ...mappingOf(service.spec), selector: merge({}, {}, selector) } };
 }
 
 /** kubectl's three-way merge, with every list replaced whole. */
