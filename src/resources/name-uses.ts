@@ -24,6 +24,8 @@ export interface NameUseProvider<R> {
 /** Of an object's host names, of its other names, and of its ConfigMaps and Secrets, only so many each are kept. */
 export const MAX_REFERENCES = 100;
 const MAX_SEARCHES = 6;
+/** An SRV name has three labels before its namespace. */
+const MAX_PARENTS = 3;
 
 export interface Hosts<T> {
   /** Those that are surely meant as names in the cluster. */
@@ -67,7 +69,15 @@ export function keysOfName(written: string, namespace: string, searches: readonl
   const others = services
     .map((key) => key.slice(0, key.indexOf('/') + 1))
     .filter((key) => key !== serviceKey(namespace, ''));
-  return [...new Set([...services, ...others, ...(name.includes('.') ? [keyOfQuery(name)] : [])])];
+  return [...new Set([...services, ...others, ...(name.includes('.') ? [keyOfQuery(name), ...parentsOf(name)] : [])])];
+}
+
+/** With a leading dot. A Corefile may rewrite all that is under one of them to a Service or a namespace. */
+function parentsOf(name: string): string[] {
+  const labels = name.includes('.svc') ? [] : name.split('.');
+  return labels
+    .slice(1, Math.min(MAX_PARENTS + 1, labels.length - 1))
+    .map((_, at) => `.${labels.slice(at + 1).join('.')}`);
 }
 
 /** The index that every provider of uses has. */
