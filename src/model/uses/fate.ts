@@ -8,7 +8,7 @@ import { podsOf, selectsPod } from '../pods.js';
 import { lacksPort } from '../resolver/cluster-zone.js';
 import type { Cause } from '../resolver/diagnose.js';
 import { endpointsByLabel } from '../resolver/endpoints.js';
-import { expectedMember } from '../resolver/members.js';
+import { expectedMember, splitOrdinal } from '../resolver/members.js';
 import { type Absence, absenceOf, lastAlias } from '../resolver/reply.js';
 import { type Resolution, resolve, resolveWithoutPolicies } from '../resolver/resolve.js';
 import type { Libc } from '../resolver/search-list.js';
@@ -106,10 +106,30 @@ function ofMember(service: ServiceRecord, member: string, context: Context): Fat
   return pod && !pod.settings ? { is: 'answered for now', cause, pods: [pod] } : { is: 'answered' };
 }
 
+/** A Service for one pod, or for one Job, selects by a label that the controller adds. */
+function mayAddLabels({ kind, name, ordinals, template }: WorkloadRecord, { selector = {} }: ServiceRecord): boolean {
+  const { start = 0, count = Infinity } = ordinals ?? {};
+  const hasOrdinal = (ordinal: number): boolean =>
+    kind === 'StatefulSet' && ordinal >= start && ordinal < start + count;
+  return Object.entries(selector).every(([key, value]) => {
+    if (template.labels[key] === value) return true;
+    if (key === 'apps.kubernetes.io/pod-index') return hasOrdinal(Number(value));
+    if (key.endsWith('job-name'))
+      return kind === 'Job' ? value === name : kind === 'CronJob' && value.startsWith(`${name}-`);
+    if (key !== 'statefulset.kubernetes.io/pod-name') return true;
+    const pod = splitOrdinal(value);
+    return pod?.name === name && hasOrdinal(pod.ordinal);
+  });
+}
+
 /** Whether the Service will have any pods. */
 export const ofPods = memoize((context: Context, service: ServiceRecord): Fate => {
   const keepsPods = (one: WorkloadRecord): boolean =>
-    one.replicas !== 0 && !one.isSettled && !one.deleting && selectsTemplate(service, one);
+    one.replicas !== 0 &&
+    !one.isSettled &&
+    !one.deleting &&
+    selectsTemplate(service, one) &&
+    mayAddLabels(one, service);
   if (workloadsIn(service.namespace, context).some(keepsPods)) return { is: 'answered' };
   const selected = podsOf(service, context.cache);
   // No controller made these, so none will take them away.
