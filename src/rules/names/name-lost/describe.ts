@@ -10,6 +10,8 @@ import { type Fate, rootOf } from '../../../model/uses/fate.js';
 import type { Use } from '../../../model/uses/uses.js';
 import { namespaceFor } from '../../../policy/exemptions.js';
 import { pods } from '../../../resources/core/pod.js';
+import type { ServiceRecord } from '../../../resources/core/service.js';
+import type { WorkloadRecord } from '../../../resources/workload.js';
 import { counted, listed } from '../../../text/phrases.js';
 import type { StateViolation, Violation } from '../../rule.js';
 
@@ -126,8 +128,16 @@ function why(all: readonly Lost[], cause: Cause, { record }: Change, context: Co
   }
 }
 
-function fieldOf({ record, operation }: Change, cause: Cause | undefined): FieldPath {
+function fieldOf({ record, previous, operation }: Change, cause: Cause | undefined): FieldPath {
   if (operation === 'DELETE') return ['metadata', 'name'];
+  const [now, old] = [record, previous] as (
+    Partial<Omit<WorkloadRecord, 'kind'> & Omit<ServiceRecord, 'kind'>> | undefined
+  )[];
+  if (now?.externalName !== old?.externalName) return ['spec', 'externalName'];
+  if (old && cause && cause.is !== 'blocked') {
+    if (now?.ordinals?.start !== old.ordinals?.start) return ['spec', 'ordinals'];
+    if ((now?.replicas ?? 1) < (old.replicas ?? 1)) return ['spec', 'replicas'];
+  }
   if (operation === 'SCALE' || cause?.is === 'member-never-made') return ['spec', 'replicas'];
   if (record.kind === 'Service' && cause) return ['spec', cause.is === 'no-port' ? 'ports' : 'selector'];
   return record.kind === 'ConfigMap' ? ['data'] : record.kind === 'Namespace' ? ['metadata', 'labels'] : ['spec'];
