@@ -165,8 +165,8 @@ describeCluster('names that random changes take away', { dns: false, controllers
           for (const object of objects) await cluster.api.apply(object);
         }),
       );
-      // No other rule may stop a change.
-      const policy = { mode: 'warn', rules: { 'name-lost': 'enforce' } };
+      // No other rule may stop a change, and this one must not even in its strictest mode.
+      const policy = { mode: 'warn', rules: { 'name-lost': 'strict' } };
       [dnsguard] = await Promise.all([installDnsguard(cluster, { policy }), settle(cluster.api)]);
       await catchUp(first);
       let resolved = await resolving(first);

@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { CONTROL_PLANE_WRITERS } from '../../src/engine/request.js';
 import { loopbackCertificate } from '../../src/webhook/certificates/index.js';
 import { certificate as etcdCertificate } from '../support/objects.js';
+import { statefulSet, workload } from '../support/workloads.js';
 import {
   endpointsObject,
   freePort,
@@ -31,6 +32,11 @@ const one = [{ ip: '203.0.113.1' }];
 const other = [{ ip: '203.0.113.2' }];
 const many = (count) =>
   Array.from({ length: count }, (_, index) => ({ ip: `198.18.${index >> 8}.${index & 255}`, hostname: `h${index}` }));
+
+const asController = (name) => ({
+  as: `system:serviceaccount:kube-system:${name}`,
+  headers: { 'impersonate-group': 'system:masters' },
+});
 
 /** Runs after dnsguard, in one namespace, and so has the API server call dnsguard again. */
 const anotherMutator = (clientConfig) => ({
@@ -275,12 +281,17 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     const collection = (group, plural) => `/apis/${group}/v1/namespaces/${namespace}/${plural}`;
     const named = (spec, metadata = {}) => ({ metadata: { name: unique(), ...metadata }, spec });
     const edit = { template: { spec: { dnsPolicy: 'Default' } } };
+    async function stored(plural, spec = {}) {
+      const object = named({ selector: { matchLabels: labels }, template: template(), serviceName: 'a', ...spec });
+      expect(await cluster.api.request('POST', collection('apps', plural), object)).toMatchObject({ message: '' });
+      return `${collection('apps', plural)}/${object.metadata.name}`;
+    }
 
     test.each([
       ['deployments', { replicas: 5 }],
       ['statefulsets', { replicas: 5 }],
       ['daemonsets', { minReadySeconds: 5 }],
-    ])('among %s is sent only when its template is new or changed', async (plural, scale) => {
+    ])('among %s is sent when its template is new or changed, and when it goes', async (plural, scale) => {
       const workload = named({ selector: { matchLabels: labels }, template: template(), serviceName: 'a' });
       const changes = { scale: { spec: scale }, annotate, edit: { spec: edit } };
       expect(await lifeOf(collection('apps', plural), workload, changes)).toEqual({
@@ -288,9 +299,31 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
         edit: OPEN,
         scale: [],
         annotate: [],
-        // Cluster DNS runs as one of these two.
-        delete: namespace === 'kube-system' && plural !== 'statefulsets' ? OPEN : [],
+        delete: OPEN,
       });
+    });
+
+    describe.each(['', '/scale'])('whose replicas change at "%s"', (subresource) => {
+      test.each([
+        ['statefulsets', 3, 2, OPEN],
+        ['statefulsets', 1, 0, OPEN],
+        ['statefulsets', 2, 3, []],
+        ['statefulsets', 0, 1, []],
+        ['deployments', 3, 1, []],
+        ['deployments', 1, 3, []],
+        ['deployments', 0, 1, []],
+        ['deployments', 2, 0, namespace === 'kube-system' ? OPEN : []],
+      ])('among %s from %i to %i reaches %j', async (plural, from, to, routes) => {
+        const path = await stored(plural, { replicas: from });
+        const scaling = (options) =>
+          routesOf(() => cluster.api.patch(path + subresource, { spec: { replicas: to } }, options), '/');
+        expect(await scaling({ ...asController('horizontal-pod-autoscaler'), dryRun: true })).toEqual([]);
+        expect(await scaling({ dryRun: true })).toEqual(routes);
+      });
+    });
+
+    test('among statefulsets is sent when its ordinals move', async () => {
+      expect(await patching(await stored('statefulsets'), { spec: { ordinals: { start: 1 } } })).toEqual(OPEN);
     });
 
     test('among cronjobs is too', async () => {
@@ -300,7 +333,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
         create: OPEN,
         edit: OPEN,
         suspend: [],
-        delete: [],
+        delete: OPEN,
       });
     });
 
@@ -316,7 +349,8 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
       expect(await lifeOf(collection('batch', 'jobs'), job, { annotate })).toEqual({
         create: routes,
         annotate: [],
-        delete: [],
+        // Its pods may have had names under a Service.
+        delete: OPEN,
       });
     });
   });
@@ -338,11 +372,36 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
   });
 
   test.each([
-    ['kube-system', OPEN],
-    ['tenant', []],
-  ])("the deletion of a Service in %s reaches %j, since it may be cluster DNS's", async (namespace, routes) => {
-    const service = await cluster.api.create(serviceObject(namespace, unique()));
-    expect(await routesOf(() => cluster.api.delete(service), '/')).toEqual(routes);
+    serviceObject('kube-system', 'going'),
+    serviceObject('tenant', 'going', { externalIPs: ['203.0.113.1'] }),
+    namespaceObject('going'),
+  ])('the deletion of $kind $metadata.namespace fails open', async (object) => {
+    await cluster.api.create(object);
+    expect(await routesOf(() => cluster.api.delete(object), '/')).toEqual(OPEN);
+  });
+
+  test.each(['generic-garbage-collector', 'namespace-controller'])(
+    'what the %s deletes reaches nothing',
+    async (name) => {
+      const path = `tenant/${unique()}`;
+      const job = workload('Job', path, { pod: { restartPolicy: 'Never' } });
+      const workloads = [job, workload('CronJob', path, { pod: { restartPolicy: 'Never' } }), statefulSet(path)];
+      workloads.push(workload('Deployment', path), workload('DaemonSet', path));
+      for (const object of [serviceObject('tenant', unique()), namespaceObject(unique()), ...workloads]) {
+        await cluster.api.create(object);
+        expect(await routesOf(() => cluster.api.delete(object, asController(name)), '/'), object.kind).toEqual([]);
+      }
+    },
+  );
+
+  test('a Namespace is sent when it is new or its labels change', async () => {
+    const changes = { annotate, label: { metadata: { labels: { a: 'b' } } } };
+    expect(await lifeOf('/api/v1/namespaces', namespaceObject(unique()), changes)).toEqual({
+      create: OPEN,
+      annotate: [],
+      label: OPEN,
+      delete: OPEN,
+    });
   });
 
   test('an Ingress is sent when its hosts may have changed', async () => {
