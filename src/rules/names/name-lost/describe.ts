@@ -33,12 +33,13 @@ interface Lost {
   readonly isCertain: boolean;
 }
 
+/** In a review. `check` needs them all, since it sorts out only afterwards which write each is due to. */
 const MAX_CAUSES = 10;
 
 export function describeLosses(losses: readonly [Loss, ...Loss[]], change: Change, context: Context): Violation[] {
   const lost = losses.flatMap((loss) => (loss.was && lostOf(loss, loss.was, change, context)) ?? []);
   const byCause = groupBy(lost, (one) => (one.use ? keyOfCause(one) : 'cluster DNS'));
-  return [...byCause].slice(0, MAX_CAUSES).map(([key, all]): Violation => {
+  return [...byCause].slice(0, context.isUnhurried ? Infinity : MAX_CAUSES).map(([key, all]): Violation => {
     const [{ use, cause, leaves }] = all;
     const common = {
       key,
