@@ -125,29 +125,33 @@ describeCluster('names that random changes take away', { dns: false, controllers
     return json.findings.filter(({ rule }) => rule === 'name-lost');
   }
 
-  /** Gives the warnings of `name-lost`. */
-  async function write({ before, after, change }, teams) {
+  /** Makes a write, which must be admitted, and gives the warnings of `name-lost`. */
+  async function warningsOf(send) {
+    const showsAll = ({ warnings }) => !warnings.join().includes('in other namespaces');
+    // A review waits only briefly to learn whether its writer may read the callers, and until then hides their names.
+    const rehearsal = await waitFor('the callers to be named', async () => {
+      const answer = await send({ check: false, dryRun: true });
+      return showsAll(answer) && answer;
+    });
+    const answer = await send({ check: false });
+    expect(answer.message).toBe('');
+    return (showsAll(answer) ? answer : rehearsal).warnings.filter((warning) => warning.includes('[name-lost]'));
+  }
+
+  /** The writes that make a team's change. */
+  function* writesOf({ before, after, change }, teams) {
     const { api } = cluster;
-    const answers = [];
-    const options = { check: false };
-    const isIn =
-      ({ objects }, isSame) =>
-      (object) =>
-        objects.some((one) => isSame(one, object));
-    const [isUnchanged, stays] = [
-      isIn(before, isDeepStrictEqual),
-      isIn(after, (a, b) => objectPath(a) === objectPath(b)),
-    ];
-    if (change.ofCorefile) answers.push(await api.apply(configMapOf(teams), options));
-    for (const object of after.objects.filter((one) => !isUnchanged(one))) {
-      const scale = () =>
-        api.patch(`${objectPath(object)}/scale`, { spec: { replicas: object.spec.replicas } }, options);
-      answers.push(await (change.byScale ? scale() : api.apply(object, options)));
+    if (change.ofCorefile) yield (options) => api.apply(configMapOf(teams), options);
+    for (const object of after.objects) {
+      if (before.objects.some((one) => isDeepStrictEqual(one, object))) continue;
+      const scale = { spec: { replicas: object.spec.replicas } };
+      yield (options) =>
+        change.byScale ? api.patch(`${objectPath(object)}/scale`, scale, options) : api.apply(object, options);
     }
-    const gone = after.deleted ? [`/api/v1/namespaces/${after.deleted}`] : before.objects.filter((one) => !stays(one));
-    for (const target of gone) answers.push(await api.delete(target, options));
-    expect(answers.map(({ message }) => message).filter(Boolean)).toEqual([]);
-    return answers.flatMap(({ warnings }) => warnings).filter((warning) => warning.includes('[name-lost]'));
+    const left = after.objects.map(objectPath);
+    const gone = before.objects.map(objectPath).filter((path) => !left.includes(path));
+    for (const path of after.deleted ? [`/api/v1/namespaces/${after.deleted}`] : gone)
+      yield (options) => api.delete(path, options);
   }
 
   beforeAll(
