@@ -1,5 +1,5 @@
 // Holds `name-lost`, in the webhook and in `check`, against what real CoreDNS answers before and after random changes.
-// LOST_NAMES_SEED picks other changes, and LOST_NAMES_TEAMS makes more of them.
+// LOST_NAMES_SEED picks other changes, and LOST_NAMES_TEAMS and LOST_NAMES_ROUNDS make more of them.
 import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, expect, test } from 'vitest';
 import { asDocuments } from '../support/cli.js';
@@ -19,8 +19,8 @@ import { settle } from './support/settling.js';
 import { describeCluster } from './support/suite.js';
 
 const SEED = Number(process.env.LOST_NAMES_SEED ?? 1);
-const TEAMS = Number(process.env.LOST_NAMES_TEAMS ?? 8);
-const ROUNDS = 3;
+const TEAMS = Number(process.env.LOST_NAMES_TEAMS ?? 10);
+const ROUNDS = Number(process.env.LOST_NAMES_ROUNDS ?? 2);
 
 const random = randomSource(SEED);
 
@@ -179,8 +179,9 @@ describeCluster('names that random changes take away', { dns: false, controllers
       for (const steps of planRounds(first)) {
         const teams = steps.map(({ after }) => after);
         const findings = await check(teams);
-        const warnings = [];
-        for (const step of steps) warnings.push(await write(step, teams));
+        const warnings = steps.map(() => []);
+        for (const [index, step] of steps.entries())
+          for (const write of writesOf(step, teams)) warnings[index].push(...(await warningsOf(write)));
         await catchUp(teams);
         const [before, after] = [resolved, (resolved = await resolving(teams))];
         steps.forEach(({ after: team, change }, index) => {
