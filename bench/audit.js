@@ -1,4 +1,4 @@
-// What the continuous audit spends on each of the clusters in bench/audit, at two sizes.
+// What the continuous audit spends on each of the clusters in bench/audit, at two sizes. CASES=PATTERN picks some.
 import { readdirSync } from 'node:fs';
 import { Store } from '../dist/cache/store.js';
 import { AuditScheduler } from '../dist/controller/audit-scheduler.js';
@@ -15,8 +15,10 @@ const policy = buildPolicy();
 
 export default async function audit() {
   const modules = await Promise.all(readdirSync(folder).map((name) => import(new URL(name, folder).href)));
+  const pattern = new RegExp(process.env.CASES ?? '');
+  const cases = modules.flatMap((module) => module.default).filter(({ name }) => pattern.test(name));
   const all = [];
-  for (const { name, objects, sizes } of modules.flatMap((module) => module.default)) {
+  for (const { name, objects, sizes } of cases) {
     const runs = [];
     for (let round = 0; round < ROUNDS; round++)
       runs.push([await measure(objects(sizes[0])), await measure(objects(sizes[1]))]);
@@ -25,6 +27,7 @@ export default async function audit() {
     all.push({ ...large, growth: large.cpu / small.cpu });
     report(`${name}, at ${sizes.join(' and ')}`, {
       'ms of CPU': `${Math.round(small.cpu)} and ${Math.round(large.cpu)}`,
+      growth: large.cpu / small.cpu,
       'ms for the dearest object': large.dearest,
     });
   }
