@@ -31,6 +31,10 @@ export class Indexer {
     }
   }
 
+  builtIndexes(): Iterable<string> {
+    return this.#indexes.keys();
+  }
+
   index(name: string): IndexTable<ObjectRecord> {
     let table = this.#indexes.get(name);
     if (table) return table;

@@ -12,7 +12,7 @@ export interface Replacement extends Selection {
 
 /** A cache with some objects replaced. The cache itself is left as it is. Make every replacement before the first read. */
 export class Overlay implements Cache {
-  readonly #own = new Store();
+  #own = new Store();
   /** By resource and namespace, the names that are replaced. Undefined stands for all of them. */
   readonly #replaced = new Map<Resource, Map<string, Set<string | undefined>>>();
   readonly #known = new Set<Resource>();
@@ -20,6 +20,13 @@ export class Overlay implements Cache {
   readonly #derived = new Map<Resource, Map<string | undefined, Map<unknown, unknown>>>();
 
   constructor(private readonly base: Cache) {}
+
+  /** Reads go to the replacement's own store, which others share. To copy a large namespace would hold up every review. */
+  static onto(base: Cache, replacement: Replacement): Cache {
+    const overlay = new Overlay(base).replace({ ...replacement, store: new Store() });
+    overlay.#own = replacement.store;
+    return overlay;
+  }
 
   /** Without a record, it is as if the selection had never been there. */
   set({ resource, namespace, name }: Selection, records: Iterable<ObjectRecord> = []): this {
@@ -124,6 +131,9 @@ export class Overlay implements Cache {
   }
 }
 
+/** It takes no longer for a large namespace than for a small one. Single objects are laid over whole namespaces. */
 export function withReplaced<I extends Resource>(cache: Cache<I>, replacements: readonly Replacement[]): Cache<I> {
-  return replacements.reduce((overlay, replacement) => overlay.replace(replacement), new Overlay(cache as Cache));
+  const isWhole = ({ name }: Replacement): boolean => name === undefined;
+  const base = replacements.filter(isWhole).reduce((below, one) => Overlay.onto(below, one), cache as Cache);
+  return replacements.filter((one) => !isWhole(one)).reduce((overlay, one) => overlay.replace(one), new Overlay(base));
 }

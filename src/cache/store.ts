@@ -40,6 +40,11 @@ export class Store implements Cache {
     this.#indexer(resource).tombstones.delete(`${namespace}/${name}`);
   }
 
+  /** Keeps the indexes that another store has been asked for, so that they grow with each record and not all at once. */
+  indexLike(other: Store, resource: Resource): void {
+    for (const name of other.#indexer(resource).builtIndexes()) this.#indexer(resource).index(name);
+  }
+
   onChange(listener: ChangeListener): void {
     this.#listeners.push(listener);
   }

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
 import type { Replacement } from '../cache/overlay.js';
 import { Store } from '../cache/store.js';
 import { qualifiedPlural, type Resource, type Selection } from '../resources/resource.js';
@@ -12,6 +13,8 @@ const LIST_LIMITS = { concurrent: 4, waiting: 1000, spacingMs: 100 };
 // Reads of one object have their own queue, so that they never wait behind another namespace's long list.
 const OBJECT_LIMITS = { concurrent: 16, waiting: 1000, spacingMs: 5 };
 const PAGE_TIMEOUT_MS = 7000;
+/** A longer list takes turns with everything else. Node would hand over megabytes of it in one. */
+const SHORT_LIST = 500;
 
 /**
  * Reads from the API server itself, for when a watch may not have delivered an object yet. To find a pod it lists a
@@ -26,7 +29,7 @@ export class APIReader {
   /** An object of a list that `cache` has at the same version is taken from there, which costs far less. */
   constructor(
     private readonly client: ApiClient,
-    private readonly cache?: Pick<Store, 'get'>,
+    private readonly cache?: Store,
   ) {
     this.#discovery = new Discovery(client);
   }
@@ -49,6 +52,7 @@ export class APIReader {
     if (!resource) throw new Error(`there is no resource ${key}`);
     const replacement = { resource, namespace, name: name ?? undefined, store: new Store() };
     if (apiVersion === undefined) return replacement;
+    if (name === null && this.cache) replacement.store.indexLike(this.cache, resource);
     // One object is listed too, by its name, since dnsguard has no right to get.
     const options = { query: queryFor(replacement), timeoutMs: PAGE_TIMEOUT_MS };
     const path = collectionPath(resource, namespace, apiVersion);
@@ -60,6 +64,7 @@ export class APIReader {
         record.version = version;
         replacement.store.put(resource, record);
       }
+      if (replacement.store.count(resource) > SHORT_LIST) await yieldToOthers();
     }
     return replacement;
   }

@@ -40,7 +40,7 @@ export class PodLookup {
     const isOwn = (address: string): boolean =>
       podsOwning(address, withOwn).some((pod) => pod.namespace === namespace && !pod.deleting);
     const others = [...new Set(addressesPublishedBy(change, withOwn))].filter((address) => !isOwn(address));
-    if (others.length > MAX_ADDRESSES || canBeSecondAddress(others, withOwn)) return cache;
+    if (others.length > MAX_ADDRESSES || canBeSecondAddress(others, cache, own)) return cache;
 
     const found = await Promise.all(others.map((address) => this.#reads.read(address)));
     // What the cache has at these addresses goes first, and comes back only if the API server still has it.
@@ -79,10 +79,19 @@ function replacing({ namespace, name }: PodRecord, pod: PodRecord | undefined): 
   return { resource: pods, namespace, name, store };
 }
 
-/** The selector sees only a pod's first address. */
-function canBeSecondAddress(addresses: readonly string[], cache: Cache): boolean {
-  const families = new Set(addresses.map(isIP));
-  if (families.size === 0) return false;
-  for (const { otherIPs } of cache.list(pods)) if (otherIPs.some((ip) => families.has(isIP(ip)))) return true;
-  return false;
+/** The selector sees only a pod's first address. A store goes through a namespace's pods again only once they change. */
+function canBeSecondAddress(addresses: readonly string[], cache: Cache, own: readonly Replacement[]): boolean {
+  const families = [...new Set(addresses.map(isIP))];
+  if (families.length === 0) return false;
+  return [...new Set([...cache.namespaces(pods), ...own.map(({ namespace }) => namespace)])].some((namespace) => {
+    const source = own.find((one) => one.namespace === namespace)?.store ?? cache;
+    const found = source.derive(pods, secondFamilies, namespace);
+    return families.some((family) => found.has(family));
+  });
+}
+
+function secondFamilies(records: Iterable<PodRecord>): ReadonlySet<number> {
+  const families = new Set<number>();
+  for (const { otherIPs } of records) for (const ip of otherIPs) families.add(isIP(ip));
+  return families;
 }

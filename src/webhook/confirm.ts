@@ -1,5 +1,5 @@
 import type { Cache } from '../cache/cache.js';
-import { withReplaced } from '../cache/overlay.js';
+import { type Replacement, withReplaced } from '../cache/overlay.js';
 import { type Finding, isDenial } from '../engine/finding.js';
 import type { Validation } from '../engine/validate.js';
 import { type Steps, waitFor } from '../fairness/steps.js';
@@ -20,6 +20,8 @@ export interface Judged {
 const MAX_ROUNDS = 3;
 /** One confirmed denial settles a write, however many more it has. */
 const MAX_OBJECTS_A_ROUND = 4;
+/** With more objects in a namespace, judging again costs less than finding out whether one has changed. */
+const MAX_COMPARED = 20_000;
 
 export const needsConfirming = ({ restsOn }: Finding): boolean => restsOn !== undefined && restsOn.length > 0;
 
@@ -50,9 +52,7 @@ export function* confirm(
       // The watch may deliver an object while it is being read, so this is noted before the wait.
       const judgedOn = isJustJudged ? selections.map((one) => versionsIn(one, cache)) : [];
       const fresh = yield* waitFor(deadline.race(reader.read(selections)));
-      isJustJudged = fresh.some(
-        (one, index) => judgedOn[index] === undefined || judgedOn[index] !== versionsIn(one, one.store),
-      );
+      isJustJudged = fresh.some((one, index) => !isUnchanged(one, judgedOn[index]));
       if (isJustJudged) judged = judge({ ...judged.context, cache: withReplaced(cache, fresh) });
     } catch (error) {
       return { ...judged, unconfirmed: { error } };
@@ -64,15 +64,24 @@ export function* confirm(
   return judged;
 }
 
-/** The selection's objects and their resourceVersions, as text. Undefined if one has no version. */
-function versionsIn({ resource, namespace, name }: Selection, cache: Cache): string | undefined {
+type Versions = ReadonlyMap<string, number>;
+
+/** The resourceVersions of the selection's objects, by name. Undefined if one has none, or if they are too many. */
+function versionsIn({ resource, namespace, name }: Selection, cache: Cache): Versions | undefined {
   const records =
-    name === undefined ? [...cache.list(resource, namespace)] : [cache.get(resource, namespace, name) ?? []].flat();
-  if (records.some(({ version }) => !version)) return undefined;
-  return records
-    .map((record) => `${record.name} ${record.version}`)
-    .sort()
-    .join();
+    name === undefined ? cache.list(resource, namespace) : [cache.get(resource, namespace, name) ?? []].flat();
+  const versions = new Map<string, number>();
+  for (const record of records) {
+    if (!record.version || versions.size === MAX_COMPARED) return undefined;
+    versions.set(record.name, record.version);
+  }
+  return versions;
+}
+
+function isUnchanged({ resource, namespace, store }: Replacement, versions: Versions | undefined): boolean {
+  if (versions?.size !== store.count(resource)) return false;
+  for (const [name, version] of versions) if (store.get(resource, namespace, name)?.version !== version) return false;
+  return true;
 }
 
 /** For a write that fails open: a denial that could not be confirmed is a warning. */
