@@ -66,7 +66,10 @@ export class Overlay implements Cache {
 
   /** In the order that a store would have after the same writes. */
   *list<S extends Resource>(resource: S, namespace?: string): Iterable<RecordOf<S>> {
-    if (!this.#touches(resource, namespace)) return yield* this.base.list(resource, namespace);
+    if (!this.#touches(resource, namespace)) {
+      yield* this.base.list(resource, namespace);
+      return;
+    }
     for (const stored of this.base.list(resource, namespace)) {
       const record = this.#keeps(resource, stored) ? stored : this.#own.get(resource, stored.namespace, stored.name);
       if (record) yield record;

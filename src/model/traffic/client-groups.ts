@@ -7,9 +7,10 @@ import { STEPS } from './budget.js';
 import { type Client, clientNamespaces, clientsIn, presumedClient } from './clients.js';
 import type { Applied } from './evaluator.js';
 import type { TrafficContext } from './inputs.js';
-import { networkOf, translated } from './network.js';
+import { networkOf } from './network.js';
 import type { TrafficPolicy } from './policy.js';
 import { PolicyIndex } from './policy-index.js';
+import { translated } from './scope.js';
 
 export interface ClientGroup {
   /** It stands for all of them. */

@@ -2,12 +2,10 @@
 import { formatRef } from '../../meta/object.js';
 import { CILIUM_CONFIG } from '../../policy/scopes.js';
 import { ciliumConfigs } from '../../resources/cilium/config.js';
-import { type PolicyRecord, policyResources } from '../../resources/network-policies.js';
+import { policyResources } from '../../resources/network-policies.js';
 import { POLICY_LIMIT } from '../../resources/policy-size.js';
-import { sumOf } from '../../resources/resource.js';
-import { memoize, memoizeOn } from '../memoize.js';
+import { memoize } from '../memoize.js';
 import { Budget } from './budget.js';
-import { identityOf, restricts, translate } from './dialects/index.js';
 import type { Peer } from './peer.js';
 import { type Applied, Evaluator, TOO_LARGE, type Verdict } from './evaluator.js';
 import { ALL_POLICIES, readable, TIERS, type TrafficContext } from './inputs.js';
@@ -20,21 +18,12 @@ import {
   type Tier,
   type TrafficPolicy,
 } from './policy.js';
-import { PolicyIndex } from './policy-index.js';
+import { clusterWideScope, type Scope, scopeOf } from './scope.js';
 
 /** The policies on one direction of one pod's traffic. */
 export interface PodPolicies {
   readonly applied: readonly Applied[];
   verdict(flow: Flow): Verdict;
-}
-
-/** The policies of one namespace, or the cluster-wide ones. */
-interface Scope {
-  readonly policies: readonly TrafficPolicy[];
-  readonly index: PolicyIndex;
-  /** In the values that count against the limit. */
-  readonly size: number;
-  readonly leftOut: readonly PolicyRecord[];
 }
 
 /** Calico 3.29 and 3.30 name the outer two after the kinds that they hold. */
@@ -52,16 +41,6 @@ export function whyUnenforced({ cache }: TrafficContext): string | undefined {
   return (
     config?.unenforcedBy && `Cilium may not enforce that yet: ${formatRef(config)} has \`${config.unenforcedBy}\`.`
   );
-}
-
-const KEPT = {
-  ingress: memoizeOn((record: PolicyRecord) => translate(record, 'ingress')),
-  egress: memoizeOn((record: PolicyRecord) => translate(record, 'egress')),
-};
-
-/** This form takes far more memory than a record, so a server keeps it only for a review's own and for cluster-wide ones. */
-export function translated(record: PolicyRecord, direction: Direction): readonly TrafficPolicy[] {
-  return record.version === 0 || record.namespace === '' ? KEPT[direction](record) : translate(record, direction);
 }
 
 export class Network {
@@ -122,25 +101,18 @@ export class Network {
   }
 
   #scope(namespace: string, direction: Direction): Scope {
-    if (namespace === '') return (this.#clusterWide[direction] ??= this.#read('', direction));
+    const { cache } = this.context;
+    if (namespace === '') return (this.#clusterWide[direction] ??= clusterWideScope(this.#resources, cache, direction));
     const known = this.#namespaced[direction].get(namespace);
     if (known) return known;
-    const scope = this.#read(namespace, direction);
+    const scope = scopeOf(
+      this.#resources.map((resource) => cache.list(resource, namespace)),
+      direction,
+    );
     this.budget.spent += scope.size;
     this.#makeRoom(scope.size);
     this.#namespaced[direction].set(namespace, scope);
     return scope;
-  }
-
-  #read(namespace: string, direction: Direction): Scope {
-    const records = this.#records(namespace);
-    const leftOut = records.filter((record) => record.leftOut !== undefined);
-    const relevant = records.filter((record) => record.leftOut === undefined && restricts(record, direction));
-    const size = sumOf(relevant, (record) => record.size ?? 0);
-    // The limit is for each kind. All kinds together must not be more work than one.
-    const policies =
-      size > POLICY_LIMIT.perNamespace ? [] : relevant.flatMap((record) => translated(record, direction));
-    return { size, leftOut, policies, index: new PolicyIndex(policies) };
   }
 
   #makeRoom(size: number): void {
@@ -148,17 +120,5 @@ export class Network {
     if (this.#keptSize <= POLICY_LIMIT.perNamespace) return;
     for (const kept of Object.values(this.#namespaced)) kept.clear();
     this.#keptSize = size;
-  }
-
-  /** Of Calico's two views of a policy, the one that users write comes first and is kept. */
-  #records(namespace: string): PolicyRecord[] {
-    const byIdentity = new Map<string, PolicyRecord>();
-    for (const resource of this.#resources) {
-      for (const record of this.context.cache.list(resource, namespace)) {
-        const identity = identityOf(record);
-        if (!byIdentity.has(identity)) byIdentity.set(identity, record);
-      }
-    }
-    return [...byIdentity.values()];
   }
 }

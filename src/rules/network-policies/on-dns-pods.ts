@@ -3,7 +3,8 @@ import type { Change } from '../../model/context.js';
 import { mayHostResolver } from '../../model/setup/dns-service.js';
 import { setupOf } from '../../model/setup/setup.js';
 import type { TrafficContext } from '../../model/traffic/inputs.js';
-import { networkOf, translated } from '../../model/traffic/network.js';
+import { networkOf } from '../../model/traffic/network.js';
+import { translated } from '../../model/traffic/scope.js';
 import type { Direction } from '../../model/traffic/policy.js';
 import type { StateChecks, StateViolation, Violation } from '../rule.js';
 import {
