@@ -66,13 +66,14 @@ export function hostNamesInValue(setting: string, value: string): HostName[] {
   return linesOf(value).flatMap((line) => inLine(line, outer, isList));
 }
 
-/** Files are full of defaults that are never used, so only URLs and names with `.svc` are more than a guess there. */
+/** Files are full of defaults and placeholders, so only URLs of known schemes and names with `.svc` are more than a guess. */
 export function hostNamesInFile(text: string): (HostName & { readonly line: number })[] {
   // nginx and its kin put the name of an `upstream` block where a URL has its host.
   const upstreams = new Set([...text.matchAll(/\bupstream[ \t]+"?([-\w.]+)"?\s*\{/g)].map(([, name]) => name));
   return linesOf(text)
     .flatMap((line, index) => inLine(line, '', false).map((host) => ({ ...host, line: index + 1 })))
-    .filter(({ name }) => !upstreams.has(name));
+    .filter(({ name }) => !upstreams.has(name))
+    .map((host) => (host.ruleset ? { ...host, sort: 'guess' } : host));
 }
 
 /** A comment becomes an empty line. */

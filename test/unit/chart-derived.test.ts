@@ -59,14 +59,20 @@ const watchesMade = (policy) =>
 const writesRegistered = (webhooks) =>
   webhooks
     .flatMap(({ rules = [] }) => rules)
-    .flatMap(({ apiGroups, resources, operations }) => operations.map((one) => `${one} ${apiGroups}/${resources}`));
+    .flatMap(({ apiGroups, resources: [resource, subresource], operations }) => [
+      ...operations.map((one) => `${one} ${apiGroups}/${resource}`),
+      ...(subresource && operations.includes('UPDATE') ? [`UPDATE ${apiGroups}/${subresource}`] : []),
+    ]);
 
 const writesJudged = (policy) =>
   activeRules(policy).flatMap(({ subjects, operations }) =>
     subjects
       .filter((one) => !one.checkOnly && one.matchCondition !== false && listingsOf(one, policy).length > 0)
-      .flatMap(({ group, plural }) =>
-        operations.filter((one) => one !== 'AUDIT').map((one) => `${one} ${group}/${plural}`),
+      .flatMap(({ group, plural, scale }) =>
+        operations.flatMap((one) => {
+          if (one === 'SCALE') return scale ? `UPDATE ${group}/${plural}/scale` : [];
+          return one === 'AUDIT' ? [] : `${one} ${group}/${plural}`;
+        }),
       ),
   );
 

@@ -55,9 +55,13 @@ describeWithTools('the chart', ['helm'], () => {
     expect(objects.filter(({ kind }) => kind === 'ValidatingAdmissionPolicy')).toHaveLength(granted ? 2 : 0);
   });
 
-  test('with cert-manager has no right to Secrets, and may only read its webhook configurations', async () => {
+  test('with cert-manager has no right to Secrets, and may only read webhook configurations', async () => {
     const objects = await render({ certManager: { enabled: true } });
     expect(rights(objects).filter((right) => /secrets|webhook/.test(right))).toEqual([
+      'list validatingwebhookconfigurations',
+      'watch validatingwebhookconfigurations',
+      'list mutatingwebhookconfigurations',
+      'watch mutatingwebhookconfigurations',
       'get validatingwebhookconfigurations',
       'get mutatingwebhookconfigurations',
     ]);

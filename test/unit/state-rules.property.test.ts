@@ -20,7 +20,11 @@ const catalog = new Catalog(onState);
 function make(cluster, change, look = (_changes) => undefined) {
   const objects = cluster.objects();
   const isDeletion = typeof change === 'number';
-  const object = isDeletion ? objects.at(-1 - (change % objects.length)) : cluster.stamped(change);
+  const chosen = isDeletion ? objects.at(-1 - (change % objects.length)) : cluster.stamped(change);
+  // The API server removes a Namespace only once it is empty.
+  const isInside = ({ metadata }) =>
+    isDeletion && chosen.kind === 'Namespace' && metadata.namespace === chosen.metadata.name;
+  const object = objects.findLast(isInside) ?? chosen;
   const oldObject = isDeletion ? undefined : cluster.storedAs(object);
   const request = { operation: isDeletion ? 'DELETE' : oldObject ? 'UPDATE' : 'CREATE', object, oldObject };
   look(resourcesOf(object, cluster.context.policy).map((resource) => changeOf(request, resource)));

@@ -130,6 +130,7 @@ test('a file gives its URLs and Service names, with their lines', () => {
     'proxy_pass http://pool;',
     'host: unused',
     '"url": "http://api:80/v1",',
+    'advertised.listeners=CLIENT://placeholder:9092',
   ];
   expect(
     hostNamesInFile(file.join('\r\n'))

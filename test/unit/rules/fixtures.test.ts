@@ -35,7 +35,8 @@ describe.each(rules)('$id', ({ id, operations }) => {
     const own = stored
       .audit({ [name]: address === 'NXDOMAIN' ? null : [address] })
       .filter((finding) => objects.some(({ metadata }) => metadata.name === finding.name));
-    expect(rulesIn(own)).toEqual(operations.includes('AUDIT') ? expected : []);
+    // What a change has lost, an audit finds missing.
+    expect(rulesIn(own)).toEqual(expected.map((rule) => (rule === 'name-lost' ? 'host-unresolvable' : rule)));
   });
 });
 

@@ -57,7 +57,12 @@ export function reachOf(change: Change, context: Context): Reach {
     const [service, old] = [record, previous] as [ServiceRecord, ServiceRecord | undefined];
     if (!isGone && !differs(service, old, 'headless', 'selector', 'ports', 'externalName')) return {};
     const isDns = isResolver(old ?? service, context.policy);
-    return { services: [service.name], dnsPods: isDns, ...(isDns && !isGone && { queriesOf: '' }) };
+    // The DNS Service has rules of its own, which warn. Only `check` must also fail when it goes.
+    return {
+      services: [service.name],
+      dnsPods: isDns && isGone && context.isUnhurried === true,
+      ...(isDns && !isGone && { queriesOf: '' }),
+    };
   }
   if (record.kind === 'Namespace') {
     if (isGone) return { services: [''] };
@@ -137,7 +142,12 @@ export function* usesByTurns(context: Context, isFirst?: (use: Use) => boolean):
     ([turn]) => turn,
   );
   const uses = [...turns.values()].flatMap((turn) => turn.map(([, use]) => use));
-  yield* isFirst ? [...uses.filter(isFirst), ...uses.filter((use) => !isFirst(use))] : uses;
+  const later: Use[] = [];
+  for (const use of uses) {
+    if (isFirst?.(use) ?? true) yield use;
+    else later.push(use);
+  }
+  yield* later;
 }
 
 /** Tells whether a Corefile mentions a label of the name, other than those that most names have. */
