@@ -778,8 +778,6 @@ webhooks:
           request.operation in ["DELETE"] &&
             !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
           request.operation in ["UPDATE"] &&
-            (request.namespace == "kube-system" ||
-            request.namespace == "openshift-dns") &&
             (object == null || ((oldObject != null && object.?spec.?replicas.orValue(0) < oldObject.?spec.?replicas.orValue(0)) && object.?spec.?replicas.orValue(0) == 0)) &&
             !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
           request.operation in ["CREATE","DELETE","UPDATE"] &&

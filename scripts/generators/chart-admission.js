@@ -58,7 +58,6 @@ function judgedKind([name, ofKind]) {
   if (subjects.length === 0) return [];
   const judged = ofKind.filter((resource) => rules.some((rule) => rule.subjects.includes(resource)));
   const rule = { ...webhookRuleOf(judged[0]), apiVersions: [...new Set(judged.flatMap(({ versions }) => versions))] };
-  if (judged.some(({ scale }) => scale)) rule.resources.push(`${rule.resources[0]}/scale`);
   return {
     name,
     rule,
@@ -89,7 +88,9 @@ function subjectsOf(resource) {
       judgedBy: { ...judgedBy(['CREATE', 'UPDATE']), ...judgedBy(['DELETE'], (rule) => !onlyWarns(rule)) },
     },
     { scope, notBy: UNWARNED, judgedBy: judgedBy(['DELETE'], onlyWarns) },
-    ...(scale ? [{ scope, ...scale, notBy: UNWARNED, judgedBy: judgedBy(['SCALE']) }] : []),
+    ...(scale
+      ? [{ scope, ...scale, subresource: `${resource.plural}/scale`, notBy: UNWARNED, judgedBy: judgedBy(['SCALE']) }]
+      : []),
   ];
 }
 

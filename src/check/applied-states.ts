@@ -2,6 +2,7 @@ import { ManifestError } from '../manifest/error.js';
 import { SchemaError } from '../meta/schema.js';
 import type { Context } from '../model/context.js';
 import { formatPlace } from '../report/report.js';
+import { warn } from '../telemetry/warn.js';
 import { BatchRun, type RunOptions } from './batch-run.js';
 import type { CheckInputs } from './inputs.js';
 
@@ -11,9 +12,11 @@ export async function* appliedStates(
   options: RunOptions,
   onError: (message: string) => void,
 ): AsyncGenerator<Context> {
+  let isEmpty = true;
   for await (const { inputs } of batches) {
     const run = new BatchRun({ ...options, admitsAll: true });
     for await (const input of inputs) {
+      isEmpty = false;
       if (input instanceof ManifestError) onError(input.message);
       else
         await run.apply(input).catch((error: unknown) => {
@@ -25,4 +28,5 @@ export async function* appliedStates(
     yield { cache: options.target.store, policy: options.policy, now: Date.now() };
     run.finish();
   }
+  if (isEmpty) warn('the input holds no objects');
 }

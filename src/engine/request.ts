@@ -67,7 +67,7 @@ export function asScales(changes: readonly Change[], { isScale }: Request, cache
   if (isScale) {
     const stored = cache.get(resource, record.namespace, record.name) as WorkloadRecord | undefined;
     const [now, old] = [record, previous].map(({ replicas = 0 }) => stored && withReplicas(stored, replicas));
-    return now ? [{ ...change, operation: 'SCALE', record: now, previous: old } as Change] : [];
+    return now ? [{ ...change, operation: 'SCALE', record: now, previous: old }] : [];
   }
   const isResized = record.replicas !== previous.replicas || record.ordinals?.start !== previous.ordinals?.start;
   const isOnlyResized =

@@ -52,7 +52,7 @@ interface Description<R extends ObjectRecord, I> {
   /** CEL that a CREATE or an UPDATE must meet to be sent to the webhook. With false, no write is sent. */
   readonly matchCondition?: string | false;
   /** Where a change of its replicas can take a name away, and CEL that tells when. */
-  readonly scale?: { readonly scope?: ScopeName; readonly matchCondition: string };
+  readonly scale?: { readonly matchCondition: string };
   readonly indexes?: I;
   readonly provides?: Provides<NoInfer<R>>;
   /** The record in less memory, for the server's caches. Some of its fields are then getters, which a spread would lose. */

@@ -174,6 +174,10 @@ describe('graph', () => {
     expect(stdout).toContain(expected);
   });
 
+  test('does not pass an empty input for one without callers', async () => {
+    expect((await dnsguard(['graph', '-'])).stderr).toContain('the input holds no objects');
+  });
+
   test('exits 2 on a broken file, and still lists the rest', async () => {
     const { code, stdout, stderr } = await graph(fileWith('kind: [', 'broken.yaml'));
     expect(code).toBe(2);

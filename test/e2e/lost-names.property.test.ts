@@ -191,7 +191,6 @@ describeCluster('names that random changes take away', { dns: false, controllers
           );
           trials.push({
             change: change.name,
-            unsent: change.unsent,
             lost: names((key) => before.has(key) && !after.has(key)),
             kept: names((key) => after.has(key)),
             webhook: warnings[index],
@@ -231,7 +230,7 @@ describeCluster('names that random changes take away', { dns: false, controllers
   });
 
   test('the webhook warns of every name that stops resolving', () => {
-    expect(faults('webhook', (trial, names) => (trial.unsent ? [] : unreported(trial, names)))).toEqual([]);
+    expect(faults('webhook', unreported)).toEqual([]);
   });
 
   test('`check` reports every name that stops resolving', () => {

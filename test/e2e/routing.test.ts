@@ -312,7 +312,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
         ['deployments', 3, 1, []],
         ['deployments', 1, 3, []],
         ['deployments', 0, 1, []],
-        ['deployments', 2, 0, namespace === 'kube-system' ? OPEN : []],
+        ['deployments', 2, 0, OPEN],
       ])('among %s from %i to %i reaches %j', async (plural, from, to, routes) => {
         const path = await stored(plural, { replicas: from });
         const scaling = (options) =>

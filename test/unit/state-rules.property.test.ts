@@ -17,7 +17,7 @@ const IDS = onState.map(({ id }) => id).sort();
 const catalog = new Catalog(onState);
 
 /** Makes the change, and first shows it to `look`. */
-function make(cluster, change, look = (_changes) => undefined) {
+function make(cluster, change, look?) {
   const objects = cluster.objects();
   const isDeletion = typeof change === 'number';
   const chosen = isDeletion ? objects.at(-1 - (change % objects.length)) : cluster.stamped(change);
@@ -27,7 +27,7 @@ function make(cluster, change, look = (_changes) => undefined) {
   const object = objects.findLast(isInside) ?? chosen;
   const oldObject = isDeletion ? undefined : cluster.storedAs(object);
   const request = { operation: isDeletion ? 'DELETE' : oldObject ? 'UPDATE' : 'CREATE', object, oldObject };
-  look(resourcesOf(object, cluster.context.policy).map((resource) => changeOf(request, resource)));
+  look?.(resourcesOf(object, cluster.context.policy).map((resource) => changeOf(request, resource)));
   if (isDeletion) cluster.remove(object);
   else cluster.put(object);
   return `${request.operation} ${object.kind}`;

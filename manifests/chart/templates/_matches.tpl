@@ -8,6 +8,7 @@ It has a `condition` if only some of its writes are wanted, and `namespaces` if 
 {{- $kinds := list }}
 {{- range $kind := (.Files.Get "generated/admission.json" | fromJson).validating }}
   {{- $operations := list }}
+  {{- $resources := .rule.resources }}
   {{- $namespaces := list }}
   {{- $conditions := list }}
   {{- range .subjects }}
@@ -18,6 +19,7 @@ It has a `condition` if only some of its writes are wanted, and `namespaces` if 
     {{- end }}
     {{- if and $wanted $scope }}
       {{- $operations = concat $operations $wanted }}
+      {{- with .subresource }}{{ $resources = append $resources . }}{{ end }}
       {{- $namespaces = concat $namespaces (keys $scope) }}
       {{- $subject := dict "operations" $wanted "scope" $scope "matchCondition" .matchCondition "notBy" .notBy }}
       {{- $conditions = append $conditions (include "dnsguard.cel.isSubject" $subject) }}
@@ -26,6 +28,7 @@ It has a `condition` if only some of its writes are wanted, and `namespaces` if 
   {{- if $operations }}
     {{- $judged := pick $kind "name" "mutated" "listsAddresses" }}
     {{- $_ := set $judged "rule" (set .rule "operations" (uniq $operations | sortAlpha)) }}
+    {{- $_ := set .rule "resources" (uniq $resources) }}
     {{- if not (has "" $namespaces) }}{{ $_ := set $judged "namespaces" $namespaces }}{{ end }}
     {{- if .conditional }}
       {{- $isOther := printf "request.resource.resource != '%s' || request.resource.group != '%s'" (first .rule.resources) (first .rule.apiGroups) }}

@@ -1,14 +1,7 @@
 // Objects that ask one controller or Gateway for the same requests.
 import { ANY_HOST } from '../../dns/wildcards.js';
 import { isSameObject } from '../../meta/object.js';
-import {
-  grpcRoutes,
-  httpRoutes,
-  isRoute,
-  type RouteRecord,
-  routePathKey,
-  tlsRoutes,
-} from '../../resources/gateway/routes.js';
+import { grpcRoutes, httpRoutes, isRoute, routePathKey, tlsRoutes } from '../../resources/gateway/routes.js';
 import { pathKey, type ServedPath } from '../../resources/http-paths.js';
 import type { Controller, Frontend, Publisher } from '../../resources/public-names.js';
 import { type Attachment, attachmentsOf, hostnameOn, sharedListeners } from './attachments.js';

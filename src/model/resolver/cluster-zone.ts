@@ -2,7 +2,7 @@
 import { canonicalAddress } from '../../dns/address.js';
 import { endpointLabel } from '../../dns/names.js';
 import { namespaces } from '../../resources/core/namespace.js';
-import { podIPsOf, type PodRecord, pods } from '../../resources/core/pod.js';
+import { podIPsOf, pods } from '../../resources/core/pod.js';
 import { type ServiceRecord, services } from '../../resources/core/service.js';
 import type { NamedPort } from '../../resources/pod-template.js';
 import { podsAt } from '../addresses/holders.js';

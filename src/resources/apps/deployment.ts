@@ -16,7 +16,7 @@ function withTemplate<K extends string>(kind: K): WorkloadResource<K> {
     group: 'apps',
     kind,
     matchCondition: changes('spec.template'),
-    ...(kind === 'Deployment' && { scale: { scope: 'dnsNamespaces', matchCondition: SCALES_TO_ZERO } }),
+    ...(kind === 'Deployment' && { scale: { matchCondition: SCALES_TO_ZERO } }),
     schema,
     transform: ({ metadata, spec }): WorkloadRecord<K> =>
       record(kind, metadata, {

@@ -96,7 +96,7 @@ const scale = ({ spec }, _, pick) => (spec.replicas = pick([0, 1, 2, 4].filter((
 const anyTarget = ({ pay }, pick) => `${pick(['ledger', 'ring', 'ring-2.ring', 'missing', 'gone'])}.${pay}.${SVC}`;
 
 /**
- * Each `make` edits a team in place. `byScale` goes through the subresource. The webhook is not sent what is `unsent`.
+ * Each `make` edits a team in place. `byScale` goes through the subresource.
  * One team at a time can make a change that is `ofCorefile`.
  */
 export const CHANGES = [
@@ -121,7 +121,7 @@ export const CHANGES = [
   { name: 'scale a StatefulSet', make: toOne(isRing, scale) },
   { name: 'scale a StatefulSet by its subresource', make: toOne(isRing, scale), byScale: true },
   { name: "move a StatefulSet's ordinals", make: toOne(isRing, ({ spec }) => (spec.ordinals = { start: 1 })) },
-  { name: 'scale a Deployment to zero', make: toOne(isWorkers, ({ spec }) => (spec.replicas = 0)), unsent: true },
+  { name: 'scale a Deployment to zero', make: toOne(isWorkers, ({ spec }) => (spec.replicas = 0)) },
   { name: 'relabel pods', make: toOne(isServer, ({ spec }) => (spec.template.metadata.labels.tier += '-new')) },
   { name: 'delete a workload', make: toOne(isServer, remove) },
   { name: 'delete a caller', make: toOne(({ metadata }) => metadata.name === 'cart', remove) },
