@@ -6,7 +6,7 @@ import { isDnsPod, type Setup, setupOf } from '../setup/setup.js';
 import { STEPS } from './budget.js';
 import { type Client, clientNamespaces, clientsIn, presumedClient } from './clients.js';
 import type { Applied } from './evaluator.js';
-import type { TrafficContext } from './inputs.js';
+import type { TrafficContext, TrafficInput } from './inputs.js';
 import { networkOf } from './network.js';
 import type { TrafficPolicy } from './policy.js';
 import { PolicyIndex } from './policy-index.js';
@@ -35,7 +35,7 @@ const TRANSLATION_COST = 12;
 const CLIENT_COST = 10;
 const PRESUMPTION_COST = 100;
 
-const stepsLeft = memoize((_: TrafficContext, _written: Written, _task: unknown): { steps?: number } => ({}));
+const stepsLeft = memoize<TrafficInput, { steps?: number }, [written: Written, task: unknown]>(() => ({}));
 
 /** An audit has the steps for each namespace. A write has them once, however many namespaces it bears on. */
 export function withinBudget<T>(
