@@ -68,6 +68,12 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     return calls.filter((path) => path.startsWith(prefix));
   }
   const creating = (object, options = {}, prefix?) => routesOf(() => cluster.api.create(object, options), prefix);
+  async function deleting(target, prefix?) {
+    // A real deletion is admitted a second time if the API server's cached copy was behind.
+    const routes = await routesOf(() => cluster.api.delete(target, { dryRun: true }), prefix);
+    await cluster.api.delete(target);
+    return routes;
+  }
   async function updating(object, change, prefix?) {
     await cluster.api.create(object);
     return patching(object, change, prefix);
@@ -267,7 +273,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     const send = async (...call) => expect(await cluster.api.request(...call)).toMatchObject({ message: '' });
     const routes = { create: await routesOf(() => send('POST', collection, object), '/') };
     for (const [name, change] of Object.entries(changes)) routes[name] = await patching(path, change, '/');
-    return { ...routes, delete: await routesOf(() => cluster.api.delete(path), '/') };
+    return { ...routes, delete: await deleting(path, '/') };
   }
   const annotate = { metadata: { annotations: { a: 'b' } } };
   const finalize = { metadata: { finalizers: ['example.com/hold'] } };
@@ -377,7 +383,7 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
     namespaceObject('going'),
   ])('the deletion of $kind $metadata.namespace fails open', async (object) => {
     await cluster.api.create(object);
-    expect(await routesOf(() => cluster.api.delete(object), '/')).toEqual(OPEN);
+    expect(await deleting(object, '/')).toEqual(OPEN);
   });
 
   test.each(['generic-garbage-collector', 'namespace-controller'])(
@@ -483,6 +489,6 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
       kind: 'NetworkPolicy',
       metadata: { name: 'dns', namespace: 'kube-system' },
     });
-    expect(await routesOf(() => cluster.api.delete(policy))).toEqual(OPEN);
+    expect(await deleting(policy)).toEqual(OPEN);
   });
 });
