@@ -44,7 +44,7 @@ const withName = fields({ metadata: fields({ name: text, generateName: text }) }
 
 /** One dry run, of objects that may still have variables or be waiting for kustomize. */
 export class BatchRun {
-  readonly #unknowns = new Unknowns();
+  readonly #unknowns: Unknowns;
   readonly #dryRun: DryRun;
   /** Every object, whether or not a rule knows its kind. */
   readonly #refs: ObjectRef[] = [];
@@ -52,6 +52,7 @@ export class BatchRun {
 
   constructor(private readonly options: RunOptions) {
     const { target, stored, policy, user, admitsAll } = options;
+    this.#unknowns = new Unknowns(policy);
     this.#dryRun = new DryRun(target.store, stored, {
       policy,
       user,

@@ -1,6 +1,6 @@
 import { documentedRules } from '../engine/catalog.js';
 import { ManifestError } from '../manifest/error.js';
-import { isFolder } from '../manifest/folder.js';
+import { isFile, isFolder } from '../manifest/folder.js';
 import { type Preprocess, readManifestFile } from '../manifest/read.js';
 import { valueAt } from '../meta/field-path.js';
 import type { Policy } from '../policy/policy.js';
@@ -12,6 +12,7 @@ import { corefileBatches, isCorefileName } from './corefile.js';
 
 export interface InputOptions {
   readonly render?: true;
+  readonly values?: readonly string[];
   readonly exclude?: readonly string[];
   readonly var?: Variables;
 }
@@ -62,7 +63,9 @@ export async function openInputs(
 }
 
 async function openManifests(paths: readonly string[], options: InputOptions, namespace: string): Promise<CheckInputs> {
-  const { render = false, exclude = [], var: variables = new Map<string, string>() } = options;
+  const { render = false, values = [], exclude = [], var: variables = new Map<string, string>() } = options;
+  if (values.length > 0 && !render) throw new Error('--values needs --render');
+  for (const file of values) if (!(await isFile(file))) throw new Error(`--values: ${file} is no file`);
   const comments = new IgnoreComments(documentedRules.map(({ id }) => id));
   const withVariables: Preprocess = (piece) => substitute(piece, variables);
   const preprocess: Preprocess = (piece) => {
@@ -84,6 +87,7 @@ async function openManifests(paths: readonly string[], options: InputOptions, na
     exclude,
     render,
     namespace,
+    values,
     comments,
     preprocess,
     substitute: withVariables,

@@ -6,6 +6,7 @@ import { repeatable } from './options.js';
 export function addInputOptions(command: Command): Command {
   return command
     .option('--render', 'build kustomizations and charts with your kustomize, kubectl or helm, offline')
+    .option('--values <file>', 'values for the charts that --render builds (repeatable)', repeatable)
     .option('--exclude <glob>', 'pass over these files, written as in .gitignore (repeatable)', repeatable)
     .option('--var <name=value>', 'the value of ${NAME} (repeatable)', parseVariable);
 }

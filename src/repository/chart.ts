@@ -51,17 +51,21 @@ export async function isLibrary(chart: string): Promise<boolean> {
 
 export interface ChartOptions {
   readonly namespace: string;
+  /** Files that are laid over the chart's own values, in order. */
+  readonly values: readonly string[];
   readonly substitute: Preprocess;
   /** Sees each template that gave an object. */
   readonly onTemplate: (file: string, text: string) => void;
 }
 
-/** Renders a chart with its default values. Throws CannotRender, RenderFailed, or a ManifestError about Chart.yaml. */
+/** Throws CannotRender, RenderFailed, or a ManifestError about Chart.yaml. */
 export async function renderChart(chart: string, options: ChartOptions): Promise<Input[]> {
   await requireDependencies(chart);
   const sourceOf = async (path: string): Promise<string> =>
     (await isFile(join(chart, path))) ? readTextFile(join(chart, path)) : '';
-  const args = ['template', resolve(chart), '--namespace', options.namespace];
+  // Helm reads this flag as a line of CSV.
+  const values = options.values.map((file) => `--values="${resolve(file).replaceAll('"', '""')}"`);
+  const args = ['template', resolve(chart), '--namespace', options.namespace, ...values];
   const output = await runOffline('helm', args, (stderr) => helmCause(stderr, sourceOf));
   const rendered = output.toString().split(/\r\n?|\n/);
 

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
+import { resources } from '../engine/catalog.js';
 import { asManifestError, ManifestError } from '../manifest/error.js';
 import { NotAnObject, type ReadResult } from '../manifest/objects.js';
 import { isMapping } from '../manifest/parse.js';
@@ -33,7 +34,7 @@ export async function classify(file: string, preprocess: Preprocess): Promise<Cl
 
   const results = await readAll(file, bytes, preprocess);
   if (!results.some(isError)) return results.length > 0 ? results : 'not-a-manifest';
-  if (await isTemplate(text)) return 'template';
+  if ((await isTemplate(text)) || isTemplateOfUnreadKinds(text)) return 'template';
   const hasObject = results.some((result) => !isError(result) && isMapping(result.object.metadata));
   const parses = results.every((result) => !isError(result) || result instanceof NotAnObject);
   return hasObject || looksLikeManifest(text, parses) ? results : 'not-a-manifest';
@@ -47,6 +48,14 @@ export async function isTemplate(text: string): Promise<boolean> {
   // A comment vanishes between fields, and is still a line within a string.
   const filledIn = text.replace(LINE_OF_ACTIONS, '$1#').replace(ANY_ACTION, 'x');
   return filledIn !== text && !(await readAll('', Buffer.from(filledIn))).some(isError);
+}
+
+/** Where no rule would read it anyway, any sign of a placeholder is enough. */
+function isTemplateOfUnreadKinds(text: string): boolean {
+  const kinds = Array.from(text.matchAll(/^kind: *["']?(\w*)/gm), ([, kind = '']) => kind);
+  const isUnread = (kind: string): boolean =>
+    /^(?!.*List$)\w/.test(kind) && !resources.some((one) => one.kind === kind);
+  return kinds.length > 0 && kinds.every(isUnread) && /([%@])\w{1,100}\1|\{\{|\{%|<%|\[\[/.test(text);
 }
 
 /** For text that holds no object. Chart.yaml has an `apiVersion`, and a chart's values may have a `kind`. */

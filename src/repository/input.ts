@@ -1,5 +1,5 @@
-import type { ManifestError, SourcePosition } from '../manifest/error.js';
-import type { ManifestObject } from '../manifest/objects.js';
+import { ManifestError, type SourcePosition } from '../manifest/error.js';
+import type { Manifest, ManifestObject, ReadResult } from '../manifest/objects.js';
 import type { FieldPath } from '../meta/field-path.js';
 
 /** A place in a source file. What was rendered can't always be traced to a line. */
@@ -38,4 +38,8 @@ export type Inputs = AsyncIterable<Input | ManifestError> | Iterable<Input | Man
 export interface Batch {
   readonly root?: string;
   readonly inputs: Inputs;
+}
+
+export function onlyObjects(results: readonly ReadResult[]): Manifest[] {
+  return results.filter((result): result is Manifest => !(result instanceof ManifestError));
 }

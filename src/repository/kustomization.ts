@@ -1,11 +1,8 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
-import { ManifestError } from '../manifest/error.js';
 import { isFile } from '../manifest/folder.js';
-import type { Manifest, ReadResult } from '../manifest/objects.js';
-import { isMapping } from '../manifest/parse.js';
-import { readAll } from '../manifest/read.js';
 import { anything, compiled, fields, keys, nullable, type Parsed, text } from '../meta/schema.js';
 import { listOf, readConfigFile, readTextFile } from './config-file.js';
+import { type PatchTarget, targetsOf } from './patches.js';
 
 const FILE_NAMES = ['kustomization.yaml', 'kustomization.yml', 'Kustomization'];
 
@@ -49,9 +46,6 @@ const schema = keys({
   helmCharts: listOf(fields({ repo: text })),
 });
 compiled(schema);
-
-/** Which objects a patch may change. What is absent selects all. */
-export type PatchTarget = Parsed<typeof target>;
 
 /** A kustomization's file. Its paths are joined to its folder. */
 export interface Kustomization {
@@ -102,8 +96,7 @@ export async function readKustomization(file: string): Promise<Kustomization | u
   for (const entry of allPatches) {
     const { path, patch, target } = typeof entry === 'string' ? { path: entry, patch: entry } : entry;
     const [patchFile] = local([path]);
-    const objects = await objectsOf(patchFile, patch);
-    patchTargets.push(...(target ? [target] : objects.map(targetOf)));
+    patchTargets.push(...(await targetsOf(patchFile, patch, target)));
     if (patchFile !== undefined) patchFiles.push(patchFile);
   }
 
@@ -143,17 +136,3 @@ export async function readKustomization(file: string): Promise<Kustomization | u
 
 /** Several fields hold either a path or the YAML itself. */
 const isInline = (entry: string): boolean => /\n|^\{/.test(entry);
-
-/** A JSON patch has none. Whatever else is wrong with a patch is for kustomize to say. */
-async function objectsOf(file: string | undefined, inline: string | null | undefined): Promise<Manifest[]> {
-  const text = file !== undefined && (await isFile(file)) ? await readTextFile(file) : (inline ?? '');
-  return onlyObjects(await readAll(file ?? '', Buffer.from(text)));
-}
-
-export function onlyObjects(results: readonly ReadResult[]): Manifest[] {
-  return results.filter((result): result is Manifest => !(result instanceof ManifestError));
-}
-
-export function targetOf({ object: { kind, metadata } }: Pick<Manifest, 'object'>): { kind: string; name: string } {
-  return { kind, name: isMapping(metadata) && typeof metadata.name === 'string' ? metadata.name : '' };
-}

@@ -3,7 +3,8 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Manifest, ManifestObject } from '../manifest/objects.js';
 import { propertyOf, valueAt } from '../meta/field-path.js';
 import type { Locator } from './input.js';
-import { type Kustomization, targetOf } from './kustomization.js';
+import type { Kustomization } from './kustomization.js';
+import { targetOf } from './patches.js';
 import type { KustomizeRoot } from './kustomize-roots.js';
 
 /** Traces the fields of a root's rendered objects to the files where they were written. */

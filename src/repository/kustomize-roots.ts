@@ -2,11 +2,10 @@ import { realpath } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { ManifestError } from '../manifest/error.js';
 import { isFile, isFolder } from '../manifest/folder.js';
-import type { Manifest } from '../manifest/objects.js';
 import { isTemplate } from './classify.js';
 import { readTextFile } from './config-file.js';
 import type { Kustomized } from './input.js';
-import { type Kustomization, kustomizationFileIn, readKustomization, targetOf } from './kustomization.js';
+import { type Kustomization, kustomizationFileIn, readKustomization } from './kustomization.js';
 
 type Renaming = Omit<Kustomized, 'patched'>;
 
@@ -106,19 +105,4 @@ export class Kustomizations {
       return undefined;
     }
   }
-}
-
-/** Whether any patch under a root may change an object. A patch may name it with a prefix, or by a pattern. */
-export function isPatched({ kustomizations }: KustomizeRoot, manifest: Pick<Manifest, 'object'>): boolean {
-  const { kind, name } = targetOf(manifest);
-  const selects = (pattern: string | null | undefined, exactly: (pattern: string) => boolean): boolean =>
-    !pattern || /[^\w.:-]/.test(pattern) || exactly(pattern);
-  const isRenamed = kustomizations.some(({ renames }) => renames);
-  return kustomizations.some(({ patchTargets }) =>
-    patchTargets.some(
-      (target) =>
-        selects(target.kind, (wanted) => wanted === kind) &&
-        selects(target.name, (wanted) => (isRenamed ? wanted.includes(name) : wanted === name)),
-    ),
-  );
 }

@@ -13,6 +13,9 @@ const ACTION = /\{\{.{0,200}?\}\}/;
 /** CoreDNS's `template` plugin has actions of its own. */
 const TEMPLATE_PLUGIN = /^[ \t]*template[ \t]/m;
 
+/** In a Corefile, or another of a ConfigMap's files. */
+const COMMENT = /(?<=^|\s)#.*/g;
+
 /** A string that something will fill in before the object is applied. */
 export interface Placeholder {
   readonly path: FieldPath;
@@ -62,8 +65,9 @@ const markKey = (step: PathStep): PathStep => (typeof step === 'string' && !/^\w
 
 function* placeholdersIn(value: unknown, path: PathStep[], mayBeTemplate: boolean): Iterable<Placeholder> {
   if (typeof value === 'string') {
-    const [match] = value.includes('${') ? value.matchAll(VARIABLE) : [];
-    if (match ?? (mayBeTemplate && ACTION.test(value) && !TEMPLATE_PLUGIN.test(value)))
+    const text = path[0] === 'data' ? value.replace(COMMENT, '') : value;
+    const [match] = text.includes('${') ? text.matchAll(VARIABLE) : [];
+    if (match ?? (mayBeTemplate && ACTION.test(text) && !TEMPLATE_PLUGIN.test(text)))
       yield { path: path.map(markKey), variable: match?.[1] };
     return;
   }

@@ -40,7 +40,7 @@ const OF_KUSTOMIZE: Causes = [
 ];
 
 const OF_HELM: Causes = [
-  [/execution error at /, 'the chart refuses its default values'],
+  [/execution error at /, 'the chart refuses its values'],
   [/missing propert(?:y|ies) '([-\w]+)'|- [-\w.()]+: ([-\w]+) is required/, 'values.schema.json requires $1$2'],
   [/schema\(s\).*?- (?:at '([-\w./]*)'|([-\w.]+)):/s, 'the value at $1$2 does not fit values.schema.json'],
   [/chart\.metadata\.(\w+)/, 'the $1 in Chart.yaml is missing or not valid'],

@@ -9,11 +9,12 @@ import { classify } from './classify.js';
 import { readTextFile } from './config-file.js';
 import { excluding, type IsExcluded } from './exclude.js';
 import type { IgnoreComments } from './ignore-comments.js';
-import type { Batch, Input, Inputs } from './input.js';
-import { isKustomizationFile, onlyObjects } from './kustomization.js';
-import { isPatched, Kustomizations, type KustomizeRoot } from './kustomize-roots.js';
+import { type Batch, type Input, type Inputs, onlyObjects } from './input.js';
+import { isKustomizationFile } from './kustomization.js';
+import { Kustomizations, type KustomizeRoot } from './kustomize-roots.js';
+import { isPatched } from './patches.js';
 import { renderKustomization } from './render-kustomization.js';
-import { CannotRender, RenderFailed } from './run-offline.js';
+import { CannotRender, NotInstalled, RenderFailed } from './run-offline.js';
 import { walk, type Walked } from './walk.js';
 
 export interface RepositoryOptions {
@@ -23,6 +24,8 @@ export interface RepositoryOptions {
   readonly render: boolean;
   /** What charts are rendered for. */
   readonly namespace: string;
+  /** Files of values, for every chart. */
+  readonly values: readonly string[];
   /** For source files. */
   readonly preprocess: Preprocess;
   /** For what was rendered. */
@@ -62,7 +65,7 @@ export class Repository {
     yield { inputs: this.#looseObjects(entries, uses, charts) };
     for (const root of roots) yield { root: root.path, inputs: await this.#kustomizationObjects(root) };
     for (const chart of charts.roots) {
-      const inputs = (await isLibrary(chart)) ? undefined : await this.#chartObjects(chart);
+      const inputs = (await isLibrary(chart)) ? undefined : await this.#chartObjects(chart, paths);
       if (inputs) yield { root: chart, inputs };
     }
 
@@ -126,7 +129,7 @@ export class Repository {
         const repeated = this.#judged.has(result);
         this.#judged.add(result);
         if (!(result instanceof ManifestError)) {
-          const kustomized = { ...renaming, patched: isPatched(root, result) };
+          const kustomized = { ...renaming, patched: isPatched(root.kustomizations, result) };
           inputs.push({ ...result, mayBeTemplate: true, kustomized, repeated });
         } else if (!repeated) inputs.push(result);
       }
@@ -143,10 +146,17 @@ export class Repository {
     }
   }
 
-  #chartObjects(chart: string): Promise<Inputs | undefined> {
-    const { namespace, substitute, comments } = this.options;
+  #chartObjects(chart: string, paths: readonly string[]): Promise<Inputs | undefined> {
+    const { namespace, values, substitute, comments } = this.options;
     const onTemplate = comments.scanFile.bind(comments);
-    return this.#render(chart, 'chart', () => renderChart(chart, { namespace, substitute, onTemplate }));
+    const isNamed = paths.some((path) => resolve(isChartFile(path) ? dirname(path) : path) === resolve(chart));
+    return this.#render(chart, 'chart', () =>
+      renderChart(chart, { namespace, values, substitute, onTemplate }).catch((error: unknown) => {
+        // Many a sound chart fails without the values that it is installed with.
+        const isExcused = !isNamed && error instanceof RenderFailed && !(error instanceof NotInstalled);
+        throw isExcused ? new CannotRender(error.message) : error;
+      }),
+    );
   }
 
   /** Records what became of a root. Undefined if it was not rendered, and that is no error. */

@@ -1,6 +1,9 @@
 import type { Finding } from '../engine/finding.js';
 import { type FieldPath, propertyOf } from '../meta/field-path.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
+import { mayHostResolver } from '../model/setup/dns-service.js';
+import type { Policy } from '../policy/policy.js';
+import { namespaces } from '../resources/core/namespace.js';
 import { rules } from '../rules/index.js';
 import type { Kustomized } from './input.js';
 import type { Placeholder } from './placeholders.js';
@@ -30,6 +33,11 @@ export class Unknowns {
   /** `kind/namespace` for each object with gaps that may matter to another. */
   readonly #kinds = new Set<string>();
 
+  /** The Namespaces with gaps, whose own names are known. */
+  readonly #namespaces = new Set<string>();
+
+  constructor(private readonly policy: Policy) {}
+
   add(ref: ObjectRef, placeholders: readonly Placeholder[], kustomized: Kustomized | undefined): void {
     const { patched = false, renamed = false } = kustomized ?? {};
     if (placeholders.length === 0 && !patched && !renamed) return void this.#gaps.delete(keyOf(ref));
@@ -39,6 +47,13 @@ export class Unknowns {
     const hasNoNamespace = fields.has('metadata\0namespace');
     const containers = new Set(paths.flatMap(prefixesOf));
     this.#gaps.set(keyOf(ref), { anyField: patched, identity: renamed || hasNoNamespace, fields, containers });
+    // Any policy may select cluster DNS's namespace by its labels.
+    if (
+      ref.kind === 'Namespace' &&
+      !fields.has('metadata\0name') &&
+      !mayHostResolver({ namespace: ref.name }, this.policy)
+    )
+      return void this.#namespaces.add(ref.name);
     // A container's command and environment are often full of variables, and no other object depends on them.
     if (patched || !paths.every((path) => path.includes('containers') || path.includes('initContainers'))) {
       this.#kinds.add(`${ref.kind}/${hasNoNamespace ? ANY_NAMESPACE : ref.namespace}`);
@@ -57,9 +72,16 @@ export class Unknowns {
     const isProved = finding.address !== undefined || (finding.other && !other && !finding.restsOn);
     if (finding.isNewError && isProved) return true;
     const inputs = finding.isNewError ? required : [...required, ...optional];
+    if (inputs.includes(namespaces) && this.#restsOnNamespace(finding)) return false;
     return !inputs.some(({ id }) =>
       [finding.namespace, ANY_NAMESPACE].some((where) => this.#kinds.has(`${id}/${where}`)),
     );
+  }
+
+  /** What is cluster-wide, or on cluster DNS, concerns the pods of every namespace. */
+  #restsOnNamespace({ namespace, other }: Finding): boolean {
+    if (namespace === '' || mayHostResolver({ namespace }, this.policy)) return this.#namespaces.size > 0;
+    return this.#namespaces.has(namespace) || (other !== undefined && this.#namespaces.has(other.namespace));
   }
 }
 

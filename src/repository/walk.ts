@@ -1,7 +1,9 @@
+import { resolve } from 'node:path';
 import { asManifestError, type ManifestError } from '../manifest/error.js';
 import { emptyFolder, type FolderEntry, listFolder } from '../manifest/folder.js';
 import type { PassedOver } from '../report/report.js';
 import { Gitignore, type IsExcluded } from './exclude.js';
+import { trackedUnder } from './git.js';
 
 export interface Walked {
   /** In name order. */
@@ -23,9 +25,16 @@ export async function walk(folder: string, isExcluded: IsExcluded): Promise<Walk
 async function walkWith(top: string, isExcluded: IsExcluded, above: Gitignore | undefined): Promise<Walked> {
   const walked: Walked = { files: [], passedOver: [], errors: [] };
 
-  function reasonToPass({ path, type }: FolderEntry, gitignore?: Gitignore): PassedOver['reason'] | undefined {
+  let tracked: Promise<Set<string>> | undefined;
+  const isTracked = async (path: string): Promise<boolean> =>
+    (await (tracked ??= trackedUnder(top))).has(resolve(path));
+
+  async function reasonToPass(
+    { path, type }: FolderEntry,
+    gitignore?: Gitignore,
+  ): Promise<PassedOver['reason'] | undefined> {
     if (isExcluded(path, type === 'folder')) return 'excluded';
-    if (gitignore?.ignores(path, type === 'folder')) return 'gitignore';
+    if (gitignore?.ignores(path, type === 'folder') && !(await isTracked(path))) return 'gitignore';
     return type === 'other' ? 'not-a-file' : undefined;
   }
 
@@ -36,7 +45,7 @@ async function walkWith(top: string, isExcluded: IsExcluded, above: Gitignore | 
       return [];
     });
     for (const entry of entries) {
-      const reason = reasonToPass(entry, gitignore);
+      const reason = await reasonToPass(entry, gitignore);
       if (reason) walked.passedOver.push({ file: entry.path, reason });
       else if (entry.type === 'folder') await visit(entry.path, gitignore);
       else walked.files.push(entry.path);

@@ -5,7 +5,7 @@ import { describeCause, type Description } from '../../model/resolver/describe.j
 import { type Cause, diagnose, type DiagnosisContext, isTransient } from '../../model/resolver/diagnose.js';
 import type { ClientPod } from '../../model/resolver/kubelet.js';
 import { lookUp } from '../../model/resolver/lookup.js';
-import { isOrNearsService } from '../../model/resolver/suggestions.js';
+import { isOrNearsService, namesakesOf } from '../../model/resolver/suggestions.js';
 import { clientOfWorkload } from '../../model/workloads.js';
 import { services } from '../../resources/core/service.js';
 import type { NameUse } from '../../resources/name-uses.js';
@@ -60,17 +60,17 @@ export function unresolvableInTemplate(
 function lastingCause(name: string, client: ClientPod, context: DiagnosisContext): Cause | undefined {
   for (const libc of ['glibc', 'musl'] as const) {
     const cause = diagnose(lookUp(name, client, libc, context), context);
-    if (cause && !isTransient(cause)) return isProven(cause, context) ? cause : undefined;
+    if (cause && !isTransient(cause)) return isProven(name, cause, context) ? cause : undefined;
   }
   return undefined;
 }
 
-function isProven(cause: Cause, context: DiagnosisContext): boolean {
+function isProven(name: string, cause: Cause, context: DiagnosisContext): boolean {
   // The ExternalName has a finding of its own.
   if (cause.is.startsWith('alias-')) return false;
   if (cause.is !== 'no-service' || context.cache.knows(services)) return true;
   // The cluster may have a Service that the files lack. A near miss among them is still worth a word.
-  return isOrNearsService(cause, context);
+  return isOrNearsService(cause, context) || (!name.includes('.') && namesakesOf(name, context.cache).length === 1);
 }
 
 /** What is at fault, where many names can share it. */

@@ -110,6 +110,15 @@ describeWithTools('.gitignore', ['git'], () => {
     expect(json.findings.map(({ file }) => file)).toEqual(listed.match(/.*\.yaml/g));
   });
 
+  test.each(['.', 'k8s'])('hides nothing in %s that Git tracks', async (path) => {
+    const cwd = repository();
+    execFileSync('git', ['add', '--force', 'out/a.yaml', 'k8s/local.yaml'], { cwd });
+    const args = ['ls-files', '--cached', '--others', '--exclude-standard', path];
+    const listed = execFileSync('git', args, { cwd, encoding: 'utf8' }).match(/.*\.yaml/g);
+    expect(listed).toContain('k8s/local.yaml');
+    expect((await checkFolder(cwd, [path])).json.findings.map(({ file }) => file).sort()).toEqual(listed.sort());
+  });
+
   test('does not hide a folder or a file that is named', async () => {
     const { json } = await checkFolder(repository(), ['out', 'A.tmp.yaml']);
     expect(json.findings.map(({ file }) => file)).toEqual(['out/a.yaml', 'A.tmp.yaml']);

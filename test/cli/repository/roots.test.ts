@@ -195,6 +195,31 @@ describeWithTools('--render of charts', ['helm'], () => {
     });
   });
 
+  test('lays --values over the defaults, in order', async () => {
+    const files = { ...chart, 'free, "a".yaml': 'address: 203.0.113.1', 'taken.yaml': 'address: 10.244.1.10' };
+    const check = (...values) =>
+      checkFolder(files, [...RENDER, '-n', 'tenant', ...values.flatMap((one) => ['--values', one])]);
+    expect(await check('taken.yaml', 'free, "a".yaml')).toMatchObject({ code: 0, json: { summary: { objects: 1 } } });
+    expect((await check('free, "a".yaml', 'taken.yaml')).verdicts).toEqual(['deny ptr-takeover tenant/x']);
+    expect(await check('gone.yaml')).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('gone.yaml is no file'),
+    });
+    expect((await checkFolder(files, ['.', '--values', 'taken.yaml'])).stderr).toContain('--values needs --render');
+  });
+
+  test('leaves a chart that needs values unchecked, unless it is named', async () => {
+    const files = { ...chart, 'app/templates/a.yaml': 'a: {{ required "set owner" .Values.owner }}' };
+    expect(await checkFolder(files, ['.', '--render'])).toMatchObject({
+      code: 0,
+      json: {
+        roots: [{ rendered: false, reason: expect.stringContaining('set owner') }],
+        summary: { complete: false },
+      },
+    });
+    for (const path of ['app', 'app/Chart.yaml']) expect((await checkFolder(files, [path, '--render'])).code).toBe(2);
+  });
+
   test('takes neither a subchart nor a library for a root, and heeds a comment in a template', async () => {
     const files = {
       'app/Chart.yaml': 'apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies: [{name: sub, version: 1.0.0}]',
