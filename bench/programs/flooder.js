@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { createSender } from '../sender.js';
 
 const [url, reviewFile, caFile, seconds] = process.argv.slice(2);
-const send = createSender(url, { body: readFileSync(reviewFile) }, readFileSync(caFile), () => {});
+const cleanUps = [];
+const send = createSender(url, { body: readFileSync(reviewFile) }, readFileSync(caFile), (one) => cleanUps.push(one));
 const timeoutMs = 1000 * /timeout=(\d+)s/.exec(url)[1];
 const endsAt = performance.now() + seconds * 1000;
 const counts = { writes: 0, refused: 0, unjudged: 0 };
@@ -25,4 +26,5 @@ async function repeat() {
 
 await Promise.all(Array.from({ length: 100 }, repeat));
 console.log(JSON.stringify(counts));
-process.exit(0);
+// Node 24 can hang in process.exit.
+for (const cleanUp of cleanUps) cleanUp();

@@ -48,12 +48,15 @@ export function scopeOf(kinds: readonly Iterable<PolicyRecord>[], direction: Dir
   return { size, leftOut, policies, index: new PolicyIndex(policies) };
 }
 
-/** One step for each kind that has objects. The cache hands out a new list once they change, and the rest then goes. */
-interface Known extends Partial<Record<Direction, Scope>> {
-  readonly next: WeakMap<readonly PolicyRecord[], Known>;
-}
+type Kinds = readonly (readonly PolicyRecord[])[];
 
-const KNOWN: Known = { next: new WeakMap() };
+// The cache hands out the same list until one of its policies changes. So the same lists in a row give the same array.
+const NO_KINDS: Kinds = [];
+const appended = memoizeOn((kinds: Kinds) => memoizeOn((records: Kinds[number]): Kinds => [...kinds, records]));
+const SCOPES = {
+  ingress: memoizeOn((kinds: Kinds) => scopeOf(kinds, 'ingress')),
+  egress: memoizeOn((kinds: Kinds) => scopeOf(kinds, 'egress')),
+};
 const asList = (records: Iterable<PolicyRecord>): readonly PolicyRecord[] => [...records];
 
 /** Every namespace's audit needs it, each with a context of its own. So it is kept until one of its policies changes. */
@@ -63,11 +66,5 @@ export function clusterWideScope(
   direction: Direction,
 ): Scope {
   const kinds = resources.map((resource) => cache.derive(resource, asList, '')).filter(({ length }) => length > 0);
-  let known = KNOWN;
-  for (const records of kinds) {
-    const next = known.next.get(records) ?? { next: new WeakMap() };
-    known.next.set(records, next);
-    known = next;
-  }
-  return (known[direction] ??= scopeOf(kinds, direction));
+  return SCOPES[direction](kinds.reduce((all, records) => appended(all)(records), NO_KINDS));
 }

@@ -122,3 +122,29 @@ test('a policy that stops the queries of two callers is one finding', () => {
   const findings = live.apply(networkPolicy('front/deny', { podSelector: {}, policyTypes: ['Egress'] }));
   expect(lost(findings)).toEqual([expect.stringMatching(/front\/a.*front\/b/)]);
 });
+
+test.each([
+  ['spec.replicas', statefulSet('pay/ring', { replicas: 1 })],
+  ['spec.ordinals', statefulSet('pay/ring', { ordinals: { start: 2 } })],
+  ['spec.selector', headless('pay/ring', { selector: { app: 'other' } })],
+  ['spec.externalName', externalName('front/alias', 'gone.pay.svc.cluster.local')],
+])('the finding points at %s', (field, changed) => {
+  const objects = [
+    headless('pay/ring'),
+    statefulSet('pay/ring'),
+    externalName('front/alias', 'ring-1.ring.pay.svc.cluster.local'),
+    calling('front/a', 'http://alias'),
+  ];
+  const findings = cluster(objects).apply(changed);
+  expect(findings.filter(({ rule }) => rule === 'name-lost')).toMatchObject([{ field }]);
+});
+
+test.each([
+  ['statefulset.kubernetes.io/pod-name', 'ring-2'],
+  ['apps.kubernetes.io/pod-index', '2'],
+])('a Service that selects one pod by %s loses its name with that pod alone', (label, value) => {
+  const one = headless('pay/third', { selector: { app: 'ring', [label]: value } });
+  const live = cluster([one, statefulSet('pay/ring', { replicas: 4 }), calling('front/a', 'http://third.pay')]);
+  expect(lost(live.apply(statefulSet('pay/ring', { replicas: 3 })))).toEqual([]);
+  expect(lost(live.apply(statefulSet('pay/ring', { replicas: 2 })))).toEqual([expect.stringContaining('third.pay')]);
+});
