@@ -43,6 +43,8 @@ const TURN_MS = { least: 2, most: 50 };
 const LONG_JOB_MS = 50;
 /** An urgent flow is made to rest only past this debt, which takes a flood and not just a dear object. */
 const URGENT_DEBT_MS = 1500;
+/** Short jobs run up no debt, so an urgent backlog of them goes first for only so long at a time. */
+const URGENT_LEAD_MS = 50;
 const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
 /** A rest goes on while callers keep connecting, within these bounds. */
 const EXTRA_REST_MS = { each: 25, most: 500 };
@@ -175,8 +177,9 @@ export class FairQueue {
     return isUrgent && !isBackground && !this.debts.isInDebt(name, URGENT_DEBT_MS) ? TOLERATED : IN_DEBT;
   }
 
-  #goesFirst(flow: Flow): boolean {
-    return flow.isUrgent === true && this.#standingOf(flow) === CLEAR;
+  #goesFirst(queue: Queue): boolean {
+    const isFarAhead = queue.jobs.length > 1 && queue.served - queue.lane.level > URGENT_LEAD_MS;
+    return queue.isUrgent === true && !isFarAhead && this.#standingOf(queue) === CLEAR;
   }
 
   #goesBefore(a: Queue, b: Queue): boolean {

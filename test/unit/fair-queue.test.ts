@@ -34,6 +34,12 @@ test("a newcomer waits for one job of another's backlog, and cluster DNS for non
   await backlog;
 });
 
+test('a flood of short urgent jobs lets others in, and still goes before their backlog', async () => {
+  await Promise.all([jobs(100, 'dns', 10, { isUrgent: true }), job('other', 1), jobs(100, 'tenant', 10)]);
+  expect(order.indexOf('other')).toBeLessThan(10);
+  expect(order.lastIndexOf('dns')).toBeLessThan(order.lastIndexOf('tenant'));
+});
+
 test('work whose caller has gone is dropped', async () => {
   const gone = new AbortController();
   const dropped = job('gone', 1, { signal: gone.signal });
