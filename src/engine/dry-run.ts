@@ -124,6 +124,10 @@ export class DryRun {
         warnings.flatMap(({ rule, other }) => (other ? `${rule} ${keyOf(other)}` : [])),
       ),
     );
+    // Nor need a write be told of a warning that the object at fault gets itself.
+    const toldDirectly = new Set(
+      this.#writes.flatMap(({ warnings }) => warnings.filter(({ isIndirect }) => !isIndirect).map(faultOf)),
+    );
     this.#writes.forEach(({ applied, changes, warnings }, position) => {
       // A denied object is not part of that state, and one without a name can't be found in it.
       if (applied.findings.some(isDenial) || applied.ref.name === '') return append(applied.findings, warnings);
@@ -136,7 +140,8 @@ export class DryRun {
       const isOwn = (finding: Finding): boolean =>
         earlier.has(identityOf(finding)) ||
         (finding.isIndirect
-          ? caused.some((one) => identityOf(one) === identityOf(finding))
+          ? caused.some((one) => identityOf(one) === identityOf(finding)) &&
+            (finding.errorIfFinal || finding.isNewError || !toldDirectly.has(faultOf(finding)))
           : finding.errorIfFinal || !covered.has(`${finding.rule} ${keyOf(finding)}`));
       const added = final
         .filter((finding) => !reported.has(identityOf(finding)) && isOwn(finding))
@@ -194,6 +199,7 @@ export class DryRun {
   }
 }
 
+const faultOf = ({ rule, key }: Finding): string => `${rule} ${key}`;
 const identityOf = ({ rule, key, field }: Finding): string => `${rule} ${key} ${field}`;
 
 /** The webhook would have admitted the write, so what only the later ones show can't deny it. */

@@ -8,6 +8,11 @@ const FAILURES = join(CASES, '../failures');
 const EITHER = { 'no-denial': ['warn', 'allow'], finding: ['deny', 'warn'] };
 const folders = readdirSync(FAILURES).filter((name) => !name.endsWith('.md'));
 
+test('a fault that two Corefiles bring about is reported once, where it stands', async () => {
+  const { json } = await dnsguard(['check', join(FAILURES, 'corefile/node-local-bypasses-rewrite.yaml'), '-o', 'json']);
+  expect(json.findings).toMatchObject([{ rule: 'corefile-ineffective', name: 'coredns' }]);
+});
+
 describe.each(folders)('%s', (folder) => {
   test.each(readdirSync(join(FAILURES, folder)))('%s', async (name) => {
     const file = join(FAILURES, folder, name);
