@@ -16,10 +16,13 @@ export async function readTextFile(file: string): Promise<string> {
   return decodeWhole(bytes);
 }
 
+export function yamlDocument(file: string, text: string): Piece {
+  return { role: 'document', syntax: 'yaml', text, start: { file, line: 1, column: 1 } };
+}
+
 /** Reads a file of one YAML document, such as Chart.yaml. Throws a ManifestError that points at what is wrong. */
 export async function readConfigFile<T>(file: string, schema: Schema<T>): Promise<T> {
-  const text = await readTextFile(file);
-  const piece: Piece = { role: 'document', syntax: 'yaml', text, start: { file, line: 1, column: 1 } };
+  const piece = yamlDocument(file, await readTextFile(file));
   return read(new PieceParser().parse(piece) ?? {}, schema, ({ path, keyword, params }) => {
     const problem = keyword === 'required' ? 'is missing' : `must be ${describeType(typeOf(params))}`;
     return ManifestError.at(Source.of(piece).locate(path), `${path.join('.') || 'the document'} ${problem}`);

@@ -8,7 +8,7 @@ import { isMapping, PieceParser } from '../manifest/parse.js';
 import { readAll } from '../manifest/read.js';
 import { annotationsOf, type KubeObject } from '../meta/object.js';
 import { SchemaError } from '../meta/schema.js';
-import { readTextFile } from './config-file.js';
+import { readTextFile, yamlDocument } from './config-file.js';
 import { onlyObjects } from './input.js';
 
 /** Which objects a patch may change. What is absent selects all. */
@@ -50,12 +50,7 @@ function annotationsByMerge(patch: KubeObject): KubeObject | undefined {
 function annotationsByOperations(text: string): KubeObject | undefined {
   let operations: unknown;
   try {
-    operations = new PieceParser().parse({
-      role: 'document',
-      syntax: 'yaml',
-      text,
-      start: { file: '', line: 1, column: 1 },
-    });
+    operations = new PieceParser().parse(yamlDocument('', text));
   } catch (error) {
     if (!(error instanceof ManifestError)) throw error;
   }

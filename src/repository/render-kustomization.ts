@@ -7,6 +7,7 @@ import type { Manifest, ManifestObject } from '../manifest/objects.js';
 import { isMapping, PieceParser } from '../manifest/parse.js';
 import { type Preprocess, readAll } from '../manifest/read.js';
 import { withoutCredentials } from '../text/url.js';
+import { yamlDocument } from './config-file.js';
 import type { Input } from './input.js';
 import { KustomizeOrigins } from './kustomize-origins.js';
 import type { KustomizeRoot } from './kustomize-roots.js';
@@ -95,8 +96,7 @@ function takeOrigin(annotated: ManifestObject): { object: ManifestObject; origin
   if (typeof text !== 'string') return { object: annotated };
   if (Object.keys(others).length > 0) metadata.annotations = others;
 
-  const start = { file: ORIGIN, line: 1, column: 1 };
-  const fields = new PieceParser().parse({ role: 'document', syntax: 'yaml', text, start });
+  const fields = new PieceParser().parse(yamlDocument(ORIGIN, text));
   const origin = isMapping(fields) ? (fields.path ?? fields.configuredIn) : undefined;
   return { object: { ...annotated, metadata }, origin: typeof origin === 'string' ? origin : undefined };
 }
