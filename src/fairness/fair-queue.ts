@@ -39,15 +39,15 @@ interface Queue extends Flow, Served {
 
 /** How long jobs run before the event loop reads its sockets again: as long as that last took, within these bounds. */
 const TURN_MS = { least: 2, most: 50 };
-/** After a longer job, flows in debt wait as long again. Others need several turns to connect, read and answer. */
+/** After a longer job, debtors and audits wait as long again. Others need several turns to connect, read and answer. */
 const LONG_JOB_MS = 50;
 /** An urgent flow is made to rest only past this debt, which takes a flood and not just a dear object. */
 const URGENT_DEBT_MS = 1500;
 /** Short jobs run up no debt, so an urgent backlog of them goes first for only so long at a time. */
 const URGENT_LEAD_MS = 50;
 const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
-/** A rest goes on while callers keep connecting, within these bounds. */
-const EXTRA_REST_MS = { each: 25, most: 500 };
+/** After a long job even a small debtor waits, for as long as callers keep connecting, within these bounds. */
+const ACCEPTING_MS = { each: 25, most: 500 };
 /** With more jobs waiting, a flow stands back for urgent work as a debtor does, however short each job is. */
 const LONG_BACKLOG = 32;
 /** Reading the CPU time costs as much as a short job. A long one may be charged this much too much. */
@@ -69,6 +69,7 @@ export class FairQueue {
   readonly #holds = new Set<{ readonly flow: Flow }>();
   #cpu = { ms: 0, at: -Infinity };
   #restUntil = 0;
+  #acceptingUntil = 0;
   #longJobEndedAt = -Infinity;
   /** The latest run of connections that were accepted turn after turn. */
   #connections = { first: 0, last: -Infinity };
@@ -92,8 +93,7 @@ export class FairQueue {
     const now = performance.now();
     const isInRun = now - this.#connections.last < TURN_MS.most + 2 * this.longestJobMs;
     this.#connections = { first: isInRun ? this.#connections.first : now, last: now };
-    const until = Math.min(now + EXTRA_REST_MS.each, this.#longJobEndedAt + EXTRA_REST_MS.most);
-    this.#restUntil = Math.max(this.#restUntil, until);
+    this.#acceptingUntil = Math.min(now + ACCEPTING_MS.each, this.#longJobEndedAt + ACCEPTING_MS.most);
   }
 
   run<T>(flow: Flow, work: () => T, options: RunOptions = {}): Promise<T> {
@@ -158,7 +158,6 @@ export class FairQueue {
     // No flow runs between the steps of urgent work that stands better.
     let held = IN_DEBT + 1;
     for (const { flow } of this.#holds) held = Math.min(held, this.#standingOf(flow));
-    const isResting = performance.now() < this.#restUntil;
     let next: Queue | undefined;
     for (const queue of this.#queues.values()) {
       while (queue.jobs[0]?.signal?.aborted) queue.jobs[0].reject(queue.jobs.shift()?.signal?.reason);
@@ -168,10 +167,17 @@ export class FairQueue {
       }
       const standing = this.#standingOf(queue);
       const canWait = queue.isBackground === true || (!queue.isUrgent && queue.jobs.length > LONG_BACKLOG);
-      const waits = (isResting && standing === IN_DEBT) || standing > held || (canWait && held < IN_DEBT);
+      const waits = this.#mustRest(queue, standing) || standing > held || (canWait && held < IN_DEBT);
       if (!waits && (!next || this.#goesBefore(queue, next))) next = queue;
     }
     return next;
+  }
+
+  #mustRest({ name, isUrgent, isBackground }: Flow, standing: number): boolean {
+    const now = performance.now();
+    if (standing === IN_DEBT || (isBackground && !isUrgent))
+      return now < Math.max(this.#restUntil, this.#acceptingUntil);
+    return now < this.#acceptingUntil && !isUrgent && this.debts.isInDebt(name, 0);
   }
 
   #standingOf({ name, isUrgent, isBackground }: Flow): number {
@@ -207,6 +213,7 @@ export class FairQueue {
     if (ms <= LONG_JOB_MS) return;
     this.#longJobEndedAt = now;
     this.#restUntil = now + ms;
+    this.#acceptingUntil = now + ACCEPTING_MS.each;
     if (ms >= this.longestJobMs) this.#longest = { ms, at: now };
   }
 

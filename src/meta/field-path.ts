@@ -20,8 +20,11 @@ export function formatField(path: FieldPath): string {
 
 /** What a parsed value holds at a path, if anything. */
 export function valueAt(value: unknown, path: FieldPath): unknown {
-  return path.reduce<unknown>((parent, step) => {
+  let found = value;
+  for (const step of path) {
     const key = propertyOf(step);
-    return typeof parent === 'object' && parent && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined;
-  }, value);
+    if (typeof found !== 'object' || !found || !Object.hasOwn(found, key)) return undefined;
+    found = Reflect.get(found, key);
+  }
+  return found;
 }

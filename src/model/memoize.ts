@@ -5,18 +5,31 @@ import { ReadTracker } from '../cache/read-tracker.js';
 import type { Resource } from '../resources/resource.js';
 import type { Context } from './context.js';
 
-const RESULTS = Symbol('results');
+// eslint-disable-next-line @typescript-eslint/no-extraneous-class -- it makes `this` an object that already exists
+class Existing {
+  constructor(object: object) {
+    return object;
+  }
+}
 
-/** By function. The property is not enumerable, so a copy of its owner starts afresh. */
-function resultsOf(owner: object, shared?: Map<unknown, unknown>): Map<unknown, unknown> {
-  if (!Object.hasOwn(owner, RESULTS)) Object.defineProperty(owner, RESULTS, { value: shared ?? new Map() });
-  return (owner as { [RESULTS]: Map<unknown, unknown> })[RESULTS];
+/** Gives an object a private field, which no copy or comparison sees. `defineProperty` takes ten times as long. */
+class Results extends Existing {
+  readonly #byFunction: Map<unknown, unknown>;
+
+  private constructor(owner: object, byFunction: Map<unknown, unknown>) {
+    super(owner);
+    this.#byFunction = byFunction;
+  }
+
+  static of(owner: object, shared?: Map<unknown, unknown>): Map<unknown, unknown> {
+    return (#byFunction in owner ? owner : new Results(owner, shared ?? new Map())).#byFunction;
+  }
 }
 
 /** Runs `compute` once for each record, or for each part of one. Mind that a stored record lasts long. */
 export function memoizeOn<R extends object, T>(compute: (record: R) => T): (record: R) => T {
   return (record) => {
-    const results = resultsOf(record);
+    const results = Results.of(record);
     if (!results.has(compute)) results.set(compute, compute(record));
     return results.get(compute) as T;
   };
@@ -25,7 +38,7 @@ export function memoizeOn<R extends object, T>(compute: (record: R) => T): (reco
 /** A context that differs from the given one only in noting its reads. */
 export function withTrackedReads<I extends Resource>(context: Context<I>): Context & { readonly cache: ReadTracker } {
   const tracked = { ...context, cache: new ReadTracker(context.cache as Cache) };
-  resultsOf(tracked, resultsOf(context));
+  Results.of(tracked, Results.of(context));
   return tracked;
 }
 

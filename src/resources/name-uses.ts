@@ -45,10 +45,9 @@ export function firstOfEach<T extends HostName & Pick<NameUse, 'by'>>(mentions: 
     if (first.size < MAX_REFERENCES && !first.has(key)) first.set(key, mention);
     if (hosts.size === MAX_REFERENCES) break;
   }
-  // A copy, since V8 would keep a whole value alive behind a slice of it.
-  return hosts.size + others.size === 0
-    ? NONE
-    : structuredClone({ hosts: [...hosts.values()], otherHosts: [...others.values()] });
+  if (hosts.size + others.size === 0) return NONE;
+  // A copy, since V8 would keep a whole value alive behind a slice of it. `structuredClone` is five times as slow.
+  return JSON.parse(JSON.stringify({ hosts: [...hosts.values()], otherHosts: [...others.values()] })) as Hosts<T>;
 }
 
 export const serviceKey = (namespace: string, name: string): string => `${namespace}/${name}`;

@@ -2,6 +2,7 @@
 // reports it, and dnsguard must not quote it.
 import { hostNamesInValue } from '../dns/host-names.js';
 import { type FieldPath, formatField, sharedPath, valueAt } from '../meta/field-path.js';
+import { isMapping } from '../meta/schema.js';
 import { firstOfEach, type Hosts, MAX_REFERENCES, type NameUse } from './name-uses.js';
 
 export interface Container {
@@ -45,11 +46,12 @@ export function hostsNamedBy(spec: Spec): Hosts<NameUse> {
 
 function* referencesIn(spec: Spec): Iterable<NameUse> {
   let room = MAX_TEXT;
-  for (const { text, ...place } of valuesIn(spec)) {
+  for (const { text, field, setting, by, ruleset } of valuesIn(spec)) {
     // Half a value could end in half a name, so one that doesn't fit is left out whole.
     if (text.length > room) continue;
-    for (const host of hostNamesInValue(place.setting ?? '', text)) yield { ...host, ...place };
-    room -= text.length + formatField(place.field).length;
+    for (const host of hostNamesInValue(setting ?? '', text))
+      yield { ...host, field, setting, by, ruleset: ruleset ?? host.ruleset };
+    room -= text.length + formatField(field).length;
     if (room <= 0) return;
   }
 }
@@ -74,7 +76,7 @@ function* valuesIn(spec: Spec): Iterable<Value> {
 
 function* inEnv(env: unknown, field: FieldPath): Iterable<Value> {
   for (const [index, variable] of itemsOf(env).entries()) {
-    const [setting, text] = [valueAt(variable, ['name']), valueAt(variable, ['value'])];
+    const { name: setting, value: text } = isMapping(variable) ? variable : {};
     if (typeof setting === 'string' && typeof text === 'string' && VARIABLE.test(setting))
       yield { text, setting, field: [...field, index, 'value'] };
   }

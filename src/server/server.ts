@@ -65,7 +65,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 }
 
 async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown) => void) {
-  keepHeapSmall();
+  const makeRoom = keepHeapSmall();
   const { state, ruleset } = options;
   // A snapshot's certificate is for loopback, and nobody should be surprised by an open port on a laptop.
   const host = options.host ?? (state ? '127.0.0.1' : undefined);
@@ -107,7 +107,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     () => certificate.expiresAt().getTime() / 1000,
   );
 
-  const dispatcher = new Dispatcher(parts.all, queue, currentPolicy, home?.namespace ?? options.namespace);
+  const dispatcher = new Dispatcher(parts.all, queue, currentPolicy, home?.namespace ?? options.namespace, makeRoom);
   const listener = new Listener(
     createApp(dispatcher, new Recorder(metrics, log), parts.callers, () => ({
       ...currentPolicy(),

@@ -44,8 +44,8 @@ export function createApp(
       const body = new Body(request, response);
       const isFirst = request.socket.bytesWritten === 0;
       const arrival = { webhook, failClosed, body, arrivedAt, isFirst, timeoutMs: timeoutOf(request), ending };
-      const { head, outcome, dryRun } = await dispatcher.review(arrival);
-      if (!request.complete) await discarder.discard(request);
+      const { head, outcome, dryRun, spareMs } = await dispatcher.review(arrival);
+      if (!request.complete) await discarder.discard(request, spareMs);
       const review = { ...head, dryRun };
       send(
         response,

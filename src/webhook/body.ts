@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import express from 'express';
 import { BadRequest } from './review.js';
 
@@ -60,11 +61,15 @@ export class Body {
 export class Discarder {
   #last: Promise<unknown> = Promise.resolve();
 
-  /** One after another, since a hundred at once would hold up the event loop. A slow one is left to finish by itself. */
-  discard(request: IncomingMessage): Promise<unknown> {
-    return (this.#last = this.#last.then(() =>
+  /**
+   * One after another, since a hundred at once would hold up the event loop. A slow one is left to finish by itself.
+   * It resolves within `mostMs` in any case: a new connection costs less than a late answer.
+   */
+  discard(request: IncomingMessage, mostMs: number): Promise<unknown> {
+    this.#last = this.#last.then(() =>
       finished(request.resume(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => undefined),
-    ));
+    );
+    return Promise.race([this.#last, sleep(Math.max(mostMs, 0), undefined, { ref: false })]);
   }
 }
 

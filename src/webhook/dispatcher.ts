@@ -1,3 +1,4 @@
+import { removeFirst } from '../collections/remove-first.js';
 import type { FairQueue, Flow } from '../fairness/fair-queue.js';
 import type { Policy } from '../policy/policy.js';
 import type { Webhook } from '../telemetry/metrics.js';
@@ -19,6 +20,8 @@ const SHARE_OF_TIMEOUT = 0.85;
  * have spent long on connecting. None goes at once, which would only make a flood come faster.
  */
 const SHARE_FOR_EXCESS = { usual: 0.7, latecomer: 0.4, least: 0.2 };
+/** Without a reason, each abort would capture a stack trace. */
+const ANSWERED = new Error('the review has been answered');
 const TICK_MS = 25;
 /** For large reviews whose head doesn't come first, as it does in the API server's. */
 const UNKNOWN_FLOW: Flow = { name: 'other reviews' };
@@ -35,6 +38,12 @@ export interface Arrival {
   readonly timeoutMs: number | undefined;
   /** Aborts when the caller has gone, or has been answered before all parts were done. */
   readonly ending: AbortController;
+}
+
+export interface Answer extends Verdict {
+  readonly head: Head;
+  /** For how long it can be held back, and still be in time. */
+  readonly spareMs: number;
 }
 
 interface Pending extends Entry {
@@ -56,7 +65,7 @@ interface Pending extends Entry {
  */
 export class Dispatcher {
   readonly #backlog: Backlog;
-  readonly #pending = new Set<Pending>();
+  readonly #pending: Pending[] = [];
   #ticking: NodeJS.Timeout | undefined;
 
   /** The first of the `parts` has what fails closed. The last is given what concerns none, to tell if it is a review. */
@@ -65,22 +74,23 @@ export class Dispatcher {
     private readonly queue: FairQueue,
     private readonly policy: () => Policy,
     private readonly ownNamespace: string | undefined,
+    private readonly onFlood?: () => void,
   ) {
     this.#backlog = new Backlog(queue.debts);
   }
 
   /** Rejects with a BadRequest, or with anything once the caller has gone. */
-  async review(arrival: Arrival): Promise<Verdict & { readonly head: Head }> {
+  async review(arrival: Arrival): Promise<Answer> {
     const { body, ending } = arrival;
     const start = await body.start();
     const head = peekHead(start) ?? (body.bytes <= START_BYTES ? headOf(start) : undefined);
-    if (head && isOwnWrite(head, this.ownNamespace)) return { head, outcome: CLEAN };
+    if (head && isOwnWrite(head, this.ownNamespace)) return { head, outcome: CLEAN, spareMs: 0 };
     const flow = head ? flowOf(head, this.policy()) : UNKNOWN_FLOW;
     const calledAt = Math.min(arrival.arrivedAt, arrival.isFirst ? this.queue.connectingSince : Infinity);
     const pending: Pending = { arrival, head, flow, calledAt, bytes: body.bytes, verdicts: new Map() };
     const turn = this.#backlog.add(pending);
     pending.isLatecomer = !arrival.failClosed && this.#backlog.isCrowded(pending);
-    this.#pending.add(pending);
+    this.#pending.push(pending);
     this.#ticking ??= setInterval(() => this.#endLate(), TICK_MS).unref();
     try {
       await new Promise<void>((resolve, reject) => {
@@ -90,7 +100,7 @@ export class Dispatcher {
       ending.signal.throwIfAborted();
       return this.#conclude(pending);
     } finally {
-      this.#pending.delete(pending);
+      removeFirst(this.#pending, (one) => one === pending);
       this.#backlog.remove(pending);
     }
   }
@@ -130,9 +140,10 @@ export class Dispatcher {
     // One long job may have hidden a review's arrival, and the next may run past its timeout.
     const blindMs = 2 * this.queue.longestJobMs;
     for (const pending of this.#pending) {
-      const { arrivedAt, timeoutMs = MAX_TIMEOUT_MS, ending } = pending.arrival;
+      const { arrivedAt, ending } = pending.arrival;
       pending.wasOverShare ||= this.#backlog.isOverShare(pending);
-      const [limitMs, ageMs] = [Math.min(timeoutMs, MAX_TIMEOUT_MS), now - arrivedAt];
+      if (pending.wasOverShare) this.onFlood?.();
+      const [limitMs, ageMs] = [limitOf(pending.arrival), now - arrivedAt];
       const excessAfterMs = limitMs * SHARE_FOR_EXCESS[pending.isLatecomer ? 'latecomer' : 'usual'] - blindMs;
       pending.isLate =
         ageMs >= limitMs * SHARE_OF_TIMEOUT ||
@@ -140,18 +151,20 @@ export class Dispatcher {
           this.parts.some((part) => this.#isExcess(pending, part)));
       if (pending.isLate || ending.signal.aborted) pending.stopWaiting?.();
     }
-    if (this.#pending.size > 0) return;
+    if (this.#pending.length > 0) return;
     clearInterval(this.#ticking);
     this.#ticking = undefined;
   }
 
-  #conclude(pending: Pending): Verdict & { readonly head: Head } {
+  #conclude(pending: Pending): Answer {
     const { head, verdicts, arrival } = pending;
     if (!head) throw new BadRequest(408, 'the body could not be read in time');
     const parts = this.#partsFor(arrival.webhook, head);
     const outcome = merged(parts.map((part) => this.#outcomeOf(part, pending, head)));
-    if (parts.some((part) => !verdicts.has(part))) arrival.ending.abort();
-    return { head, outcome, dryRun: [...verdicts.values()].find(({ dryRun }) => dryRun !== undefined)?.dryRun };
+    if (parts.some((part) => !verdicts.has(part))) arrival.ending.abort(ANSWERED);
+    const dryRun = [...verdicts.values()].find((one) => one.dryRun !== undefined)?.dryRun;
+    const spareMs = pending.calledAt + limitOf(arrival) * SHARE_FOR_EXCESS.usual - performance.now();
+    return { head, outcome, dryRun, spareMs };
   }
 
   #outcomeOf(part: Part, pending: Pending, head: Head): Outcome {
@@ -176,6 +189,8 @@ export class Dispatcher {
     return isOverShare && !isNeverExcess(head) && enforces(part.catalog, head, this.policy());
   }
 }
+
+const limitOf = ({ timeoutMs = MAX_TIMEOUT_MS }: Arrival): number => Math.min(timeoutMs, MAX_TIMEOUT_MS);
 
 /** A write that passes because the API server could not be asked in time. A flood can bring that about too. */
 function lacksConfirmation(outcome: Outcome): boolean {

@@ -72,6 +72,29 @@ test('after a long job its flow rests as long again, and others do not', async (
   await flood;
 });
 
+test('after a long job its flow waits while callers connect, even within its share, for half a second at most', async () => {
+  const flood = jobs(2, 'flood', 240);
+  await turns(3);
+  for (; now < 730; now += 10) {
+    queue.noteConnection();
+    await job('other', 0);
+  }
+  expect(order.filter((name) => name === 'flood')).toHaveLength(1);
+  now = 740;
+  queue.noteConnection();
+  await flood;
+});
+
+test('no audit follows straight on a long job, since a review may be on its way', async () => {
+  await job('resync', 400, { isBackground: true });
+  const audit = job('audit', 1, { isBackground: true });
+  await turns(3);
+  await job('review', 1);
+  expect(order).toEqual(['resync', 'review']);
+  now += 400;
+  await audit;
+});
+
 test('no debtor starts while an urgent review waits for the API server', async () => {
   await job('flood', 1000);
   now += 1000;

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { describe, expect, test } from 'vitest';
 import { partOfCatalog, resources, watchedResources, wholeCatalog } from '../../src/engine/catalog.js';
 import { buildPolicy } from '../../src/policy/policy.js';
@@ -5,6 +6,7 @@ import { kubeletConfigs } from '../../src/resources/core/kubelet-config.js';
 import { endpoints } from '../../src/resources/core/endpoints.js';
 import { pods } from '../../src/resources/core/pod.js';
 import { endpointSlices } from '../../src/resources/discovery/endpoint-slice.js';
+import { Inbox } from '../../src/server/worker/inbox.js';
 import { isIncomplete, isLeftOut } from '../../src/server/worker/left-out.js';
 import { Outbox } from '../../src/server/worker/outbox.js';
 import * as objects from '../support/objects.js';
@@ -89,11 +91,45 @@ describe('a worker leaves out', () => {
   });
 });
 
-test("reviews go to a busy worker by turns, and one that is called off doesn't go at all", () => {
-  const [sent, written] = [[], []];
-  const outbox = new Outbox({ send: ({ type, id }, done) => [sent.push(`${type} ${id}`), written.push(done)] });
-  [...'aaaab'].forEach((name, id) => outbox.send({ type: 'review', id, job: { flow: { name } } }));
-  for (const id of [0, 2]) outbox.send({ type: 'cancel', id });
-  for (const done of written) done();
-  expect(sent).toEqual(['review 0', 'cancel 0', 'review 1', 'review 4', 'review 3']);
+describe('the channel to a busy worker', () => {
+  const LARGE = randomBytes(150_000);
+
+  async function channel() {
+    const [batches, written] = [[], []];
+    const outbox = new Outbox({ send: (batch, done) => [batches.push(batch), written.push(done)] });
+    const review = (id, name, body) => outbox.send({ type: 'review', id, job: { flow: { name }, body } });
+    review(0, 'flood', LARGE);
+    await new Promise(setImmediate);
+    const drain = () => {
+      for (const done of written) done();
+      return batches.map((batch) => batch.map(({ type, id }) => `${type} ${id}`).join());
+    };
+    return { outbox, review, drain, batches };
+  }
+
+  test("takes a small review in its next write, in the middle of another's large one", async () => {
+    const { review, drain } = await channel();
+    for (const id of [1, 2, 3]) review(id, 'other', Buffer.alloc(100));
+    expect(drain()).toEqual(['piece 0', 'piece 0,review 1', 'review 0,review 2,review 3']);
+  });
+
+  test('sends no more of a review that is called off', async () => {
+    const { outbox, review, drain } = await channel();
+    for (const id of [1, 2]) review(id, 'flood', Buffer.alloc(100));
+    for (const id of [0, 1]) outbox.send({ type: 'cancel', id });
+    expect(drain()).toEqual(['piece 0', 'cancel 0', 'cancel 1', 'review 2']);
+  });
+
+  test('delivers each body whole', async () => {
+    const { review, drain, batches } = await channel();
+    const others = [64 * 1024, 64 * 1024 + 1, 128 * 1024].map((length) => randomBytes(length));
+    others.forEach((body, index) => review(index + 1, `flow-${index}`, body));
+    drain();
+    const [inbox, bodies] = [new Inbox(), []];
+    for (const message of batches.flat()) {
+      if (message.type === 'piece') inbox.add(message);
+      else bodies[message.id] = inbox.complete(message).body;
+    }
+    expect([LARGE, ...others].map((body, id) => body.equals(bodies[id]))).toEqual([true, true, true, true]);
+  });
 });

@@ -83,17 +83,18 @@ function shareFrontend({ frontend: a }: Publication, { frontend: b }: Publicatio
 }
 
 function overlap(a: Targets, b: Targets): boolean {
-  return [...a].some(([type, { values, digest }]) => {
+  for (const [type, { values, digest }] of a) {
     const other = b.get(type);
-    if (!other) return false;
-    return digest === other.digest || values.includes(other.values[0] ?? '') || other.values.includes(values[0] ?? '');
-  });
+    if (!other) continue;
+    if (digest === other.digest || values.includes(other.values[0] ?? '') || other.values.includes(values[0] ?? ''))
+      return true;
+  }
+  return false;
 }
 
 function differ(a: Publication, b: Publication): boolean {
   if (whyClashing([a, b]) !== undefined) return true;
-  const shared = [...a.targets].filter(([type]) => b.targets.has(type));
-  if (shared.some(([type, { digest }]) => digest !== b.targets.get(type)?.digest)) return true;
+  for (const [type, { digest }] of a.targets) if ((b.targets.get(type)?.digest ?? digest) !== digest) return true;
   // An AAAA record beside another's A record takes its IPv6 clients.
   return leadsToHost(a.targets) && leadsToHost(b.targets) && !overlap(a.targets, b.targets);
 }

@@ -11,6 +11,7 @@ import { type Providers, providersOf } from '../../resources/providers.js';
 import type { WorkloadRecord } from '../../resources/workload.js';
 import { podSources } from '../../resources/workloads.js';
 import type { Context } from '../context.js';
+import { memoizeOn } from '../memoize.js';
 import type { ClientPod } from '../resolver/kubelet.js';
 import type { QueryingPod } from '../traffic/query.js';
 import { asWorkload, clientOfWorkload } from '../workloads.js';
@@ -90,10 +91,18 @@ export function anyPodIn(namespace: string): Use['client'] {
   return { ...unnamed, namespace: namespace || 'default', hostNetwork: false, dns: DEFAULT_POD_DNS };
 }
 
+/** Most objects use no name, and a review has no time to go through every pod. */
+const withUses = memoizeOn(({ provides }: UseProvider) => (records: Iterable<ObjectRecord>): ObjectRecord[] => {
+  const found: ObjectRecord[] = [];
+  for (const record of records) if (provides?.nameUses?.usesOf(record).length) found.push(record);
+  return found;
+});
+
 /** Every use in a namespace, or in the cluster. */
 export function* everyUse(context: Context, namespace?: string): Iterable<Use> {
   for (const resource of useProviders)
-    for (const record of context.cache.list(resource, namespace)) yield* usesOf(resource, record, context);
+    for (const record of context.cache.derive(resource, withUses(resource), namespace))
+      yield* usesOf(resource, record, context);
 }
 
 /** The objects with a use that has this key, the oldest of each kind first. */

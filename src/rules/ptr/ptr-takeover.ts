@@ -80,13 +80,17 @@ function onOriginal(violation: Violation, source: AddressSource): Violation {
   return { ...violation, restsOn: [...violation.restsOn, original] };
 }
 
+/** A Service is small, and is given only a second. Its Endpoints' own findings have the rest. */
+const MAX_THROUGH_ENDPOINTS = 100;
+
 function throughEndpoints(change: Change<ServiceRecord>, context: Context<AddressInputs>): Violation[] {
   const open = [{ resource: pods, namespace: change.record.namespace }];
-  return newlyMirrored(change, context).flatMap((verdict) => {
-    const { source, ownership } = verdict;
-    const isYounger = ownership.is === 'named-elsewhere' && isOlder(ownership.other, source);
-    return ownership.is === 'foreign-pod' || isYounger ? onSelector(takeover(verdict, open, context), source) : [];
-  });
+  const takesOver = ({ source, ownership }: Verdict): boolean =>
+    ownership.is === 'foreign-pod' || (ownership.is === 'named-elsewhere' && isOlder(ownership.other, source));
+  return newlyMirrored(change, context)
+    .filter(takesOver)
+    .slice(0, MAX_THROUGH_ENDPOINTS)
+    .map((verdict) => onSelector(takeover(verdict, open, context), verdict.source));
 }
 
 function throughPods({ record, user }: Change<ServiceRecord>, context: Context<typeof pods>): Violation[] {

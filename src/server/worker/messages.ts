@@ -1,4 +1,5 @@
-// What the server's main process and its worker tell each other.
+// What the server's main process and its worker tell each other. They send lists of these, since each write to the
+// channel costs more than an ordinary verdict does.
 import type { Target } from '../../kube/kubeconfig.js';
 import type { Settings } from '../../policy/schema.js';
 import type { ErrorSource, PartStatus } from '../../telemetry/metrics.js';
@@ -22,10 +23,24 @@ export interface Start extends WorkerSetup {
   readonly leftOut: readonly Task[];
 }
 
+export interface Review {
+  readonly type: 'review';
+  readonly id: number;
+  /** Its body is what follows the pieces that were sent before it. */
+  readonly job: Job;
+}
+
+export interface Piece {
+  readonly type: 'piece';
+  readonly id: number;
+  readonly bytes: Uint8Array;
+}
+
 export type ToWorker =
   | Start
   | { readonly type: 'policy'; readonly settings: Settings }
-  | { readonly type: 'review'; readonly id: number; readonly job: Job }
+  | Review
+  | Piece
   | { readonly type: 'cancel'; readonly id: number };
 
 export type FromWorker =

@@ -14,27 +14,38 @@ import { BadRequest } from '../../webhook/review.js';
 import { keepHeapSmall } from '../heap.js';
 import { LiveCluster, type PartSetup } from '../live-cluster.js';
 import { LivePart } from '../live-part.js';
+import { Inbox } from './inbox.js';
 import { isIncomplete, isLeftOut, isSameTask, type Task } from './left-out.js';
 import { type FromWorker, HEARTBEAT_MS, type Start, type ToWorker } from './messages.js';
 
+const unsent: FromWorker[] = [];
+
+/** A turn's verdicts go together. Anything else goes at once, since the next job may be the worker's last. */
 function send(message: FromWorker): void {
+  unsent.push(message);
+  if (message.type !== 'verdict') flush();
+  else if (unsent.length === 1) process.nextTick(flush);
+}
+
+function flush(): void {
   // The callback takes the error of a channel that has just closed.
-  process.send?.(message, () => undefined);
+  if (unsent.length > 0) process.send?.(unsent.splice(0), () => undefined);
 }
 
 export function runWorker(): void {
-  keepHeapSmall();
   // A signal to the whole group must leave it answering while the main process drains.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => undefined);
   process.on('disconnect', () => process.exit(0));
   let started: Promise<(message: ToWorker) => void> | undefined;
-  process.on('message', (message: ToWorker) => {
-    if (message.type === 'start') started = start(message);
-    else void started?.then((receive) => receive(message));
+  process.on('message', (messages: ToWorker[]) => {
+    const [first] = messages;
+    if (first?.type === 'start') started = start(first);
+    else void started?.then((receive) => messages.forEach(receive));
   });
 }
 
 async function start(setup: Start): Promise<(message: ToWorker) => void> {
+  const makeRoom = keepHeapSmall();
   let policy = indexPolicy(setup.settings);
   let announced: Task | undefined;
   function begin(task: Task): boolean {
@@ -69,7 +80,10 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
   const taskOf = ({ kind, namespace }: Job): Task => ({ verb: 'judge', kind, namespace });
   const part = new LocalPart(live.admission, queue, {
     onStart: (job) => begin(taskOf(job)),
-    onCost: ({ flow }, cpuMs) => cpuMs > FREE_MS && send({ type: 'cost', flow: flow.name, cpuMs }),
+    onCost({ flow }, cpuMs) {
+      if (cpuMs > FREE_MS) send({ type: 'cost', flow: flow.name, cpuMs });
+      if (queue.debts.isInDebt(flow.name)) makeRoom();
+    },
   });
 
   let hasLoaded = false;
@@ -89,6 +103,8 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
       send({ type: 'verdict', id, outcome: { ...CLEAN, errors: [leftOut(job.kind)] } });
       return;
     }
+    // A cluster-wide policy bears on every pod.
+    if (job.namespace === '') makeRoom();
     const ending = new AbortController();
     underWay.set(id, ending);
     try {
@@ -102,9 +118,16 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
     }
   }
 
+  const inbox = new Inbox();
   return (message) => {
     if (message.type === 'policy') policy = indexPolicy(message.settings);
-    else if (message.type === 'review') void review(message.id, message.job);
-    else if (message.type === 'cancel') underWay.get(message.id)?.abort();
+    else if (message.type === 'review') void review(message.id, inbox.complete(message));
+    else if (message.type === 'piece') {
+      inbox.add(message);
+      if (underWay.size > 0) makeRoom();
+    } else if (message.type === 'cancel') {
+      inbox.drop(message.id);
+      underWay.get(message.id)?.abort();
+    }
   };
 }

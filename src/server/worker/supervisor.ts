@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { DestinationStream, Logger } from 'pino';
+import { removeFirst } from '../../collections/remove-first.js';
 import { partOfCatalog } from '../../engine/catalog.js';
 import type { Debts } from '../../fairness/debts.js';
 import { type Policy, settingsOf } from '../../policy/policy.js';
@@ -40,13 +41,15 @@ interface Life {
   readonly child: ChildProcess;
   readonly outbox: Outbox;
   readonly startedAt: number;
-  readonly reviews: Map<number, { resolve(verdict: Verdict): void; reject(error: Error): void }>;
+  readonly reviews: { readonly id: number; resolve(verdict: Verdict): void; reject(error: Error): void }[];
   policy: Policy;
   missedHeartbeats: number;
   heartbeat?: { readonly status: PartStatus; readonly hasLoaded: boolean };
   /** What it is doing now, if it says. */
   task?: Task | undefined;
 }
+
+const takeReview = ({ reviews }: Life, id: number) => removeFirst(reviews, (one) => one.id === id);
 
 /** Runs the rules that fail open in a worker process, and replaces it when it dies or hangs. */
 export class Supervisor implements Part {
@@ -87,8 +90,8 @@ export class Supervisor implements Part {
     const id = ++this.#lastId;
     this.#sendPolicy(life);
     life.outbox.send({ type: 'review', id, job });
-    signal.addEventListener('abort', () => life.reviews.delete(id) && life.outbox.send({ type: 'cancel', id }));
-    return new Promise((resolve, reject) => life.reviews.set(id, { resolve, reject }));
+    signal.addEventListener('abort', () => takeReview(life, id) && life.outbox.send({ type: 'cancel', id }));
+    return new Promise((resolve, reject) => life.reviews.push({ id, resolve, reject }));
   }
 
   stop(): void {
@@ -109,11 +112,11 @@ export class Supervisor implements Part {
       child,
       outbox: new Outbox(child),
       startedAt: performance.now(),
-      reviews: new Map(),
+      reviews: [],
       policy,
       missedHeartbeats,
     });
-    child.on('message', (message: FromWorker) => this.#receive(life, message));
+    child.on('message', (messages: FromWorker[]) => messages.forEach((one) => this.#receive(life, one)));
     child.on('error', (error) => this.#replace(life, messageOf(error)));
     // Unlike `exit`, this comes after its last message.
     child.on('close', (code, signal) => this.#replace(life, `it ended with ${signal ?? `status ${code ?? ''}`}`));
@@ -143,8 +146,7 @@ export class Supervisor implements Part {
     else if (message.type === 'error') metrics.countError(message.source);
     else if (message.type === 'log') output.write(message.line);
     else {
-      const review = life.reviews.get(message.id);
-      life.reviews.delete(message.id);
+      const review = takeReview(life, message.id);
       if (message.type === 'verdict') review?.resolve({ outcome: message.outcome ?? CLEAN, dryRun: message.dryRun });
       else
         review?.reject(message.status ? new BadRequest(message.status, message.message) : new Error(message.message));
@@ -181,6 +183,6 @@ export class Supervisor implements Part {
     const life = this.#life;
     this.#life = undefined;
     life?.child.kill('SIGKILL');
-    for (const review of life?.reviews.values() ?? []) review.resolve(DOWN);
+    for (const review of life?.reviews ?? []) review.resolve(DOWN);
   }
 }

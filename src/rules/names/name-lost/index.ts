@@ -82,13 +82,15 @@ function fatesUnder(change: Change, context: Context): Loss[] {
     const common = { severity: 'warning', blamed: change.record, involves: [], isHidden: degree === 0 } as const;
     found.set(`${key} ${party}`, { ...common, key, degree, affects: [party], use, fate, isPresumed });
   };
-  const { affordable, isPartial } = allowance(context);
+  const allowance = new Allowance(context);
 
   if (dnsPods) add(undefined, fateOfDnsPods(context));
-  for (const use of affordable(usesOfServices(namespaceFor(change.record), names, context)))
+  for (const use of allowance.affords(usesOfServices(namespaceFor(change.record), names, context)))
     add(use, fateOf(use, context, false));
   const stored = ownQueries ? storedUses(change, context) : undefined;
-  for (const use of stored ? affordable(usesOf(change.resource as UseProvider, change.record, context), true) : []) {
+  for (const use of stored
+    ? allowance.affords(usesOf(change.resource as UseProvider, change.record, context), true)
+    : []) {
     const old = stored?.get(use.host.name);
     const fate = fateOf(old ?? use, context, true);
     const isBlocked = fate?.cause?.is === 'blocked';
@@ -98,28 +100,33 @@ function fatesUnder(change: Change, context: Context): Loss[] {
   }
   if (queriesOf !== undefined) {
     const uses = queriesOf === '' ? usesByTurns(context) : everyUse(context, queriesOf);
-    for (const use of affordable(uses, true)) if (use.isPod) add(use, fateOf(use, context, true));
+    for (const use of allowance.affords(uses, true)) if (use.isPod) add(use, fateOf(use, context, true));
   }
   // While a Corefile does not load, the running pods keep the last one.
   if (corefile !== undefined && clusterCorefile(context)) {
     const uses = usesByTurns(context, mentionedIn(corefile, context.policy.clusterDomain));
-    for (const use of affordable(uses)) add(use, fateOf(use, context, false));
+    for (const use of allowance.affords(uses)) add(use, fateOf(use, context, false));
   }
-  return [...found.values()].map((loss) => (isPartial() ? { ...loss, isPartial: true } : loss));
+  return [...found.values()].map((loss) => (allowance.isSpent ? { ...loss, isPartial: true } : loss));
 }
 
-function allowance(context: Context) {
-  let [lookups, isPartial] = [0, false];
-  function* affordable(uses: Iterable<Use>, withPolicies = false): Iterable<Use> {
+/** What is left for one state. As a closure, the generator would keep each review's context until a full collection. */
+class Allowance {
+  isSpent = false;
+  #lookups = 0;
+
+  constructor(private readonly context: Context) {}
+
+  *affords(uses: Iterable<Use>, withPolicies = false): Iterable<Use> {
+    const { context } = this;
     const budget = withPolicies ? networkOf(context).budget : undefined;
     const limit = (budget?.spent ?? 0) + MAX_STEPS;
     for (const use of uses) {
-      isPartial ||= !context.isUnhurried && (++lookups > MAX_LOOKUPS || (budget?.spent ?? 0) > limit);
-      if (isPartial) return;
+      this.isSpent ||= !context.isUnhurried && (++this.#lookups > MAX_LOOKUPS || (budget?.spent ?? 0) > limit);
+      if (this.isSpent) return;
       yield use;
     }
   }
-  return { affordable, isPartial: () => isPartial };
 }
 
 /** Those of the version of the written workload that this state has, by name. */
