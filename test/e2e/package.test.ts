@@ -7,6 +7,8 @@ import { findTool, postReview, projectRoot, reviewOf, run, startServer, temporar
 import { describeWithTools } from './support/suite.js';
 
 const NPM_FLAGS = ['--prefer-offline', '--no-audit', '--no-fund'];
+/** A registry may have its certificate from an authority of the machine's own. */
+const NPM_ENV = { NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS };
 const read = (...path) => readFileSync(join(...path), 'utf8');
 const DOCKER_CONTEXT = read(projectRoot, '.dockerignore').match(/(?<=^!).*/gm);
 
@@ -127,7 +129,7 @@ describeWithTools('shipped', ['npm', 'git', 'kubectl'], () => {
     async function installInProject(name, source) {
       mkdirSync(at(name));
       writeFileSync(at(name, 'package.json'), '{}');
-      await run('npm', ['install', source, ...NPM_FLAGS], { cwd: at(name) });
+      await run('npm', ['install', source, ...NPM_FLAGS], { cwd: at(name), env: NPM_ENV });
       await expectWorking(at(name, 'node_modules'), at(name, 'node_modules/.bin'));
     }
 
@@ -151,7 +153,7 @@ describeWithTools('shipped', ['npm', 'git', 'kubectl'], () => {
 
     test('it installs from a git URL globally', async () => {
       const args = ['install', '--global', '--prefix', at('global'), `git+file://${at('repository')}`];
-      await run('npm', [...args, ...NPM_FLAGS], { cwd: root });
+      await run('npm', [...args, ...NPM_FLAGS], { cwd: root, env: NPM_ENV });
       await expectWorking(at('global/lib/node_modules'), at('global/bin'));
     });
   });

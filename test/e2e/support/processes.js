@@ -77,8 +77,11 @@ export function temporaryFolder() {
 /** Go programs would spend much of the tests' time on garbage. */
 const FEWER_COLLECTIONS = { GOGC: '400' };
 
+/** Node would read the machine's authorities at each start, which takes longer than the start itself. */
+const NO_OTHER_AUTHORITIES = { NODE_EXTRA_CA_CERTS: undefined };
+
 function spawnOptions({ env, ...options }) {
-  return { ...options, env: { ...FEWER_COLLECTIONS, ...process.env, PATH: toolPath, ...env } };
+  return { ...options, env: { ...FEWER_COLLECTIONS, ...process.env, ...NO_OTHER_AUTHORITIES, PATH: toolPath, ...env } };
 }
 
 function killWhenOrphaned(child) {
