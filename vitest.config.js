@@ -7,6 +7,8 @@ const project = (name, folders, timeout, isolate) => ({
     isolate,
     // Vite would take seconds to transform it.
     server: { deps: { external: [/generated\/validators/] } },
+    // With several control planes on a few cores, Go's idle threads would only take time from the others.
+    env: { GOMAXPROCS: '1' },
     restoreMocks: true,
     testTimeout: timeout,
     hookTimeout: timeout,

@@ -16,7 +16,7 @@ export default async function commands(rig) {
     'node -e 0': () => timed(() => node('-e', '0')),
   });
   report('Median ms to run', startUp);
-  target('check, in ms', startUp.check, Math.round(3 * startUp['node -e 0'] + 100));
+  if (OTHER_MAIN) target('check, against the other build', startUp.check / startUp.other, 1);
 
   const results = [];
   let file;

@@ -6,7 +6,7 @@ import { emptyValidation, report } from '../engine/validate.js';
 import { ManifestError } from '../manifest/error.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
 import type { Context } from '../model/context.js';
-import { domainOf, type FoundDomain, inDomain } from '../model/setup/domain.js';
+import { domainOf, inDomain, isDomainInDoubt } from '../model/setup/domain.js';
 import { type UseProvider, useProviders } from '../model/uses/uses.js';
 import { namespaceFor } from '../policy/exemptions.js';
 import { modeOf } from '../policy/modes.js';
@@ -36,13 +36,16 @@ export class SinceBase {
   /** Whether any batch may have taken a name from another. */
   readonly #hasLostServices: boolean;
   /** The target's, since no change may certify itself. */
-  readonly #domain: FoundDomain;
+  readonly #domain: string;
+  readonly #isDomainInDoubt: boolean;
 
   constructor(
     private readonly base: Base,
     private readonly options: RunOptions,
   ) {
-    this.#domain = domainOf({ cache: options.target.store, policy: options.policy, now: Date.now() });
+    const target = { cache: options.target.store, policy: options.policy, now: Date.now() };
+    this.#domain = domainOf(target).domain;
+    this.#isDomainInDoubt = isDomainInDoubt(target);
     this.#hasLostServices = base.versions.replaced.some((input) =>
       options.records.of(input).some(([{ kind, indexes }]) => kind === 'Service' || 'supplies' in indexes),
     );
@@ -81,10 +84,7 @@ export class SinceBase {
 
   lostIn(batch: ReadBatch): Lost[] {
     const { versions, hasUnreadChange } = this.base;
-    const {
-      records,
-      policy: { clusterDomain: usual },
-    } = this.options;
+    const { records } = this.options;
     const { before, after } = versions.differenceOf(batch);
     if (before.length + after.length === 0 && !this.#hasLostServices) return [];
     const [old, own] = [onlyObjects(versions.counterpartOf(batch).inputs), onlyObjects(batch.inputs)];
@@ -109,7 +109,7 @@ export class SinceBase {
       lostSince(was, follow(holders.keys(), context), circumstances, context).flatMap((lost) => {
         const input = holders.get(lost.holder) as Input;
         const covers = lost.uses.map(({ holder, host }) => `${keyOf(holder)} ${host.name}`);
-        const isDoubtful = isKustomized(input) || (this.#domain.source === 'Corefile' && this.#domain.domain !== usual);
+        const isDoubtful = isKustomized(input) || this.#isDomainInDoubt;
         return this.#findingsOf(lost, isDoubtful, context).map((finding) => ({ input, finding, covers }));
       }),
     );
@@ -131,11 +131,10 @@ export class SinceBase {
   /** The target without some objects, and with others. */
   #inState<T>(without: readonly Input[], inputs: readonly Input[], read: (context: Context) => T): T {
     const { target, policy } = this.options;
-    const { domain } = this.#domain;
     const run = new BatchRun(this.options);
     for (const input of without) run.assume(input, false);
     for (const input of inputs) run.assume(input);
-    const result = read(inDomain({ cache: target.store, policy, now: Date.now(), isUnhurried: true }, domain));
+    const result = read(inDomain({ cache: target.store, policy, now: Date.now(), isUnhurried: true }, this.#domain));
     run.finish();
     return result;
   }

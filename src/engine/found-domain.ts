@@ -1,8 +1,7 @@
 // Rules read the cluster's domain from the policy. This puts the one that was found there.
 import { keyOf } from '../meta/object.js';
 import type { Context } from '../model/context.js';
-import { domainOf, inDomain } from '../model/setup/domain.js';
-import { pinnedRuleset } from '../policy/rulesets.js';
+import { domainOf, inDomain, isDomainInDoubt } from '../model/setup/domain.js';
 import { type Finding, isDenial } from './finding.js';
 
 /**
@@ -13,12 +12,10 @@ export function inFoundDomain<Result extends { readonly findings: Finding[] }>(
   before: Context,
   judge: (adapt: (context: Context) => Context) => Result,
 ): Result {
-  const { domain, source } = domainOf(before);
+  const { domain } = domainOf(before);
   const result = judge((context) => inDomain(context, domain));
   const isGrave = (finding: Finding): boolean => isDenial(finding) || finding.severity === 'error';
-  // Ruleset 3 is the first to read the kubelets' configuration.
-  const mayDeny = source !== 'Corefile' && pinnedRuleset(before.policy) >= 3;
-  if (mayDeny || domain === before.policy.clusterDomain || !result.findings.some(isGrave)) return result;
+  if (!isDomainInDoubt(before) || !result.findings.some(isGrave)) return result;
 
   // Keys may hold the domain.
   const identify = (finding: Finding): string =>

@@ -34,7 +34,7 @@ export class Places {
     if (!this.canReadAgain || objects.length === 0) return this.#sources;
     const [names, keys] = [new Set(objects.map(({ name }) => name)), new Set(objects.map(keyOf))];
     const isNeeded = ({ role, syntax, text }: Piece): boolean => {
-      if (role === 'list-head' || role === 'list-tail' || (syntax === 'yaml' && /[\s[{,][&*]\w/.test(text)))
+      if (role === 'list-head' || role === 'list-tail' || (syntax === 'yaml' && /[\s[{,][&*]\S/.test(text)))
         return true;
       for (const [, name = ''] of text.matchAll(NAME)) if (names.has(name)) return true;
       return false;

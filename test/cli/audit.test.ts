@@ -20,14 +20,14 @@ describe('audit', () => {
     expect(other).toEqual({ kind: 'Pod', namespace: 'shop', name: 'web-a' });
   });
 
-  test('gives a finding the same place in a file as in a pipe', async () => {
+  test.each(['name', '.name'])('gives a finding the same place in a file as in a pipe, behind &%s', async (anchor) => {
     const anchored = `apiVersion: v1
 kind: List
 items:
-  - {apiVersion: v1, kind: Namespace, metadata: {name: &name other}}
+  - {apiVersion: v1, kind: Namespace, metadata: {name: &${anchor} other}}
   - apiVersion: v1
     kind: Endpoints
-    metadata: {name: *name, namespace: tenant}
+    metadata: {name: *${anchor}, namespace: tenant}
     subsets:
       - addresses: [{ip: 10.244.1.20}]
 `;

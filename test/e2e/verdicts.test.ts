@@ -1,4 +1,6 @@
+import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { checkInProcess } from '../support/check.js';
 import { cases } from '../support/engine.js';
 import {
   certificate,
@@ -50,7 +52,7 @@ describeCluster(
       const dryRun = () => cluster.user.kubectl(['apply', '--dry-run=server', '-f', file], { check: false });
       const [server, local] = await Promise.all([
         dryRun(),
-        runCli(cluster.admin, ['check', file, '--cluster', '--as', 'developer', '-o', 'json']),
+        checkInProcess([file, '--cluster', '--kubeconfig', cluster.kubeconfig, '--as', 'developer']),
       ]);
       const messages = messagesIn(server.stderr);
       expect(server.code).toBe(verdict === 'deny' ? 1 : 0);
@@ -59,7 +61,8 @@ describeCluster(
       const checked = local.json.findings.map(({ message }) => message);
       expect(messages).toHaveLength(checked.length);
       // A verdict waits only briefly to learn whether its writer may read the other object, and names it from then on.
-      await expect.poll(async () => messagesIn((await dryRun()).stderr)).toEqual(checked);
+      if (!isDeepStrictEqual(messages, checked))
+        await expect.poll(async () => messagesIn((await dryRun()).stderr)).toEqual(checked);
       if (verdict !== 'deny') return;
       const codes = new Set();
       const denial = async () => {

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
+import { PassThrough } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
+import { Discarder } from '../../src/webhook/body.js';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { endpoints } from '../support/objects.js';
 import { webhook } from './support.js';
@@ -42,6 +44,15 @@ test('a body that is not there in time gets an error, since nothing says whose i
   const { http } = await webhook();
   const [response] = await once(begin(http.post('/validate?timeout=1s').url, {}), 'response');
   expect(response.statusCode).toBe(408);
+});
+
+test("an answer waits for other reviews' bodies to be dropped only as long as it can spare", async () => {
+  const discarder = new Discarder();
+  const bodies = Array.from({ length: 50 }, () => new PassThrough());
+  const answers = bodies.map((body) => discarder.discard(body, 0));
+  await answers.at(-1);
+  expect(bodies.at(-1).readableFlowing).toBe(null);
+  await expect.poll(() => bodies.at(-1).readableFlowing).toBe(true);
 });
 
 test('callers that leave at once keep none of the budget', async () => {

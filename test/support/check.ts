@@ -8,11 +8,13 @@ export async function checkInProcess(args) {
   addCheckCommand(program);
   let stdout = '';
   const write = vi.spyOn(process.stdout, 'write').mockImplementation((text) => Boolean((stdout += text)));
+  const warn = vi.spyOn(console, 'error').mockReturnValue(undefined);
   try {
     await program.parseAsync(['check', ...args, '-o', 'json'], { from: 'user' });
     return { code: process.exitCode, json: JSON.parse(stdout) };
   } finally {
     write.mockRestore();
+    warn.mockRestore();
     process.exitCode = undefined;
   }
 }

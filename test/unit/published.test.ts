@@ -73,6 +73,22 @@ test("an ExternalName's selector keeps its Endpoints from being mirrored, until 
   expect(outcomes(cluster.apply(alias()))).toEqual(DENIED);
 });
 
+test('a Service is told of the first hundred foreign addresses in its Endpoints, wherever they stand', () => {
+  const [own, foreign] = [8, 9].map((subnet) =>
+    Array.from({ length: 150 }, (_, host) => `10.244.${subnet}.${host + 1}`),
+  );
+  const pods = [
+    ...own.map((ip, index) => pod(`tenant/p${index}`, ip)),
+    ...foreign.map((ip, index) => pod(`shop/p${index}`, ip)),
+  ];
+  const findings = world()
+    .put(...pods, endpoints('tenant/x', [...own, ...foreign]))
+    .apply(service('tenant/x', { selector: undefined }));
+  expect(findings.map(({ action, address }) => `${action} ${address}`)).toEqual(
+    foreign.slice(0, 100).map((ip) => `deny ${ip}`),
+  );
+});
+
 describe('a Service whose Endpoints list a free address of the pod network', () => {
   const alias = { type: 'ExternalName', externalName: 'example.com' };
   const stored = endpoints('tenant/x', ['10.244.2.50=old']);

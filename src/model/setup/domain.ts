@@ -1,6 +1,7 @@
 // The cluster's domain: the policy's, else that of kubeadm's kubelet configuration, else the stored Corefile's.
 import { isDnsLabel, serviceName } from '../../dns/names.js';
 import type { Policy } from '../../policy/policy.js';
+import { pinnedRuleset } from '../../policy/rulesets.js';
 import { KUBELET_CONFIG } from '../../policy/scopes.js';
 import { dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import { kubeletConfigs } from '../../resources/core/kubelet-config.js';
@@ -30,6 +31,13 @@ export const domainOf = memoizeOn((context: Context): FoundDomain => {
   const domain = served.find((one) => one === policy.clusterDomain) ?? served[0];
   return domain === undefined ? { domain: policy.clusterDomain, source: 'default' } : { domain, source: 'Corefile' };
 });
+
+/** Whether the found domain may be a slip of the Corefile's, or is one that the pinned ruleset doesn't read. */
+export function isDomainInDoubt(context: Context): boolean {
+  const { domain, source } = domainOf(context);
+  // Ruleset 3 is the first to read the kubelets' configuration.
+  return domain !== context.policy.clusterDomain && (source === 'Corefile' || pinnedRuleset(context.policy) < 3);
+}
 
 /** Installers' placeholders have capitals, underscores or braces. */
 function asDomain(written: string): string | undefined {

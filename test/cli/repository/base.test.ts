@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:f
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { describeWithTools } from '../../e2e/support/suite.js';
-import { folderWith } from '../../support/cli.js';
+import { fileWith, folderWith } from '../../support/cli.js';
 import { networkPolicy, service } from '../../support/objects.js';
-import { configMap, deployment } from '../../support/workloads.js';
+import { configMap, corefile, deployment } from '../../support/workloads.js';
 import { CHART, flux, helmRelease } from './gitops.js';
 import { checkFolder, committed, git, invalid, lineOf, yaml } from './support.js';
 
@@ -48,6 +48,23 @@ describe('a Service that goes', () => {
     ['for a chart that is not rendered', { 'db.yaml': null, 'db/Chart.yaml': CHART }, WARNED],
     ['for one whose name is a variable', { 'db.yaml': yaml(service('shop/${NAME}')) }, WARNED],
   ])('%s', async (_, changes, verdicts) => expect((await checkChange(shop, changes)).verdicts).toEqual(verdicts));
+
+  test.each([
+    [
+      "the kubelets' configuration",
+      DENIED,
+      configMap('kube-system/kubelet-config', { kubelet: 'clusterDomain: corp.test' }),
+    ],
+    [
+      'only the Corefile',
+      WARNED,
+      configMap('kube-system/coredns', { Corefile: corefile().replace('cluster.local', 'corp.test') }),
+    ],
+  ])('under a domain that %s gives', async (_, expected, giving) => {
+    const before = { ...shop, 'web.yaml': web('database.shop.svc.corp.test') };
+    const { verdicts } = await checkChange(before, { 'db.yaml': null }, ['.', '--state', fileWith([giving])]);
+    expect(verdicts).toEqual(expected);
+  });
 
   test('from another root is a warning, and one that an alternative still has is no less lost', async () => {
     const root = (name, files) => ({

@@ -267,6 +267,18 @@ describe('records that an instance would not make', () => {
     expect(ofLength(room)).toEqual([]);
     if (room < 63) expect(ofLength(room + 1)).toEqual(['warn record-invalid']);
   });
+
+  test.each([
+    [58, 2, 'warn'],
+    [58, 3, 'deny'],
+    [62, 2, 'deny'],
+  ])("under strict, an instance's prefix and a label of %i with ruleset %i: %s", (length, ruleset, action) => {
+    const objects = [
+      externalDns(`${AWS} --txt-prefix=dns-`),
+      dnsEndpoint('a/x', [`${'a'.repeat(length)}.example.com`, 'A', [IP1]]),
+    ];
+    expect(lastOf(objects, { ruleset, mode: 'strict' })).toEqual([`${action} record-invalid`]);
+  });
 });
 
 describe('the TTL by default', () => {
