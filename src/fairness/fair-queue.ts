@@ -46,8 +46,11 @@ const URGENT_DEBT_MS = 1500;
 /** Short jobs run up no debt, so an urgent backlog of them goes first for only so long at a time. */
 const URGENT_LEAD_MS = 50;
 const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
-/** After a long job even a small debtor waits, for as long as callers keep connecting, within these bounds. */
-const ACCEPTING_MS = { each: 25, most: 500 };
+/**
+ * Node accepts one connection a turn. So while callers keep connecting, backlogs pause after each job for this many times
+ * its length, and turns are quick. Callers count as connecting for a moment after the last one, or after a long job.
+ */
+const PAUSE = { times: 4, mostMs: 500, momentMs: 25 };
 /** With more jobs waiting, a flow stands back for urgent work as a debtor does, however short each job is. */
 const LONG_BACKLOG = 32;
 /** Reading the CPU time costs as much as a short job. A long one may be charged this much too much. */
@@ -69,8 +72,8 @@ export class FairQueue {
   readonly #holds = new Set<{ readonly flow: Flow }>();
   #cpu = { ms: 0, at: -Infinity };
   #restUntil = 0;
-  #acceptingUntil = 0;
-  #longJobEndedAt = -Infinity;
+  #pauseUntil = 0;
+  #connectingUntil = 0;
   /** The latest run of connections that were accepted turn after turn. */
   #connections = { first: 0, last: -Infinity };
   #longest = { ms: 0, at: 0 };
@@ -88,12 +91,12 @@ export class FairQueue {
     return performance.now() - last < HANDSHAKE_MS ? first : Infinity;
   }
 
-  /** Node accepts one connection a turn, and nothing shows for how long the others have waited. */
+  /** Nothing shows how many others are waiting to be accepted, or for how long they have been. */
   noteConnection(): void {
     const now = performance.now();
     const isInRun = now - this.#connections.last < TURN_MS.most + 2 * this.longestJobMs;
     this.#connections = { first: isInRun ? this.#connections.first : now, last: now };
-    this.#acceptingUntil = Math.min(now + ACCEPTING_MS.each, this.#longJobEndedAt + ACCEPTING_MS.most);
+    this.#connectingUntil = now + PAUSE.momentMs;
   }
 
   run<T>(flow: Flow, work: () => T, options: RunOptions = {}): Promise<T> {
@@ -138,7 +141,8 @@ export class FairQueue {
 
   #turn(waitedMs: number): void {
     this.#turnRequestedAt = undefined;
-    const endsAt = performance.now() + Math.min(Math.max(waitedMs, TURN_MS.least), TURN_MS.most);
+    const wantedMs = performance.now() < this.#connectingUntil ? 0 : waitedMs;
+    const endsAt = performance.now() + Math.min(Math.max(wantedMs, TURN_MS.least), TURN_MS.most);
     let hasRun = false;
     if (performance.now() - this.#cpu.at > CPU_SAMPLE_MS) this.#cpu = { ms: cpuMs(), at: performance.now() };
     for (let queue = this.#next(); queue; queue = this.#next()) {
@@ -173,11 +177,11 @@ export class FairQueue {
     return next;
   }
 
-  #mustRest({ name, isUrgent, isBackground }: Flow, standing: number): boolean {
+  #mustRest({ name, isUrgent, isBackground, jobs }: Queue, standing: number): boolean {
     const now = performance.now();
-    if (standing === IN_DEBT || (isBackground && !isUrgent))
-      return now < Math.max(this.#restUntil, this.#acceptingUntil);
-    return now < this.#acceptingUntil && !isUrgent && this.debts.isInDebt(name, 0);
+    const isPause = now < Math.min(this.#pauseUntil, this.#connectingUntil);
+    if (standing === IN_DEBT || (isBackground && !isUrgent)) return isPause || now < this.#restUntil;
+    return isPause && !isUrgent && (jobs.length > 1 || this.debts.isInDebt(name, 0));
   }
 
   #standingOf({ name, isUrgent, isBackground }: Flow): number {
@@ -210,10 +214,11 @@ export class FairQueue {
     const cost = ms > TURN_MS.least ? Math.min(cpuMs() - this.#cpu.ms, ms) : ms;
     this.#charge(queue, cost);
     job?.onCost?.(cost);
+    if (ms > TURN_MS.least)
+      this.#pauseUntil = Math.max(this.#pauseUntil, now + Math.min(PAUSE.times * ms, PAUSE.mostMs));
     if (ms <= LONG_JOB_MS) return;
-    this.#longJobEndedAt = now;
     this.#restUntil = now + ms;
-    this.#acceptingUntil = now + ACCEPTING_MS.each;
+    this.#connectingUntil = now + PAUSE.momentMs;
     if (ms >= this.longestJobMs) this.#longest = { ms, at: now };
   }
 

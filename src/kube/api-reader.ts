@@ -26,7 +26,7 @@ export class APIReader {
   readonly #lists = new SharedReads((key) => this.#load(key), LIST_LIMITS);
   readonly #objects = new SharedReads((key) => this.#load(key), OBJECT_LIMITS);
 
-  /** An object of a list that `cache` has at the same version is taken from there, which costs far less. */
+  /** An object that `cache` has at the same version is taken from there, which costs far less. */
   constructor(
     private readonly client: ApiClient,
     private readonly cache?: Store,
@@ -59,8 +59,10 @@ export class APIReader {
     for await (const { items } of listInBatches<ApiObject>(this.client, path, options)) {
       for (const item of items) {
         const version = Number(item.metadata.resourceVersion);
-        const cached = name === null ? this.cache?.get(resource, namespace, item.metadata.name) : undefined;
-        const record = cached?.version === version ? cached : replacement.store.read(resource, item);
+        const cached = this.cache?.get(resource, namespace, item.metadata.name);
+        // One object may be read for its uid, which the cache doesn't keep of a pod.
+        const isCurrent = cached?.version === version && (name === null || cached.uid !== '');
+        const record = isCurrent ? cached : replacement.store.read(resource, item);
         record.version = version;
         replacement.store.put(resource, record);
       }

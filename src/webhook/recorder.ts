@@ -5,7 +5,7 @@ import type { Metrics, Webhook } from '../telemetry/metrics.js';
 import { CLEAN, type Outcome, resultOf } from './outcome.js';
 import type { Head } from './review.js';
 
-const MAX_LOGGED_FINDINGS = 20;
+export const MAX_LOGGED_FINDINGS = 20;
 const MAX_LOGGED_TEXT = 1024;
 
 const clip = (text: string | undefined) => text?.slice(0, MAX_LOGGED_TEXT);

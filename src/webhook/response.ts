@@ -1,5 +1,6 @@
 import { escapeText } from '../text/escape.js';
 import { CLEAN, type EvaluationError, type Outcome, resultOf } from './outcome.js';
+import { MAX_LOGGED_FINDINGS } from './recorder.js';
 import { ENVELOPE } from './review.js';
 
 const MAX_LINE = 1024;
@@ -7,9 +8,6 @@ const MAX_MESSAGE = 4096;
 // Past 4,096 characters from all sources, the API server cuts every warning to 256. The rest is left for its own.
 const MAX_WARNINGS = 3584;
 const ROOM_FOR_COUNT = 40;
-
-/** More messages than this of one rule and action never fit. */
-const MAX_MESSAGES = 64;
 
 type Finding = Outcome['findings'][number];
 
@@ -41,15 +39,18 @@ export function renderResponse(uid: string, outcome: Outcome): string {
   return JSON.stringify({ ...ENVELOPE, response });
 }
 
-/** Without the text that no response has room for. The findings all stay, to be counted. */
+/**
+ * Without the text that neither a response nor the log has room for. The findings all stay, to be counted, but those
+ * without text are one object, so that a verdict with thousands doesn't hold up the channel from the worker.
+ */
 export function abridged(outcome: Outcome): Outcome {
-  const counts = new Map<string, number>();
-  const findings = outcome.findings.map(({ rule, action, message, other }) => {
-    const count = (counts.get(rule + action) ?? 0) + 1;
-    counts.set(rule + action, count);
-    return count > MAX_MESSAGES
-      ? { rule, action, message: '' }
-      : { rule, action, message: message.slice(0, MAX_LINE + 1), other };
+  const kept = new Map<string, { length: number; readonly blank: Finding }>();
+  const findings = outcome.findings.map(({ rule, action, message, other }, index): Finding => {
+    const soFar = kept.get(rule + action) ?? { length: 0, blank: { rule, action, message: '' } };
+    kept.set(rule + action, soFar);
+    if (soFar.length > MAX_MESSAGE && index >= MAX_LOGGED_FINDINGS) return soFar.blank;
+    soFar.length += Math.min(message.length, MAX_LINE);
+    return { rule, action, message: message.slice(0, MAX_LINE + 1), other };
   });
   return { ...outcome, findings };
 }

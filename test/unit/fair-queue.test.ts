@@ -85,6 +85,17 @@ test('after a long job its flow waits while callers connect, even within its sha
   await flood;
 });
 
+test('a backlog of shorter jobs takes a fifth of the time while callers connect, and all of it afterwards', async () => {
+  const flood = jobs(50, 'flood', 10);
+  while (now < 1000) {
+    queue.noteConnection();
+    await job('other', 1);
+  }
+  expect(order.filter((name) => name === 'flood').length).toBeOneOf([19, 20, 21]);
+  now += 25;
+  await flood;
+});
+
 test('no audit follows straight on a long job, since a review may be on its way', async () => {
   await job('resync', 400, { isBackground: true });
   const audit = job('audit', 1, { isBackground: true });
