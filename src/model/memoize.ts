@@ -12,7 +12,7 @@ class Existing {
   }
 }
 
-/** Gives an object a private field, which no copy or comparison sees. `defineProperty` takes ten times as long. */
+/** Gives an object a private field, which no copy or comparison sees. `defineProperty` is much slower. */
 class Results extends Existing {
   readonly #byFunction: Map<unknown, unknown>;
 

@@ -46,7 +46,7 @@ export function firstOfEach<T extends HostName & Pick<NameUse, 'by'>>(mentions: 
     if (hosts.size === MAX_REFERENCES) break;
   }
   if (hosts.size + others.size === 0) return NONE;
-  // A copy, since V8 would keep a whole value alive behind a slice of it. `structuredClone` is five times as slow.
+  // A copy, since V8 would keep a whole value alive behind a slice of it. `structuredClone` is much slower.
   return JSON.parse(JSON.stringify({ hosts: [...hosts.values()], otherHosts: [...others.values()] })) as Hosts<T>;
 }
 

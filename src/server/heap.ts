@@ -4,7 +4,7 @@ import { runInNewContext } from 'node:vm';
 const MIB = 1024 * 1024;
 /**
  * How much the heap may grow between two full collections. With only the `usual`, a flood or a dear review runs into one
- * after another, and takes three times the CPU.
+ * after another, and takes two to three times the CPU.
  */
 const HEADROOM_BYTES = { usual: 12 * MIB, extra: 32 * MIB };
 const EXTRA_FOR_MS = 10_000;
