@@ -52,12 +52,15 @@ for (const field of SHARED_FIELDS) {
 }
 
 /** By a pod's labels, which are one copy for all its replicas. */
-const latest = new WeakMap<object, Shared>();
+let latest = { byLabels: new WeakMap<object, Shared>(), count: 0 };
+/** A full collection goes through a WeakMap while it holds up the server, and only recent labels are shared anyway. */
+const MAX_LATEST = 4096;
 
 export function compactPod<R extends Pod>(pod: R): R {
-  const [fields, known] = [sharedFieldsOf(pod as unknown as Shared), latest.get(pod.labels)];
+  const [fields, known] = [sharedFieldsOf(pod as unknown as Shared), latest.byLabels.get(pod.labels)];
   const shared = known && SHARED_FIELDS.every((field) => known[field] === fields[field]) ? known : fields;
-  if (shared !== known) latest.set(pod.labels, shared);
+  if (!known && ++latest.count > MAX_LATEST) latest = { byLabels: new WeakMap(), count: 1 };
+  if (shared !== known) latest.byLabels.set(pod.labels, shared);
   const { namespace, name, created, version, podIP, otherIPs, networkDelay } = pod;
   return new CompactPod(namespace, name, created, version, podIP, otherIPs, networkDelay, shared) as unknown as R;
 }
