@@ -1,58 +1,35 @@
 import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 
 const MIB = 1024 * 1024;
 /**
- * How much the heap may grow between two full collections. With only the `usual`, a flood or a dear review runs into one
- * after another, and takes two to three times the CPU.
+ * How much the heap may grow between two full collections. With only the `usual`, a flood runs into one after
+ * another, and takes two to three times the CPU.
  */
 const HEADROOM_BYTES = { usual: 12 * MIB, extra: 32 * MIB };
 const EXTRA_FOR_MS = 10_000;
 const LEAST_GROWTH_PERCENT = 10;
-const CHECK_MS = { growth: 250, buffers: 50 };
+const CHECK_MS = 250;
 
 /**
  * Makes memory follow the size of the cache. Left alone, V8 takes a large first list as a sign to grow its young
  * generation to the limit, and lets the old one reach several times what is live. V8 reads both flags at each use.
- * Call the result when a flood or a dear review is in sight, to give the heap more room for a while.
+ * Call the result during a flood, to give the heap more room for a while.
  */
 export function keepHeapSmall(): () => void {
   setFlagsFromString('--semi-space-growth-factor=1');
-  let extra: { readonly freeing: NodeJS.Timeout; readonly ending: NodeJS.Timeout } | undefined;
+  let extraUntil = 0;
   const setGrowth = (): void => {
-    const percent = Math.round((100 * HEADROOM_BYTES[extra ? 'extra' : 'usual']) / getHeapStatistics().used_heap_size);
+    const headroom = HEADROOM_BYTES[performance.now() < extraUntil ? 'extra' : 'usual'];
+    const percent = Math.round((100 * headroom) / getHeapStatistics().used_heap_size);
     setFlagsFromString(`--heap-growing-percent=${Math.max(percent, LEAST_GROWTH_PERCENT)}`);
   };
-  const endExtra = (): void => {
-    clearInterval(extra?.freeing);
-    extra = undefined;
-  };
   setGrowth();
-  setInterval(setGrowth, CHECK_MS.growth).unref();
+  setInterval(setGrowth, CHECK_MS).unref();
   return () => {
-    if (extra) return void extra.ending.refresh();
-    extra = { freeing: freeBuffersEarly(), ending: setTimeout(endExtra, EXTRA_FOR_MS).unref() };
-    setGrowth();
+    const hadExtra = performance.now() < extraUntil;
+    extraUntil = performance.now() + EXTRA_FOR_MS;
+    if (!hadExtra) setGrowth();
   };
-}
-
-let collect: ((options: { type: 'minor' }) => void) | undefined;
-
-/**
- * Buffers count towards a full collection, but lie outside the young generation, and so bring on no minor one. That
- * frees the bodies of a flood in a fraction of the time.
- */
-function freeBuffersEarly(): NodeJS.Timeout {
-  setFlagsFromString('--expose-gc');
-  collect ??= runInNewContext('gc') as typeof collect;
-  let least = Infinity;
-  return setInterval(() => {
-    const bytes = getHeapStatistics().external_memory;
-    least = Math.min(least, bytes);
-    if (bytes - least < HEADROOM_BYTES.usual) return;
-    collect?.({ type: 'minor' });
-    least = Infinity;
-  }, CHECK_MS.buffers).unref();
 }
 
 /** Both halves of it. A larger one makes the reading of a cluster no faster. */

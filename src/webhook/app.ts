@@ -45,7 +45,7 @@ export function createApp(
       const isFirst = request.socket.bytesWritten === 0;
       const arrival = { webhook, failClosed, body, arrivedAt, isFirst, timeoutMs: timeoutOf(request), ending };
       const { head, outcome, dryRun, spareMs } = await dispatcher.review(arrival);
-      if (!request.complete) await discarder.discard(request, spareMs);
+      if (!request.complete) await discarder.discard(body, spareMs);
       const review = { ...head, dryRun };
       send(
         response,

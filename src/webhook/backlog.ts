@@ -13,6 +13,8 @@ const LARGE_BODIES_BUDGET = 4 * MAX_BODY_BYTES;
 export interface Entry {
   readonly flow: Flow;
   readonly bytes: number;
+  /** It gets its answer without having been judged. */
+  readonly isLate?: boolean;
 }
 
 class Load {
@@ -25,12 +27,19 @@ class Load {
   }
 }
 
+interface FlowLoad {
+  readonly all: Load;
+  readonly started: Load;
+  /** One of its reviews has been late since it last had none. */
+  isBehind?: boolean | undefined;
+}
+
 const areTooMany = (reviews: number, bytes: number, most: number): boolean =>
   reviews > most || (reviews > 1 && bytes > MAX_BYTES);
 
 /** The reviews that have no answer yet. It bounds the memory that they take, by letting only so many be read. */
 export class Backlog {
-  readonly #flows = new Map<string, { readonly all: Load; readonly started: Load }>();
+  readonly #flows = new Map<string, FlowLoad>();
   readonly #waiting = new Map<Entry, () => void>();
   #largeBytes = 0;
 
@@ -53,9 +62,10 @@ export class Backlog {
 
   remove(entry: Entry): void {
     if (!this.#waiting.delete(entry)) this.#count(entry, -1);
-    const { all } = this.#loadOf(entry);
-    all.add(entry, -1);
-    if (all.reviews === 0) this.#flows.delete(entry.flow.name);
+    const load = this.#loadOf(entry);
+    load.all.add(entry, -1);
+    load.isBehind ||= entry.isLate;
+    if (load.all.reviews === 0) this.#flows.delete(entry.flow.name);
     if (this.#waiting.size > 0) this.#startWaiting();
   }
 
@@ -70,12 +80,18 @@ export class Backlog {
     return this.isCrowded(entry) || this.debts.isInDebt(entry.flow.name);
   }
 
-  /** Each namespace's start in the order in which they came. Those within their share get the budget first. */
+  /**
+   * Those within their share get the budget first. Each namespace's start in the order in which they came, until it falls
+   * behind. Then the newest go first, or each would be read just before it is late, and none be judged.
+   */
   #startWaiting(): void {
+    const waiting = [...this.#waiting];
+    const isBehind = ([entry]: [Entry, unknown]): boolean => this.#loadOf(entry).isBehind === true;
+    const inOrder = [...waiting.filter((one) => !isBehind(one)), ...waiting.filter(isBehind).reverse()];
     const blocked = new Set<string>();
     let isBudgetAwaited = false;
     for (const overShare of [false, true]) {
-      for (const [entry, start] of this.#waiting) {
+      for (const [entry, start] of inOrder) {
         if (blocked.has(entry.flow.name) || this.isOverShare(entry) !== overShare) continue;
         const fitsShare = this.#fitsShare(entry);
         const lacksBudget: boolean = largeBytesOf(entry) > 0 && (isBudgetAwaited || !this.#fitsBudget(entry));
@@ -105,7 +121,7 @@ export class Backlog {
     this.#largeBytes += sign * largeBytesOf(entry);
   }
 
-  #loadOf({ flow }: Entry): { readonly all: Load; readonly started: Load } {
+  #loadOf({ flow }: Entry): FlowLoad {
     let load = this.#flows.get(flow.name);
     if (!load) this.#flows.set(flow.name, (load = { all: new Load(), started: new Load() }));
     return load;

@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import express from 'express';
@@ -55,6 +56,12 @@ export class Body {
       });
     }));
   }
+
+  /** Reads what is left of it, and keeps nothing that `whole` isn't waiting for. */
+  drop(): Readable {
+    if (!this.#whole) this.request.on('data', free);
+    return this.request.resume();
+  }
 }
 
 /** Reads and drops what is left of bodies that get their answer unread, so that their connections can be used again. */
@@ -65,12 +72,23 @@ export class Discarder {
    * One after another, since a hundred at once would hold up the event loop. A slow one is left to finish by itself.
    * It resolves within `mostMs` in any case: a new connection costs less than a late answer.
    */
-  discard(request: IncomingMessage, mostMs: number): Promise<unknown> {
+  discard(body: Pick<Body, 'drop'>, mostMs: number): Promise<unknown> {
     this.#last = this.#last.then(() =>
-      finished(request.resume(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => undefined),
+      finished(body.drop(), { signal: AbortSignal.timeout(DISCARD_MS) }).catch(() => undefined),
     );
     return Promise.race([this.#last, sleep(Math.max(mostMs, 0), undefined, { ref: false })]);
   }
+}
+
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/**
+ * Gives a buffer's memory back at once, by sending it through a closed port. Left to V8, a flood's bodies bring on one
+ * full collection after another. A buffer that shares its memory with others is left alone.
+ */
+function free({ buffer, byteLength }: Buffer): void {
+  if (buffer.byteLength === byteLength) nowhere.postMessage(undefined, [buffer as ArrayBuffer]);
 }
 
 function refusalFor({ status, type, message }: ParserError): BadRequest {

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
-import { PassThrough } from 'node:stream';
+import { PassThrough, Readable } from 'node:stream';
 import { expect, onTestFinished, test } from 'vitest';
-import { Discarder } from '../../src/webhook/body.js';
+import { Body, Discarder } from '../../src/webhook/body.js';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { endpoints } from '../support/objects.js';
 import { webhook } from './support.js';
@@ -49,10 +49,33 @@ test('a body that is not there in time gets an error, since nothing says whose i
 test("an answer waits for other reviews' bodies to be dropped only as long as it can spare", async () => {
   const discarder = new Discarder();
   const bodies = Array.from({ length: 50 }, () => new PassThrough());
-  const answers = bodies.map((body) => discarder.discard(body, 0));
+  const answers = bodies.map((body) => discarder.discard({ drop: () => body.resume() }, 0));
   await answers.at(-1);
   expect(bodies.at(-1).readableFlowing).toBe(null);
   await expect.poll(() => bodies.at(-1).readableFlowing).toBe(true);
+});
+
+/** A body of two chunks. The second is a slice of a buffer that something else may be using. */
+function twoChunks() {
+  const [own, shared] = [Buffer.alloc(100_000, 'a'), Buffer.alloc(200_000, 'b')];
+  const request = Object.assign(Readable.from([own, shared.subarray(100_000)]), {
+    headers: { 'content-length': '200000' },
+    socket: { readable: true },
+  });
+  return { own, shared, body: new Body(request, {}) };
+}
+
+test('a body that is dropped unread gives its memory back without a garbage collection', async () => {
+  const { own, shared, body } = twoChunks();
+  await once(body.drop(), 'end');
+  expect([own.length, shared.length]).toEqual([0, 200_000]);
+});
+
+test('a body that is dropped while it is being read still arrives whole', async () => {
+  const { body } = twoChunks();
+  const whole = body.whole();
+  body.drop();
+  expect(String(await whole)).toBe('a'.repeat(100_000) + 'b'.repeat(100_000));
 });
 
 test('callers that leave at once keep none of the budget', async () => {

@@ -24,6 +24,20 @@ test("a namespace's reviews past its share wait unread, in order, and hold up no
   expect(await areStarted(large, small)).toEqual([true, true]);
 });
 
+test('once a review has been late, the newest of its namespace goes next, until none is left', async () => {
+  const { all, add, areStarted } = backlog();
+  const [late, older, newer] = [add('a', 3 * MIB), add('a', 3 * MIB), add('a', 3 * MIB)];
+  const [first, second, third] = [add('b', 3 * MIB), add('b', 3 * MIB), add('b', 3 * MIB)];
+  all.remove(Object.assign(late, { isLate: true }));
+  all.remove(first);
+  expect(await areStarted(older, newer, second, third)).toEqual([false, true, true, false]);
+
+  for (const entry of [newer, older]) all.remove(entry);
+  const again = [add('a', 3 * MIB), add('a', 3 * MIB), add('a', 3 * MIB)];
+  all.remove(again[0]);
+  expect(await areStarted(...again)).toEqual([true, true, false]);
+});
+
 test('twenty at a time are within the share, and so is one of any size', () => {
   const { all, add } = backlog();
   const entries = [...Array.from({ length: 20 }, () => add('a', 200_000)), add('b', 7 * MIB)];

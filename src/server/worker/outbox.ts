@@ -10,7 +10,7 @@ const WRITE_BYTES = 64 * 1024;
  * take turns. Otherwise a flood would pile up in the channel, where it can't be taken back, ahead of everyone else.
  */
 export class Outbox {
-  /** By flow, the next one first. */
+  /** By flow. */
   readonly #waiting = new Map<string, Review[]>();
   #isSending = false;
 

@@ -103,8 +103,6 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
       send({ type: 'verdict', id, outcome: { ...CLEAN, errors: [leftOut(job.kind)] } });
       return;
     }
-    // A cluster-wide policy bears on every pod.
-    if (job.namespace === '') makeRoom();
     const ending = new AbortController();
     underWay.set(id, ending);
     try {
@@ -122,10 +120,8 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
   return (message) => {
     if (message.type === 'policy') policy = indexPolicy(message.settings);
     else if (message.type === 'review') void review(message.id, inbox.complete(message));
-    else if (message.type === 'piece') {
-      inbox.add(message);
-      if (underWay.size > 0) makeRoom();
-    } else if (message.type === 'cancel') {
+    else if (message.type === 'piece') inbox.add(message);
+    else if (message.type === 'cancel') {
       inbox.drop(message.id);
       underWay.get(message.id)?.abort();
     }
