@@ -7,7 +7,7 @@ import { ManifestError } from '../manifest/error.js';
 import { keyOf, type ObjectRef } from '../meta/object.js';
 import type { Context } from '../model/context.js';
 import { domainOf, inDomain, isDomainInDoubt } from '../model/setup/domain.js';
-import { type UseProvider, useProviders } from '../model/uses/uses.js';
+import { hasUses, useProviders } from '../model/uses/uses.js';
 import { namespaceFor } from '../policy/exemptions.js';
 import { modeOf } from '../policy/modes.js';
 import type { ReportError } from '../report/report.js';
@@ -120,9 +120,9 @@ export class SinceBase {
     const last = new Map<string, [Holder, Input]>();
     for (const input of inputs) {
       for (const [resource, record] of this.options.records.of(input)) {
-        const holds =
-          useProviders.includes(resource as UseProvider) && resource.provides?.nameUses?.usesOf(record).length;
-        if (holds) last.set(`${resource.id} ${keyOf(record)}`, [[resource as UseProvider, record], input]);
+        const provider = useProviders.find((one) => one === resource);
+        if (provider && hasUses(provider, record))
+          last.set(`${provider.id} ${keyOf(record)}`, [[provider, record], input]);
       }
     }
     return new Map(last.values());

@@ -91,10 +91,14 @@ export function anyPodIn(namespace: string): Use['client'] {
   return { ...unnamed, namespace: namespace || 'default', hostNetwork: false, dns: DEFAULT_POD_DNS };
 }
 
+export function hasUses({ provides }: UseProvider, record: ObjectRecord): boolean {
+  return (provides?.nameUses?.usesOf(record).length ?? 0) > 0;
+}
+
 /** Most objects use no name, and a review has no time to go through every pod. */
-const withUses = memoizeOn(({ provides }: UseProvider) => (records: Iterable<ObjectRecord>): ObjectRecord[] => {
+const withUses = memoizeOn((resource: UseProvider) => (records: Iterable<ObjectRecord>): ObjectRecord[] => {
   const found: ObjectRecord[] = [];
-  for (const record of records) if (provides?.nameUses?.usesOf(record).length) found.push(record);
+  for (const record of records) if (hasUses(resource, record)) found.push(record);
   return found;
 });
 
