@@ -35,6 +35,8 @@ interface Lane extends Served {
 interface Queue extends Flow, Served {
   readonly jobs: Job[];
   readonly lane: Lane;
+  /** Its last job took a whole turn. */
+  isSlow?: boolean;
 }
 
 /** How long jobs run before the event loop reads its sockets again: as long as that last took, within these bounds. */
@@ -47,8 +49,8 @@ const URGENT_DEBT_MS = 1500;
 const URGENT_LEAD_MS = 50;
 const [CLEAR, TOLERATED, IN_DEBT] = [0, 1, 2];
 /**
- * Node accepts one connection a turn. So while callers keep connecting, backlogs pause after each job for this many times
- * its length, and turns are quick. Callers count as connecting for a moment after the last one, or after a long job.
+ * Node accepts few connections in a turn. So while callers keep connecting, slow backlogs pause after each job for this many
+ * times its length, and turns are quick. Callers count as connecting for a moment after the last one, or after a long job.
  */
 const PAUSE = { times: 4, mostMs: 500, momentMs: 25 };
 /** With more jobs waiting, a flow stands back for urgent work as a debtor does, however short each job is. */
@@ -74,6 +76,7 @@ export class FairQueue {
   #restUntil = 0;
   #pauseUntil = 0;
   #connectingUntil = 0;
+  #hasConnected = false;
   /** The latest run of connections that were accepted turn after turn. */
   #connections = { first: 0, last: -Infinity };
   #longest = { ms: 0, at: 0 };
@@ -96,7 +99,7 @@ export class FairQueue {
     const now = performance.now();
     const isInRun = now - this.#connections.last < TURN_MS.most + 2 * this.longestJobMs;
     this.#connections = { first: isInRun ? this.#connections.first : now, last: now };
-    this.#connectingUntil = now + PAUSE.momentMs;
+    this.#hasConnected = true;
   }
 
   run<T>(flow: Flow, work: () => T, options: RunOptions = {}): Promise<T> {
@@ -141,6 +144,9 @@ export class FairQueue {
 
   #turn(waitedMs: number): void {
     this.#turnRequestedAt = undefined;
+    // The moment counts from here, since reading the sockets may itself have taken longer.
+    if (this.#hasConnected) this.#connectingUntil = performance.now() + PAUSE.momentMs;
+    this.#hasConnected = false;
     const wantedMs = performance.now() < this.#connectingUntil ? 0 : waitedMs;
     const endsAt = performance.now() + Math.min(Math.max(wantedMs, TURN_MS.least), TURN_MS.most);
     let hasRun = false;
@@ -177,11 +183,11 @@ export class FairQueue {
     return next;
   }
 
-  #mustRest({ name, isUrgent, isBackground, jobs }: Queue, standing: number): boolean {
+  #mustRest({ name, isUrgent, isBackground, isSlow, jobs }: Queue, standing: number): boolean {
     const now = performance.now();
     const isPause = now < Math.min(this.#pauseUntil, this.#connectingUntil);
     if (standing === IN_DEBT || (isBackground && !isUrgent)) return isPause || now < this.#restUntil;
-    return isPause && !isUrgent && (jobs.length > 1 || this.debts.isInDebt(name, 0));
+    return isPause && !isUrgent && ((isSlow === true && jobs.length > 1) || this.debts.isInDebt(name, 0));
   }
 
   #standingOf({ name, isUrgent, isBackground }: Flow): number {
@@ -214,8 +220,8 @@ export class FairQueue {
     const cost = ms > TURN_MS.least ? Math.min(cpuMs() - this.#cpu.ms, ms) : ms;
     this.#charge(queue, cost);
     job?.onCost?.(cost);
-    if (ms > TURN_MS.least)
-      this.#pauseUntil = Math.max(this.#pauseUntil, now + Math.min(PAUSE.times * ms, PAUSE.mostMs));
+    queue.isSlow = ms > TURN_MS.least;
+    if (queue.isSlow) this.#pauseUntil = Math.max(this.#pauseUntil, now + Math.min(PAUSE.times * ms, PAUSE.mostMs));
     if (ms <= LONG_JOB_MS) return;
     this.#restUntil = now + ms;
     this.#connectingUntil = now + PAUSE.momentMs;

@@ -97,7 +97,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   let phase: string | undefined = 'waiting for a certificate';
   const ops = createServer(createOpsApp(metrics.registry, () => phase ?? parts.whyNotReady()));
   onStop(() => ops.close().closeAllConnections());
-  const opsPort = await listen(ops, options.opsPort, host);
+  const opsPort = await listen(ops, { port: options.opsPort, host });
 
   const certificate = await openCertificate(options, home, log);
   onStop(() => certificate.stop());
@@ -116,8 +116,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
     certificate,
     clientCa,
   );
-  listener.server.on('connection', () => queue.noteConnection());
-  const port = await listen(listener.server, options.port, host);
+  const port = await listener.listen(options.port, host, () => queue.noteConnection());
   phase = undefined;
   log.info({ port, opsPort }, 'listening');
 

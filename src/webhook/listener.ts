@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import type { IncomingMessage, RequestListener, Server, ServerResponse } from 'node:http';
+import type { RequestListener } from 'node:http';
 import https from 'node:https';
-import type { AddressInfo } from 'node:net';
+import { type AddressInfo, createServer, type ListenOptions, type Server } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../text/error.js';
 import type { ServedCertificate } from './certificates/source.js';
@@ -13,20 +13,27 @@ const MAX_CONNECTIONS = 4096;
 const MAX_LINGER_MS = 15_000;
 const MAX_FINISH_MS = 10_000;
 const QUIET_MS = 1000;
+/**
+ * Node accepts one connection from each socket in a turn of its event loop. With a single one, the last of a hundred new
+ * callers is late before it is seen. Sockets can share a port on Linux, with the image's Node.
+ */
+const SOCKETS = process.platform === 'linux' && parseInt(process.versions.node) >= 24 ? 16 : 1;
 
 /** Starts listening, and returns the port. */
-export async function listen(server: Server, port: number, host: string | undefined): Promise<number> {
+export async function listen(server: Server, address: ListenOptions & { reusePort?: true }): Promise<number> {
   try {
-    await once(server.listen(port, host), 'listening');
+    await once(server.listen(address), 'listening');
   } catch (error) {
-    throw new Error(`cannot listen on port ${port}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`cannot listen on port ${address.port ?? 0}: ${messageOf(error)}`, { cause: error });
   }
   return (server.address() as AddressInfo).port;
 }
 
+const close = (server: Server): Promise<unknown> => new Promise((resolve) => server.close(resolve));
+
 /** The HTTPS side: it follows its certificate, and stops without dropping a call. */
 export class Listener {
-  readonly server: https.Server;
+  readonly #servers: readonly https.Server[];
   #draining = false;
   #lastCallAt = -Infinity;
 
@@ -41,15 +48,29 @@ export class Listener {
       headersTimeout: IDLE_MS,
       requestTimeout: IDLE_MS,
     };
-    this.server = https.createServer(options, (request: IncomingMessage, response: ServerResponse) => {
+    const answer: RequestListener = (request, response) => {
       if (this.#draining) {
         this.#lastCallAt = performance.now();
         response.setHeader('Connection', 'close');
       }
       app(request, response);
-    });
-    this.server.maxConnections = MAX_CONNECTIONS;
-    certificate.onChange((pair) => this.server.setSecureContext({ ...pair, ca: clientCa }));
+    };
+    this.#servers = Array.from({ length: SOCKETS }, () => https.createServer(options, answer));
+    for (const server of this.#servers) {
+      server.maxConnections = MAX_CONNECTIONS / SOCKETS;
+      certificate.onChange((pair) => server.setSecureContext({ ...pair, ca: clientCa }));
+    }
+  }
+
+  /** Returns the port. */
+  async listen(wanted: number, host: string | undefined, onConnection: () => void): Promise<number> {
+    // Sockets that share a port would share it with another dnsguard too, so one that doesn't shows that it is free.
+    const probe = createServer((socket) => socket.destroy());
+    const port = await listen(probe, { port: wanted, host });
+    await close(probe);
+    const address = { port, host, ...(SOCKETS > 1 && ({ reusePort: true } as const)) };
+    await Promise.all(this.#servers.map((server) => listen(server.on('connection', onConnection), address)));
+    return port;
   }
 
   /**
@@ -62,10 +83,9 @@ export class Listener {
     await sleep(lingerMs);
     while (performance.now() < Math.min(this.#lastCallAt + QUIET_MS, latest)) await sleep(100);
 
-    const idle = setInterval(() => this.server.closeIdleConnections(), 100);
-    const closed = new Promise((resolve) => this.server.close(resolve));
-    await Promise.race([closed, sleep(MAX_FINISH_MS, undefined, { ref: false })]);
+    const idle = setInterval(() => this.#servers.forEach((server) => server.closeIdleConnections()), 100);
+    await Promise.race([Promise.all(this.#servers.map(close)), sleep(MAX_FINISH_MS, undefined, { ref: false })]);
     clearInterval(idle);
-    this.server.closeAllConnections();
+    for (const server of this.#servers) server.closeAllConnections();
   }
 }

@@ -96,6 +96,27 @@ test('a backlog of shorter jobs takes a fifth of the time while callers connect,
   await flood;
 });
 
+test("a backlog of quick jobs doesn't pause with a slow one", async () => {
+  const flood = jobs(2, 'flood', 40);
+  await turns(1);
+  queue.noteConnection();
+  await jobs(5, 'other', 1);
+  expect(order.filter((name) => name === 'flood')).toHaveLength(1);
+  now += 200;
+  await flood;
+});
+
+test('callers count as connecting however long the sockets took to read', async () => {
+  const flood = jobs(2, 'flood', 40);
+  await turns(1);
+  queue.noteConnection();
+  now += 100;
+  await turns(3);
+  expect(order).toEqual(['flood']);
+  now += 100;
+  await flood;
+});
+
 test('no audit follows straight on a long job, since a review may be on its way', async () => {
   await job('resync', 400, { isBackground: true });
   const audit = job('audit', 1, { isBackground: true });
