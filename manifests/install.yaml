@@ -663,6 +663,18 @@ webhooks:
           request.?namespace.orValue('') in ["kube-system","dnsguard-system"] ||
           !(oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
           [object, oldObject].all(o, o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true'))
+      - name: not-sent-to-scoped-rules
+        expression: |-
+          request.resource.resource != 'configmaps' || !(
+          request.resource.resource != 'configmaps' || request.resource.group != '' ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
+            request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
+            (object == null || (oldObject == null || object.?data != oldObject.?data || object.?binaryData != oldObject.?binaryData)) ||
+          request.operation in ["DELETE"] &&
+            (request.namespace == "kube-system" && (object == null ? oldObject : object).metadata.name in ["coredns","coredns-custom","rke2-coredns-rke2-coredns","node-local-dns"] ||
+            request.namespace == "openshift-dns" && (object == null ? oldObject : object).metadata.name in ["dns-default"]) &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -1063,7 +1075,7 @@ webhooks:
         path: /validate/fail-open
         port: 443
     failurePolicy: Ignore
-    timeoutSeconds: 1
+    timeoutSeconds: 2
     sideEffects: NoneOnDryRun
     namespaceSelector:
       matchExpressions:

@@ -62,7 +62,7 @@ function judgedKind([name, ofKind]) {
     name,
     rule,
     listsAddresses: LIST_ADDRESSES.includes(name),
-    mutated: mutations.some(({ subjects }) => subjects.some((one) => ofKind.includes(one))),
+    mutated: mutations.some(({ subjects }) => subjects.some((one) => judged.includes(one))),
     conditional: subjects.some(({ scope, matchCondition, notBy }) => scope !== 'cluster' || matchCondition || notBy),
     subjects,
   };

@@ -261,6 +261,16 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
       expect(timeouts.reduce((sum, seconds) => sum + seconds)).toBeLessThanOrEqual(FAIL_OPEN_SECONDS);
     });
 
+    test.each([
+      ['coredns-custom', OPEN, [20]],
+      ['kubeadm-config', ['/mutate/fail-open'], [10]],
+    ])('leave ConfigMap %s one call, even if it opts into SANs', async (name, routes, seconds) => {
+      const metadata = { namespace: 'kube-system', name, labels: { 'dnsguard.io/etcd-sans': 'true' } };
+      const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { a: 'b' } };
+      expect(await creating(configMap, { dryRun: true }, '/')).toEqual(routes);
+      expect(timeouts).toEqual(seconds);
+    });
+
     test('are timeoutSeconds for a write that fails closed', async () => {
       await creating(endpointsObject('tenant', unique(), one));
       expect(timeouts).toEqual([25]);
