@@ -11,17 +11,32 @@ const SECONDS = 7;
 /** The flood opens its connections and V8 compiles. The worst wait in this time is reported by itself. */
 const ONSET_MS = 2000;
 const BYSTANDER_MS = 20;
+const ADMINISTRATOR_MS = 300;
 const LARGEST = 10;
 
 /** The route and the timeout that the chart gives a kind. */
 function routeFor({ kind, metadata, spec }) {
   const listsAddresses = kind.startsWith('Endpoint') || spec?.externalIPs;
   if (listsAddresses && metadata.namespace !== 'kube-system') return { path: '/validate', seconds: 10 };
-  return { path: '/validate/fail-open', seconds: ['Service', 'Certificate', 'ConfigMap'].includes(kind) ? 1 : 2 };
+  return { path: '/validate/fail-open', seconds: ['Service', 'Certificate'].includes(kind) ? 1 : 2 };
 }
 
 const bystander = endpoints('bystander/x', ['10.244.1.200']);
-const cutsOffDns = networkPolicy('kube-system/cuts-off', { ingress: [{ ports: [{ port: 9153 }] }] });
+const cluster = readObjects(join(casesFolder, 'cluster.yaml'));
+const dnsService = cluster.find(({ metadata }) => metadata.name === 'kube-dns');
+const corefile = (plugin) => ({
+  apiVersion: 'v1',
+  kind: 'ConfigMap',
+  metadata: { namespace: 'kube-system', name: 'coredns' },
+  data: { Corefile: `.:53 {\nkubernetes cluster.local in-addr.arpa\n${plugin} . 192.0.2.53\n}` },
+});
+
+/** An administrator's mistakes, each of which would take cluster DNS down: the object, and the one that it replaces. */
+const MISTAKES = {
+  policies: [networkPolicy('kube-system/cuts-off', { ingress: [{ ports: [{ port: 9153 }] }] })],
+  Corefiles: [corefile('forward {'), corefile('forward')],
+  Services: [{ ...dnsService, spec: { ...dnsService.spec, ports: [{ name: 'metrics', port: 9153 }] } }, dnsService],
+};
 
 export default async function flood(rig) {
   const all = [];
@@ -44,7 +59,8 @@ export default async function flood(rig) {
     100,
   );
   target('the same, beside addresses and Services', most('p99', all.filter(ofAddresses)), 1000);
-  target(`policies that cut off DNS and passed, of ${sum('policies')}`, sum('passed'), 0);
+  for (const name of Object.keys(MISTAKES))
+    target(`${name} that cut off DNS and passed, of ${sum(name)}`, sum(`${name} passed`), 0);
   target(`the flood's own writes that passed unjudged, of ${sum('writes')} in tenants' namespaces`, sum('unjudged'), 0);
   report('All floods', {
     cases: all.length,
@@ -55,33 +71,34 @@ export default async function flood(rig) {
 }
 
 async function measure(rig, { state, write }) {
-  const stored = [
-    ...readObjects(join(casesFolder, 'cluster.yaml')),
-    pod('bystander/x', '10.244.1.200'),
-    ...(state?.(LARGEST) ?? []),
-  ];
+  const stored = [...cluster, pod('bystander/x', '10.244.1.200'), ...(state?.(LARGEST) ?? [])];
   const api = await rig.standIn(rig.write('cluster.json', JSON.stringify(stored)));
   // On one core its two processes could not show what they gain from being two.
   const server = await rig.dnsguard(api, undefined, '0,1');
   const urlFor = (object) => `${server.url}${routeFor(object).path}?timeout=${routeFor(object).seconds}s`;
-  const bodyOf = (object, username) =>
-    Buffer.from(JSON.stringify(reviewOf(object, { dryRun: true, userInfo: { username, groups: [] } })));
+  const bodyOf = (object, username, oldObject) =>
+    Buffer.from(JSON.stringify(reviewOf(object, { oldObject, dryRun: true, userInfo: { username, groups: [] } })));
   /** Resolves to the answer, or to nothing if the API server would have given up. */
-  function sender(object, username) {
-    const send = rig.sender(urlFor(object), { body: bodyOf(object, username) });
+  function sender(username, object, oldObject) {
+    const send = rig.sender(urlFor(object), { body: bodyOf(object, username, oldObject) });
     return async (answer) =>
       (await timed(async () => (answer = await send()))) < routeFor(object).seconds * 1000 ? answer : '';
   }
 
   const object = write(LARGEST);
-  const [sendBystander, sendPolicy] = [sender(bystander, 'bystander'), sender(cutsOffDns, 'admin')];
-  const isDenied = (answer) => answer.includes('"allowed":false') && answer.includes('[dns-unreachable]');
-  // Some cases' own policies let the queries in, so that one more cuts nothing off.
-  await sendPolicy();
-  const hasPolicy = isDenied(await sendPolicy());
+  const sendBystander = sender('bystander', bystander);
+  const isCaught = (answer) => answer.includes('"findings"');
+  const mistakes = [];
+  for (const [name, objects] of Object.entries(MISTAKES)) {
+    const send = sender('admin', ...objects);
+    await send();
+    // Some cases' own policies let the queries in, so that one more cuts nothing off.
+    if (isCaught(await send())) mistakes.push({ name, send });
+  }
   await Promise.all(Array.from({ length: 64 }, sendBystander));
 
-  const counts = { policies: 0, passed: 0 };
+  const counts = {};
+  const count = (key) => (counts[key] = (counts[key] ?? 0) + 1);
   const args = [
     program('flooder.js'),
     urlFor(object),
@@ -90,7 +107,7 @@ async function measure(rig, { state, write }) {
     SECONDS,
   ];
   const flooding = run(process.execPath, args.map(String));
-  let isOver = false;
+  let [isOver, turns] = [false, 0];
   const repeat = async (work) => {
     while (!isOver) await work();
   };
@@ -104,12 +121,13 @@ async function measure(rig, { state, write }) {
       await sleep(BYSTANDER_MS);
     }),
     repeat(async () => {
-      await sleep(500);
-      if (!hasPolicy) return;
-      counts.policies++;
-      const answer = await sendPolicy();
-      counts.passed += !isDenied(answer);
-      if (!isDenied(answer) && process.env.VERBOSE) console.error('policy:', answer.slice(-250));
+      await sleep(ADMINISTRATOR_MS);
+      const { name, send } = mistakes[turns++ % mistakes.length];
+      const answer = await send();
+      count(name);
+      if (isCaught(answer)) return;
+      count(`${name} passed`);
+      if (process.env.VERBOSE) console.error(name, answer.slice(-250));
     }),
   ]);
   const p99 = quantile(await Promise.all(latencies), 0.99);

@@ -1,8 +1,9 @@
 // Memory, and the latency of reviews while the cache is busy, with 150,000 pods from the stand-in.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { run, waitFor } from '../test/e2e/support/index.js';
+import { ingress } from '../test/support/public-names.js';
 import { cpuTime, interleave, peakMebibytes, quantile, report, target, timed } from './measure.js';
-import { LOAD_CORE, pin, program, reviewFor, SERVER_CORE } from './rig.js';
+import { LOAD_CORE, pin, program, reviewFor, reviewWith, SERVER_CORE } from './rig.js';
 import { podAddress, podObject } from './world.js';
 
 const REVIEWS_A_SECOND = 200;
@@ -95,6 +96,12 @@ export default async function scale(rig) {
   if ((await server.metric('dnsguard_view_objects', { kind: 'Pod' })) !== 150_000)
     throw new Error('the cache lost pods');
   target('peak memory in MiB, through all of that', peakMebibytes(server.pid), 450);
+
+  const names = Array.from({ length: 3900 }, (_, index) => `${'n'.repeat(60)}.${'m'.repeat(60)}.h${index}.example.com`);
+  const large = rig.write('review.json', reviewWith(ingress('tenant/large', names)).body);
+  const flooder = [program('flooder.js'), `${server.url}/validate/fail-open?timeout=2s`, large, rig.files.ca, '20'];
+  await whileSending('beside a flood of large Ingresses', () => run(process.execPath, flooder));
+  target("peak memory in MiB with that, against the chart's limit", peakMebibytes(server.pid), 768);
 
   await addReplica();
   await whileSending('while two replicas on one core both relist for more than 30 s', () => relist(150));
