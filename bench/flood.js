@@ -31,11 +31,18 @@ const corefile = (plugin) => ({
   data: { Corefile: `.:53 {\nkubernetes cluster.local in-addr.arpa\n${plugin} . 192.0.2.53\n}` },
 });
 
-/** An administrator's mistakes, each of which would take cluster DNS down: the object, and the one that it replaces. */
+/** An administrator's mistakes, each of which would take cluster DNS down, and the finding that each must get. */
 const MISTAKES = {
-  policies: [networkPolicy('kube-system/cuts-off', { ingress: [{ ports: [{ port: 9153 }] }] })],
-  Corefiles: [corefile('forward {'), corefile('forward')],
-  Services: [{ ...dnsService, spec: { ...dnsService.spec, ports: [{ name: 'metrics', port: 9153 }] } }, dnsService],
+  policies: {
+    object: networkPolicy('kube-system/cuts-off', { ingress: [{ ports: [{ port: 9153 }] }] }),
+    finding: 'deny: dnsguard: [dns-unreachable]',
+  },
+  Corefiles: { object: corefile('forward {'), oldObject: corefile('forward'), finding: 'deny: dnsguard: [corefile-' },
+  Services: {
+    object: { ...dnsService, spec: { ...dnsService.spec, ports: [{ name: 'metrics', port: 9153 }] } },
+    oldObject: dnsService,
+    finding: 'warn: dnsguard: [dns-service-hijack]',
+  },
 };
 
 export default async function flood(rig) {
@@ -87,13 +94,13 @@ async function measure(rig, { state, write }) {
 
   const object = write(LARGEST);
   const sendBystander = sender('bystander', bystander);
-  const isCaught = (answer) => answer.includes('"findings"');
   const mistakes = [];
-  for (const [name, objects] of Object.entries(MISTAKES)) {
-    const send = sender('admin', ...objects);
-    await send();
+  for (const [name, mistake] of Object.entries(MISTAKES)) {
+    const send = sender('admin', mistake.object, mistake.oldObject);
+    const isCaught = async () => (await send()).includes(mistake.finding);
+    await isCaught();
     // Some cases' own policies let the queries in, so that one more cuts nothing off.
-    if (isCaught(await send())) mistakes.push({ name, send });
+    if (await isCaught()) mistakes.push({ name, isCaught });
   }
   await Promise.all(Array.from({ length: 64 }, sendBystander));
 
@@ -122,12 +129,9 @@ async function measure(rig, { state, write }) {
     }),
     repeat(async () => {
       await sleep(ADMINISTRATOR_MS);
-      const { name, send } = mistakes[turns++ % mistakes.length];
-      const answer = await send();
+      const { name, isCaught } = mistakes[turns++ % mistakes.length];
       count(name);
-      if (isCaught(answer)) return;
-      count(`${name} passed`);
-      if (process.env.VERBOSE) console.error(name, answer.slice(-250));
+      if (!(await isCaught())) count(`${name} passed`);
     }),
   ]);
   const p99 = quantile(await Promise.all(latencies), 0.99);

@@ -97,7 +97,7 @@ async function assemble(options: ServerOptions, onStop: (cleanUp: () => unknown)
   let phase: string | undefined = 'waiting for a certificate';
   const ops = createServer(createOpsApp(metrics.registry, () => phase ?? parts.whyNotReady()));
   onStop(() => ops.close().closeAllConnections());
-  const opsPort = await listen(ops, { port: options.opsPort, host });
+  const { port: opsPort } = await listen(ops, { port: options.opsPort, host });
 
   const certificate = await openCertificate(options, home, log);
   onStop(() => certificate.stop());

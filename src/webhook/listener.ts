@@ -19,14 +19,13 @@ const QUIET_MS = 1000;
  */
 const SOCKETS = process.platform === 'linux' && parseInt(process.versions.node) >= 24 ? 16 : 1;
 
-/** Starts listening, and returns the port. */
-export async function listen(server: Server, address: ListenOptions & { reusePort?: true }): Promise<number> {
+export async function listen(server: Server, options: ListenOptions & { reusePort?: boolean }): Promise<AddressInfo> {
   try {
-    await once(server.listen(address), 'listening');
+    await once(server.listen(options), 'listening');
   } catch (error) {
-    throw new Error(`cannot listen on port ${address.port ?? 0}: ${messageOf(error)}`, { cause: error });
+    throw new Error(`cannot listen on port ${options.port ?? 0}: ${messageOf(error)}`, { cause: error });
   }
-  return (server.address() as AddressInfo).port;
+  return server.address() as AddressInfo;
 }
 
 const close = (server: Server): Promise<unknown> => new Promise((resolve) => server.close(resolve));
@@ -66,10 +65,10 @@ export class Listener {
   async listen(wanted: number, host: string | undefined, onConnection: () => void): Promise<number> {
     // Sockets that share a port would share it with another dnsguard too, so one that doesn't shows that it is free.
     const probe = createServer((socket) => socket.destroy());
-    const port = await listen(probe, { port: wanted, host });
+    const { address, port } = await listen(probe, { port: wanted, host });
     await close(probe);
-    const address = { port, host, ...(SOCKETS > 1 && ({ reusePort: true } as const)) };
-    await Promise.all(this.#servers.map((server) => listen(server.on('connection', onConnection), address)));
+    const options = { port, host: address, reusePort: SOCKETS > 1 };
+    await Promise.all(this.#servers.map((server) => listen(server.on('connection', onConnection), options)));
     return port;
   }
 
