@@ -21,9 +21,9 @@ export default async function audit() {
   for (const { name, objects, sizes } of cases) {
     const runs = [];
     for (let round = 0; round < ROUNDS; round++)
-      runs.push([await measure(objects(sizes[0])), await measure(objects(sizes[1]))]);
+      runs.push([await measureTen(() => objects(sizes[0])), await measure(objects(sizes[1]))]);
     const middle = (size, key) => median(runs.map((pair) => pair[size][key]));
-    const [small, large] = [0, 1].map((size) => ({ cpu: middle(size, 'cpu'), dearest: middle(size, 'dearest') }));
+    const [small, large] = [{ cpu: middle(0, 'cpu') }, { cpu: middle(1, 'cpu'), dearest: middle(1, 'dearest') }];
     all.push({ ...large, growth: large.cpu / small.cpu });
     report(`${name}, at ${sizes.join(' and ')}`, {
       'ms of CPU': `${Math.round(small.cpu)} and ${Math.round(large.cpu)}`,
@@ -34,6 +34,13 @@ export default async function audit() {
   const most = (key) => Math.max(...all.map((one) => one[key]));
   target(`the steepest of ${all.length} audits of ten times the size`, most('growth'), 12);
   report('At the larger size', { 'most ms of CPU': most('cpu'), 'ms for the dearest object': most('dearest') });
+}
+
+/** The mean of ten small passes. A single one is so short that one garbage collection can double it. */
+async function measureTen(objects) {
+  let cpu = 0;
+  for (let count = 0; count < 10; count++) cpu += (await measure(objects())).cpu;
+  return { cpu: cpu / 10 };
 }
 
 /** One pass over every object, which is the most that an edit can cause, by the server's own scheduler. */
