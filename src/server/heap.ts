@@ -3,7 +3,7 @@ import { getHeapSpaceStatistics, getHeapStatistics, setFlagsFromString } from 'n
 const MIB = 1024 * 1024;
 /**
  * How much the heap may grow between two full collections. With only the `usual`, a flood runs into one after
- * another, and takes two to three times the CPU.
+ * another.
  */
 const HEADROOM_BYTES = { usual: 12 * MIB, extra: 32 * MIB };
 const EXTRA_FOR_MS = 10_000;

@@ -16,6 +16,7 @@ import type { Resource } from '../resources/resource.js';
 import type { Metrics, PartStatus } from '../telemetry/metrics.js';
 import { messageOf } from '../text/error.js';
 import type { ClusterState } from '../webhook/admission.js';
+import { prepareIndexes } from './indexes.js';
 import { kindsIn } from './status.js';
 
 const SWEEP_MS = 60_000;
@@ -51,7 +52,9 @@ export class LiveCluster implements ClusterState {
     this.#informers = new Informers(api, catalog, { onError, mayRead, isIncomplete });
     this.reader = new APIReader(api, this.#informers.store);
     this.#podLookup = new PodLookup(api, this.reader);
-    this.reservations = catalog.rules.some((rule) => rule.failClosed) ? new Reservations(api, ownNamespace) : undefined;
+    const failClosed = catalog.rules.some((rule) => rule.failClosed);
+    this.reservations = failClosed ? new Reservations(api, ownNamespace) : undefined;
+    prepareIndexes(this.cache(), failClosed);
     this.cache().onChange((resource, before, after) => {
       if (!after?.leftOut || before?.leftOut) return;
       log.warn(

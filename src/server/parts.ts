@@ -6,7 +6,6 @@ import { partOfCatalog, watchedResources, wholeCatalog } from '../engine/catalog
 import type { FairQueue } from '../fairness/fair-queue.js';
 import type { ApiClient } from '../kube/index.js';
 import type { Target } from '../kube/kubeconfig.js';
-import { prepareAddressIndexes } from '../model/addresses/holders.js';
 import type { Policy } from '../policy/policy.js';
 import type { Metrics } from '../telemetry/metrics.js';
 import { Admission } from '../webhook/admission.js';
@@ -54,7 +53,6 @@ export function liveParts({ target, api, namespace: ownNamespace }: Home, common
   });
   const setup = { ...common, catalog: partOfCatalog(true), api, ownNamespace };
   const cluster = new LiveCluster(setup);
-  prepareAddressIndexes(cluster.cache());
   const isCaughtUp = (): boolean => !cluster.staleness() && !live.audit.isQuarantineDue();
   const checkpoint = new Checkpoint(api, ownNamespace, policy, isCaughtUp, log);
   const quarantine = new Quarantine({

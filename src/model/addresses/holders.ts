@@ -11,14 +11,6 @@ import type { EndpointAddress } from '../../resources/endpoint-address.js';
 export const ADDRESS_INPUTS = [pods, services, nodes, endpoints, endpointSlices] as const;
 export type AddressInputs = (typeof ADDRESS_INPUTS)[number];
 
-/** Asks for every index that the address rules read. A cache builds one when first asked, which takes long if it is full. */
-export function prepareAddressIndexes(cache: Cache<AddressInputs>): void {
-  for (const index of ['address', 'hostAddress', 'terminatingIn'] as const) cache.byIndex(pods, index, '');
-  holdersOf('', cache);
-  entriesFor('', cache);
-  cache.byIndex(endpointSlices, 'service', '');
-}
-
 /** An object that lists addresses which need not be its own. */
 export type AddressSource = EndpointsRecord | SliceRecord | ServiceRecord;
 

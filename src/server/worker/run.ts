@@ -15,7 +15,6 @@ import { keepHeapSmall } from '../heap.js';
 import { LiveCluster, type PartSetup } from '../live-cluster.js';
 import { LivePart } from '../live-part.js';
 import { Inbox } from './inbox.js';
-import { prepareWorkerIndexes } from './indexes.js';
 import { isIncomplete, isLeftOut, isSameTask, type Task } from './left-out.js';
 import { type FromWorker, HEARTBEAT_MS, type Start, type ToWorker } from './messages.js';
 
@@ -73,7 +72,6 @@ async function start(setup: Start): Promise<(message: ToWorker) => void> {
     mayRead: ({ kind }, namespace) => begin({ verb: 'read', kind, namespace }),
   };
   const cluster = new LiveCluster(partSetup);
-  prepareWorkerIndexes(cluster.cache());
   const live = new LivePart(cluster, {
     ...partSetup,
     queue,

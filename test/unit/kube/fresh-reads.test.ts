@@ -5,9 +5,10 @@ import { Store } from '../../../src/cache/store.js';
 import { APIReader } from '../../../src/kube/api-reader.js';
 import { PodLookup } from '../../../src/kube/pod-lookup.js';
 import { formatRef } from '../../../src/meta/object.js';
-import { podsAt, prepareAddressIndexes } from '../../../src/model/addresses/holders.js';
+import { podsAt } from '../../../src/model/addresses/holders.js';
 import { endpoints as endpointsResource } from '../../../src/resources/core/endpoints.js';
 import { pods } from '../../../src/resources/core/pod.js';
+import { prepareIndexes } from '../../../src/server/indexes.js';
 import { confirm } from '../../../src/webhook/confirm.js';
 import { Deadline } from '../../../src/webhook/deadline.js';
 import { endpoints, pod } from '../../support/objects.js';
@@ -48,7 +49,7 @@ test('a long list takes turns with other work', async () => {
 
 test('judging on a namespace that has been read neither copies nor indexes it', async () => {
   const cache = storeOf([...many(100), pod('tenant/gone', '10.2.0.1'), pod('other/kept', '10.2.0.1')]);
-  prepareAddressIndexes(cache);
+  prepareIndexes(cache, true);
   const fresh = await new APIReader(clientWith([...many(100), pod('tenant/new', '10.2.0.1')]), cache).read([TENANT]);
   const [put, index] = [vi.spyOn(Store.prototype, 'put'), vi.spyOn(pods.indexes, 'address')];
   expect(podsAt('10.2.0.1', withReplaced(cache, fresh)).map(formatRef)).toEqual(['Pod other/kept', 'Pod tenant/new']);
