@@ -85,9 +85,10 @@ export class Backlog {
    * behind. Then the newest go first, or each would be read just before it is late, and none be judged.
    */
   #startWaiting(): void {
-    const waiting = [...this.#waiting];
-    const isBehind = ([entry]: [Entry, unknown]): boolean => this.#loadOf(entry).isBehind === true;
-    const inOrder = [...waiting.filter((one) => !isBehind(one)), ...waiting.filter(isBehind).reverse()];
+    const inOrder: [Entry, () => void][] = [];
+    const behind: typeof inOrder = [];
+    for (const one of this.#waiting) (this.#loadOf(one[0]).isBehind ? behind : inOrder).push(one);
+    inOrder.push(...behind.reverse());
     const blocked = new Set<string>();
     let isBudgetAwaited = false;
     for (const overShare of [false, true]) {

@@ -16,10 +16,10 @@ const MAX_TIMEOUT_MS = 30_000;
 /** The rest of the timeout is for the answer's way back. */
 const SHARE_OF_TIMEOUT = 0.85;
 /**
- * An excess is refused sooner. One that fails open and came on top of a full share goes sooner still, since its caller may
- * have spent long on connecting. None goes at once, which would only make a flood come faster.
+ * An excess is refused sooner. One that fails open goes sooner still in a crowd, since so many callers may have spent long on
+ * connecting, the first among them too. None goes at once, which would only make a flood come faster.
  */
-const SHARE_FOR_EXCESS = { usual: 0.7, latecomer: 0.4, least: 0.2 };
+const SHARE_FOR_EXCESS = { usual: 0.7, inCrowd: 0.4, least: 0.2 };
 /** Without a reason, each abort would capture a stack trace. */
 const ANSWERED = new Error('the review has been answered');
 const TICK_MS = 25;
@@ -54,7 +54,7 @@ interface Pending extends Entry {
   readonly calledAt: number;
   /** Its namespace was over its share at some time while it waited. Answering the others must not clear it of that. */
   wasOverShare?: boolean;
-  isLatecomer?: boolean;
+  wasInCrowd?: boolean;
   isLate?: boolean;
   stopWaiting?: () => void;
 }
@@ -89,7 +89,6 @@ export class Dispatcher {
     const calledAt = Math.min(arrival.arrivedAt, arrival.isFirst ? this.queue.connectingSince : Infinity);
     const pending: Pending = { arrival, head, flow, calledAt, bytes: body.bytes, verdicts: new Map() };
     const turn = this.#backlog.add(pending);
-    pending.isLatecomer = !arrival.failClosed && this.#backlog.isCrowded(pending);
     this.#pending.push(pending);
     this.#ticking ??= setInterval(() => this.#endLate(), TICK_MS).unref();
     try {
@@ -140,11 +139,13 @@ export class Dispatcher {
     // One long job may have hidden a review's arrival, and the next may run past its timeout.
     const blindMs = 2 * this.queue.longestJobMs;
     for (const pending of this.#pending) {
-      const { arrivedAt, ending } = pending.arrival;
+      const { arrivedAt, failClosed, ending } = pending.arrival;
+      pending.wasInCrowd ||= this.#backlog.isCrowded(pending);
       pending.wasOverShare ||= this.#backlog.isOverShare(pending);
       if (pending.wasOverShare) this.onFlood?.();
       const [limitMs, ageMs] = [limitOf(pending.arrival), now - arrivedAt];
-      const excessAfterMs = limitMs * SHARE_FOR_EXCESS[pending.isLatecomer ? 'latecomer' : 'usual'] - blindMs;
+      const excessAfterMs =
+        limitMs * SHARE_FOR_EXCESS[pending.wasInCrowd && !failClosed ? 'inCrowd' : 'usual'] - blindMs;
       pending.isLate =
         ageMs >= limitMs * SHARE_OF_TIMEOUT ||
         (now - pending.calledAt >= Math.max(excessAfterMs, limitMs * SHARE_FOR_EXCESS.least) &&
