@@ -14,11 +14,12 @@ const BYSTANDER_MS = 20;
 const ADMINISTRATOR_MS = 300;
 const LARGEST = 10;
 
-/** The route and the timeout that the chart gives a kind. */
+/** The route and the timeout that the chart gives a write. A tenant can opt into mutations, and so into the shorter one. */
 function routeFor({ kind, metadata, spec }) {
   const listsAddresses = kind.startsWith('Endpoint') || spec?.externalIPs;
   if (listsAddresses && metadata.namespace !== 'kube-system') return { path: '/validate', seconds: 10 };
-  return { path: '/validate/fail-open', seconds: ['Service', 'Certificate'].includes(kind) ? 1 : 2 };
+  const isMutated = ['Service', 'Certificate'].includes(kind) && metadata.name !== 'kube-dns';
+  return { path: '/validate/fail-open', seconds: isMutated ? 1 : 2 };
 }
 
 const bystander = endpoints('bystander/x', ['10.244.1.200']);
@@ -77,7 +78,7 @@ export default async function flood(rig) {
   });
 }
 
-async function measure(rig, { state, write }) {
+async function measure(rig, { state, write, replaces }) {
   const stored = [...cluster, pod('bystander/x', '10.244.1.200'), ...(state?.(LARGEST) ?? [])];
   const api = await rig.standIn(rig.write('cluster.json', JSON.stringify(stored)));
   // On one core its two processes could not show what they gain from being two.
@@ -102,6 +103,7 @@ async function measure(rig, { state, write }) {
     // Some cases' own policies let the queries in, so that one more cuts nothing off.
     if (await isCaught()) mistakes.push({ name, isCaught });
   }
+  if (mistakes.length === 0) throw new Error("none of the administrator's mistakes gets its finding");
   await Promise.all(Array.from({ length: 64 }, sendBystander));
 
   const counts = {};
@@ -109,7 +111,7 @@ async function measure(rig, { state, write }) {
   const args = [
     program('flooder.js'),
     urlFor(object),
-    rig.write('review.json', bodyOf(object, 'tenant')),
+    rig.write('review.json', bodyOf(object, 'tenant', replaces?.(LARGEST))),
     rig.files.ca,
     SECONDS,
   ];

@@ -740,6 +740,7 @@ webhooks:
     timeoutSeconds: 2
     sideEffects: NoneOnDryRun
     rules:
+      - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["services"]}
       - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpoints"]}
       - {"apiGroups":["discovery.k8s.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["endpointslices"]}
       - {"apiGroups":[""],"apiVersions":["v1"],"operations":["CREATE","DELETE","UPDATE"],"resources":["namespaces"]}
@@ -777,6 +778,7 @@ webhooks:
       - {"apiGroups":["networking.istio.io"],"apiVersions":["v1","v1beta1","v1alpha3"],"operations":["CREATE","UPDATE"],"resources":["gateways"]}
       - {"apiGroups":["networking.istio.io"],"apiVersions":["v1","v1beta1","v1alpha3"],"operations":["CREATE","UPDATE"],"resources":["virtualservices"]}
       - {"apiGroups":["projectcontour.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["httpproxies"]}
+      - {"apiGroups":["cert-manager.io"],"apiVersions":["v1"],"operations":["CREATE","UPDATE"],"resources":["certificates"]}
     matchConditions:
       - name: not-the-control-plane
         expression: |-
@@ -985,11 +987,31 @@ webhooks:
                 : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: not-sent-to-mutations
+        expression: |-
+          !(request.resource.resource in ["services"] && request.operation in ["CREATE"] ||
+          request.resource.resource in ["services"] && request.operation in ["UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-metrics'].orValue('') == 'true') ||
+          request.resource.resource in ["certificates"] && request.operation in ["CREATE","UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-service'].hasValue()) ||
+          request.resource.resource in ["kubeadmcontrolplanes"] && request.operation in ["CREATE","UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true') ||
+          request.resource.resource in ["configmaps"] && request.operation in ["CREATE","UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true'))
       - name: routes.route.openshift.io
         expression: |-
           request.resource.resource != 'routes' || request.resource.group != 'route.openshift.io' ||
           request.operation in ["CREATE","UPDATE"] &&
             (object == null || (oldObject == null || object.?spec != oldObject.?spec || object.?metadata.?annotations != oldObject.?metadata.?annotations || object.?metadata.?labels != oldObject.?metadata.?labels))
+      - name: services
+        expression: |-
+          request.resource.resource != 'services' || request.resource.group != '' ||
+          request.operation in ["CREATE","UPDATE"] ||
+          request.operation in ["DELETE"] &&
+            !(request.userInfo.username in ["system:serviceaccount:kube-system:generic-garbage-collector","system:serviceaccount:kube-system:namespace-controller","system:serviceaccount:kube-system:cronjob-controller","system:serviceaccount:kube-system:ttl-after-finished-controller","system:serviceaccount:kube-system:horizontal-pod-autoscaler"]) ||
+          request.operation in ["CREATE","DELETE","UPDATE"] &&
+            (request.namespace == "kube-system" ||
+            request.namespace == "openshift-dns")
       - name: statefulsets.apps
         expression: |-
           request.resource.resource != 'statefulsets' || request.resource.group != 'apps' ||
@@ -1057,6 +1079,17 @@ webhooks:
                 : object.?subsets != oldObject.?subsets))))
           ? request.?namespace.orValue('') in ["kube-system","dnsguard-system"]
           : !(request.resource.resource in ['endpoints', 'endpointslices'])
+      - name: sent-to-mutations
+        expression: |-
+          request.resource.resource in ["services"] && request.operation in ["CREATE"] ||
+          request.resource.resource in ["services"] && request.operation in ["UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-metrics'].orValue('') == 'true') ||
+          request.resource.resource in ["certificates"] && request.operation in ["CREATE","UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-service'].hasValue()) ||
+          request.resource.resource in ["kubeadmcontrolplanes"] && request.operation in ["CREATE","UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true') ||
+          request.resource.resource in ["configmaps"] && request.operation in ["CREATE","UPDATE"] &&
+            [object, oldObject].exists(o, o != null && o.metadata.?labels[?'dnsguard.io/etcd-sans'].orValue('') == 'true')
       - name: services
         expression: |-
           request.resource.resource != 'services' || request.resource.group != '' ||

@@ -261,6 +261,33 @@ describeCluster("the chart's webhooks", { controllers: false, dns: false, crds: 
       expect(timeouts.reduce((sum, seconds) => sum + seconds)).toBeLessThanOrEqual(FAIL_OPEN_SECONDS);
     });
 
+    const optIn = { 'dnsguard.io/etcd-metrics': 'true' };
+    const MUTATED = [
+      ['/mutate/fail-open', ...OPEN],
+      [10, 10],
+    ];
+    test.each([
+      ['has no label', {}, {}, OPEN, [20]],
+      ['has declined mutations', { 'dnsguard.io/etcd-metrics': 'false' }, {}, OPEN, [20]],
+      ['has opted into mutations', optIn, {}, ...MUTATED],
+      ['opts in', {}, optIn, ...MUTATED],
+      ['opts out', optIn, null, ...MUTATED],
+    ])('are shared by those that are made, for a Service that %s', async (_, before, labels, routes, seconds) => {
+      const service = serviceObject('kube-system', unique());
+      service.metadata.labels = before;
+      expect(await updating(service, { metadata: { labels }, spec: { selector: { a: 'b' } } }, '/')).toEqual(routes);
+      expect(timeouts).toEqual(seconds);
+      expect(await routesOf(() => cluster.api.delete(service, { dryRun: true }), '/')).toEqual(OPEN);
+      expect(timeouts).toEqual([20]);
+    });
+
+    test('leave a Certificate one call unless it opts into SANs', async () => {
+      const certificate = etcdCertificate(`tenant/${unique()}`);
+      expect([await creating(certificate, { dryRun: true }, '/'), timeouts]).toEqual(MUTATED);
+      certificate.metadata.labels = null;
+      expect([await creating(certificate, { dryRun: true }, '/'), timeouts]).toEqual([OPEN, [20]]);
+    });
+
     test.each([
       ['coredns-custom', OPEN, [20]],
       ['kubeadm-config', ['/mutate/fail-open'], [10]],

@@ -37,11 +37,31 @@ object != null && (
       : object.?subsets != oldObject.?subsets)))
 {{- end }}
 
+{{/* Given an opt-in: the object `o` has its label. */}}
+{{- define "dnsguard.cel.optsIn" -}}
+o.metadata.?labels[?{{ squote .label }}]{{ with .value }}.orValue('') == {{ squote . }}{{ else }}.hasValue(){{ end }}
+{{- end }}
+
+{{/* The write matches the rules of a mutating webhook, and its objectSelector, which reads the old object too. */}}
+{{- define "dnsguard.cel.isSentToMutations" -}}
+{{- $matches := (.Files.Get "generated/admission.json" | fromJson).mutating }}
+{{- $tests := list }}
+{{- range $match := prepend $matches.optIn (dict "rules" $matches.always) }}
+  {{- range .rules }}
+    {{- $test := printf "request.resource.resource in %s && request.operation in %s" (toJson .resources) (toJson .operations) }}
+    {{- if $match.label }}
+      {{- $test = printf "%s &&\n  [object, oldObject].exists(o, o != null && %s)" $test (include "dnsguard.cel.optsIn" $match) }}
+    {{- end }}
+    {{- $tests = append $tests $test }}
+  {{- end }}
+{{- end }}
+{{- join " ||\n" $tests }}
+{{- end }}
+
 {{/* Given an opt-in: an UPDATE that could strip what was injected. Taking the label off opts out. */}}
 {{- define "dnsguard.cel.couldStripSans" -}}
 oldObject != null && (object.?spec != oldObject.?spec || object.?data != oldObject.?data) &&
-[object, oldObject].all(o, o.metadata.?labels[?{{ squote .label }}]
-{{- with .value }}.orValue('') == {{ squote . }}{{ else }}.hasValue(){{ end }})
+[object, oldObject].all(o, {{ include "dnsguard.cel.optsIn" . }})
 {{- end }}
 
 {{/* Given a resource's operations, scope, matchCondition and the users that it is notBy: the write is one that a rule judges. */}}

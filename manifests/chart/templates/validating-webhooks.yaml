@@ -3,8 +3,8 @@ A write reaches at most one of these webhooks, and that one runs every rule.
 
   addresses      a write that changes addresses, outside the namespaces that fail open
   scoped.rules   kinds that are judged only in cluster DNS's namespaces
-  mutated.rules  kinds that a mutating webhook can be sent too, which leaves less time
-  rules          all other kinds
+  mutated.rules  writes that a mutating webhook is sent too, which leaves less time
+  rules          all other writes
 
 Only the first can fail closed. It is there under every policy: one that an upgrade added would have no caBundle at first.
 */ -}}
@@ -14,9 +14,12 @@ Only the first can fail closed. It is there under every policy: one that an upgr
   {{- if .listsAddresses }}
     {{- $addressRules = append $addressRules (set (deepCopy .rule) "operations" (list "CREATE" "UPDATE")) }}
   {{- end }}
-  {{- $name := empty .namespaces | ternary (.mutated | ternary "mutated.rules" "rules") "scoped.rules" }}
-  {{- $_ := set $groups $name (append (get $groups $name | default list) .) }}
+  {{- $kind := . }}
+  {{- range empty .namespaces | ternary (.mutated | ternary (list "rules" "mutated.rules") (list "rules")) (list "scoped.rules") }}
+    {{- $_ := set $groups . (append (get $groups . | default list) $kind) }}
+  {{- end }}
 {{- end }}
+{{- $isMutated := include "dnsguard.cel.isSentToMutations" . }}
 {{- $changes := include "dnsguard.cel.changesAddresses" . }}
 {{- $notSentToAddresses := printf "(%s)\n? %s\n: !(request.resource.resource in ['endpoints', 'endpointslices'])"
   $changes (include "dnsguard.cel.inFailOpenNamespace" .) -}}
@@ -34,17 +37,20 @@ webhooks:
   {{- $rules := list }}
   {{- $namespaces := list }}
   {{- $conditions := dict }}
-  {{- $onlyCall := true }}
   {{- range get $groups $name | default list }}
     {{- $rules = append $rules .rule }}
     {{- $namespaces = concat $namespaces (.namespaces | default list) }}
-    {{- $onlyCall = and $onlyCall (not .mutated) }}
+    {{- if and .mutated (eq $name "rules") }}
+      {{- $_ := set $conditions "not-sent-to-mutations" (printf "!(%s)" $isMutated) }}
+    {{- else if .mutated }}
+      {{- $_ := set $conditions "sent-to-mutations" $isMutated }}
+    {{- end }}
     {{- if .condition }}{{ $_ := set $conditions .name .condition }}{{ end }}
     {{- if .listsAddresses }}{{ $_ := set $conditions "not-sent-to-addresses" $notSentToAddresses }}{{ end }}
   {{- end }}
   {{- if $rules }}
   {{- include "dnsguard.webhook" (dict
-    "root" $ "route" "validate" "name" $name "rules" $rules "failClosed" false "onlyCall" $onlyCall
+    "root" $ "route" "validate" "name" $name "rules" $rules "failClosed" false "onlyCall" (ne $name "mutated.rules")
     "namespaces" (uniq $namespaces | sortAlpha) "conditions" $conditions
   ) | nindent 2 }}
   {{- end }}
