@@ -5,11 +5,11 @@ import { keyOf, type ObjectRecord } from '../../meta/object.js';
 import type { Change } from '../../model/context.js';
 import { memoize } from '../../model/memoize.js';
 import { bearsOnSetup } from '../../model/setup/setup.js';
-import { type ClientGroup, groupsIn, withinBudget } from '../../model/traffic/client-groups.js';
+import { type ClientGroup, groupsIn, withinBudget, type Written } from '../../model/traffic/client-groups.js';
 import type { Client } from '../../model/traffic/clients.js';
 import { bestVerdict, queryFlowsOf } from '../../model/traffic/egress.js';
 import type { Dropped } from '../../model/traffic/evaluator.js';
-import { ALL_POLICIES, type TrafficContext } from '../../model/traffic/inputs.js';
+import { ALL_POLICIES, type TrafficContext, type TrafficInput } from '../../model/traffic/inputs.js';
 import { networkOf, type PodPolicies } from '../../model/traffic/network.js';
 import { namespaceFor } from '../../policy/exemptions.js';
 import { nodes } from '../../resources/core/node.js';
@@ -73,6 +73,10 @@ export function onClients<F>(
   };
 }
 
+const firstIncomplete = memoize<TrafficInput, { namespace?: string }, [written: Written, question: unknown]>(
+  () => ({}),
+);
+
 function check<F>(
   question: Question<F>,
   namespace: string,
@@ -97,9 +101,12 @@ function check<F>(
   );
   if (isComplete && isAsked) return violations;
   const unknown = { blamed: first, involves: [first] };
+  // A write is told once. Each namespace that told it would be sorted again, as it was before the write.
+  const isTold =
+    written !== undefined && (firstIncomplete(context, written, question).namespace ??= namespace) !== namespace;
   return [
     ...violations,
-    { ...unknown, key: 'incomplete', severity: 'latent', isHidden: !question.ifIncomplete },
+    { ...unknown, key: 'incomplete', severity: 'latent', isHidden: !question.ifIncomplete || isTold },
     { ...unknown, key: ANY_KEY, severity: 'warning', isHidden: true },
   ];
 }

@@ -1,9 +1,10 @@
 // What the rules make of each dialect. The core NetworkPolicy's own cases are in rules/network-policies.test.ts.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { traceQuery } from '../../../src/model/traffic/query.js';
 import { calicoNetworkPolicies } from '../../../src/resources/calico/policies.js';
 import { ciliumNetworkPolicies } from '../../../src/resources/cilium/policies.js';
 import { namespaces } from '../../../src/resources/core/namespace.js';
+import { dnsEgressBlocked } from '../../../src/rules/network-policies/dns-egress-blocked.js';
 import { snippet } from '../../../src/text/snippet.js';
 import { caseCluster, outcomes, world } from '../../support/engine.js';
 import { pod, service } from '../../support/objects.js';
@@ -528,6 +529,20 @@ describe('clients', () => {
     expect(findings).toMatchObject([
       { action: 'warn', description: expect.stringContaining('too many policies and pods') },
     ]);
+  });
+
+  test('a cluster-wide policy is told so once, and the namespaces that were not reached are not sorted as they were', () => {
+    const many = Array.from({ length: 200 }, (_, index) => pod(`team-${index}/p`, `10.9.0.${index}`));
+    const state = world([...caseCluster(), ...many], LATEST);
+    const check = vi.spyOn(dnsEgressBlocked, 'check');
+    const findings = state.apply(
+      calico('long', { selector: `${"a=='b'||".repeat(12_000)}all()`, egress: [{ action: 'Allow' }] }),
+    );
+    expect(findings).toMatchObject([
+      { action: 'warn', description: expect.stringContaining('too many policies and pods') },
+    ]);
+    const asked = check.mock.calls.map(([namespace]) => namespace);
+    expect(asked.length - new Set(asked).size).toBe(1);
   });
 });
 
