@@ -1,7 +1,7 @@
 // One namespace keeps 100 of a worst legal object in flight, while others go on writing. CASES=PATTERN picks some.
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { casesFolder, readObjects, reviewOf, run } from '../test/e2e/support/index.js';
+import { casesFolder, readObjects, reviewOf, run, waitFor } from '../test/e2e/support/index.js';
 import { endpoints, networkPolicy, pod } from '../test/support/objects.js';
 import { peakMebibytes, quantile, report, target, timed } from './measure.js';
 import { program } from './rig.js';
@@ -99,9 +99,13 @@ async function measure(rig, { state, write, replaces }) {
   for (const [name, mistake] of Object.entries(MISTAKES)) {
     const send = sender('admin', mistake.object, mistake.oldObject);
     const isCaught = async () => (await send()).includes(mistake.finding);
-    await isCaught();
+    const verdict = await waitFor(`a verdict on ${name}`, async () => {
+      const answer = await send();
+      return !answer.includes('"unjudged"') && answer;
+    });
+    await send();
     // Some cases' own policies let the queries in, so that one more cuts nothing off.
-    if (await isCaught()) mistakes.push({ name, isCaught });
+    if (verdict.includes(mistake.finding)) mistakes.push({ name, isCaught });
   }
   if (mistakes.length === 0) throw new Error("none of the administrator's mistakes gets its finding");
   await Promise.all(Array.from({ length: 64 }, sendBystander));
