@@ -57,7 +57,6 @@ const PAUSE = { times: 4, mostMs: 500, momentMs: 25 };
 const LONG_BACKLOG = 32;
 /** Reading the CPU time costs as much as a short job. A long one may be charged this much too much. */
 const CPU_SAMPLE_MS = 10;
-const HANDSHAKE_MS = 1000;
 const RECHECK_MS = 10;
 const REMEMBER_LONGEST_MS = 10_000;
 
@@ -77,8 +76,6 @@ export class FairQueue {
   #pauseUntil = 0;
   #connectingUntil = 0;
   #hasConnected = false;
-  /** The latest run of connections that were accepted turn after turn. */
-  #connections = { first: 0, last: -Infinity };
   #longest = { ms: 0, at: 0 };
   #turnRequestedAt: number | undefined;
   #waking: NodeJS.Timeout | undefined;
@@ -88,17 +85,7 @@ export class FairQueue {
     return performance.now() - this.#longest.at < REMEMBER_LONGEST_MS ? this.#longest.ms : 0;
   }
 
-  /** The earliest that a caller who has only just got through may have begun to connect. */
-  get connectingSince(): number {
-    const { first, last } = this.#connections;
-    return performance.now() - last < HANDSHAKE_MS ? first : Infinity;
-  }
-
-  /** Nothing shows how many others are waiting to be accepted, or for how long they have been. */
   noteConnection(): void {
-    const now = performance.now();
-    const isInRun = now - this.#connections.last < TURN_MS.most + 2 * this.longestJobMs;
-    this.#connections = { first: isInRun ? this.#connections.first : now, last: now };
     this.#hasConnected = true;
   }
 

@@ -4,6 +4,7 @@ import type { ObjectRef } from '../meta/object.js';
 import { type Webhook, WEBHOOKS } from '../telemetry/metrics.js';
 import { Body, Discarder } from './body.js';
 import type { Callers } from './callers.js';
+import type { Call } from './connections.js';
 import type { Dispatcher } from './dispatcher.js';
 import { type RunningPolicy, UNTRUSTED_CALLER, withProbeAnswer } from './probe.js';
 import type { Recorder } from './recorder.js';
@@ -30,7 +31,7 @@ export function createApp(
 ): RequestListener {
   const discarder = new Discarder();
 
-  async function answer({ webhook, failClosed }: Route, request: IncomingMessage, response: ServerResponse) {
+  async function answer({ webhook, failClosed }: Route, request: Call, response: ServerResponse) {
     const arrivedAt = performance.now();
     const ending = new AbortController();
     response.once('close', () => response.writableEnded || ending.abort());
@@ -42,8 +43,8 @@ export function createApp(
         return;
       }
       const body = new Body(request, response);
-      const isFirst = request.socket.bytesWritten === 0;
-      const arrival = { webhook, failClosed, body, arrivedAt, isFirst, timeoutMs: timeoutOf(request), ending };
+      const calledAt = request.connectingSince ?? arrivedAt;
+      const arrival = { webhook, failClosed, body, arrivedAt, calledAt, timeoutMs: timeoutOf(request), ending };
       const { head, outcome, dryRun, spareMs } = await dispatcher.review(arrival);
       if (!request.complete) await discarder.discard(body, spareMs);
       const review = { ...head, dryRun };

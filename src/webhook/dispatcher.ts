@@ -32,8 +32,8 @@ export interface Arrival {
   readonly body: Body;
   /** By `performance.now`. */
   readonly arrivedAt: number;
-  /** It is the first on its connection, so its caller may have waited before it arrived. */
-  readonly isFirst: boolean;
+  /** The earliest that its caller may have begun to wait. */
+  readonly calledAt: number;
   /** How long the API server waits, if it said. */
   readonly timeoutMs: number | undefined;
   /** Aborts when the caller has gone, or has been answered before all parts were done. */
@@ -50,8 +50,6 @@ interface Pending extends Entry {
   readonly arrival: Arrival;
   head: Head | undefined;
   readonly verdicts: Map<Part, Verdict>;
-  /** The earliest that its caller may have begun to wait. */
-  readonly calledAt: number;
   /** Its namespace was over its share at some time while it waited. Answering the others must not clear it of that. */
   wasOverShare?: boolean;
   wasInCrowd?: boolean;
@@ -86,8 +84,7 @@ export class Dispatcher {
     const head = peekHead(start) ?? (body.bytes <= START_BYTES ? headOf(start) : undefined);
     if (head && isOwnWrite(head, this.ownNamespace)) return { head, outcome: CLEAN, spareMs: 0 };
     const flow = head ? flowOf(head, this.policy()) : UNKNOWN_FLOW;
-    const calledAt = Math.min(arrival.arrivedAt, arrival.isFirst ? this.queue.connectingSince : Infinity);
-    const pending: Pending = { arrival, head, flow, calledAt, bytes: body.bytes, verdicts: new Map() };
+    const pending: Pending = { arrival, head, flow, bytes: body.bytes, verdicts: new Map() };
     const turn = this.#backlog.add(pending);
     this.#pending.push(pending);
     this.#ticking ??= setInterval(() => this.#endLate(), TICK_MS).unref();
@@ -139,7 +136,7 @@ export class Dispatcher {
     // One long job may have hidden a review's arrival, and the next may run past its timeout.
     const blindMs = 2 * this.queue.longestJobMs;
     for (const pending of this.#pending) {
-      const { arrivedAt, failClosed, ending } = pending.arrival;
+      const { arrivedAt, calledAt, failClosed, ending } = pending.arrival;
       pending.wasInCrowd ||= this.#backlog.isCrowded(pending);
       pending.wasOverShare ||= this.#backlog.isOverShare(pending);
       if (pending.wasOverShare) this.onFlood?.();
@@ -148,7 +145,7 @@ export class Dispatcher {
         limitMs * SHARE_FOR_EXCESS[pending.wasInCrowd && !failClosed ? 'inCrowd' : 'usual'] - blindMs;
       pending.isLate =
         ageMs >= limitMs * SHARE_OF_TIMEOUT ||
-        (now - pending.calledAt >= Math.max(excessAfterMs, limitMs * SHARE_FOR_EXCESS.least) &&
+        (now - calledAt >= Math.max(excessAfterMs, limitMs * SHARE_FOR_EXCESS.least) &&
           this.parts.some((part) => this.#isExcess(pending, part)));
       if (pending.isLate || ending.signal.aborted) pending.stopWaiting?.();
     }
@@ -164,7 +161,7 @@ export class Dispatcher {
     const outcome = merged(parts.map((part) => this.#outcomeOf(part, pending, head)));
     if (parts.some((part) => !verdicts.has(part))) arrival.ending.abort(ANSWERED);
     const dryRun = [...verdicts.values()].find((one) => one.dryRun !== undefined)?.dryRun;
-    const spareMs = pending.calledAt + limitOf(arrival) * SHARE_FOR_EXCESS.usual - performance.now();
+    const spareMs = arrival.calledAt + limitOf(arrival) * SHARE_FOR_EXCESS.usual - performance.now();
     return { head, outcome, dryRun, spareMs };
   }
 

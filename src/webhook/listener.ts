@@ -1,10 +1,11 @@
 import { once } from 'node:events';
 import type { RequestListener } from 'node:http';
 import https from 'node:https';
-import { type AddressInfo, createServer, type ListenOptions, type Server } from 'node:net';
+import { type AddressInfo, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../text/error.js';
 import type { ServedCertificate } from './certificates/source.js';
+import { type Call, Connections } from './connections.js';
 
 // The API server keeps a connection, used or not, for 90 s. If this side closed it first, a call could fail.
 const IDLE_MS = 120_000;
@@ -33,6 +34,7 @@ const close = (server: Server): Promise<unknown> => new Promise((resolve) => ser
 /** The HTTPS side: it follows its certificate, and stops without dropping a call. */
 export class Listener {
   readonly #servers: readonly https.Server[];
+  readonly #connections = new Connections();
   #draining = false;
   #lastCallAt = -Infinity;
 
@@ -47,7 +49,8 @@ export class Listener {
       headersTimeout: IDLE_MS,
       requestTimeout: IDLE_MS,
     };
-    const answer: RequestListener = (request, response) => {
+    const answer: RequestListener = (request: Call, response) => {
+      request.connectingSince = this.#connections.connectingSince(request.socket);
       if (this.#draining) {
         this.#lastCallAt = performance.now();
         response.setHeader('Connection', 'close');
@@ -57,6 +60,7 @@ export class Listener {
     this.#servers = Array.from({ length: SOCKETS }, () => https.createServer(options, answer));
     for (const server of this.#servers) {
       server.maxConnections = MAX_CONNECTIONS / SOCKETS;
+      server.on('connection', (socket: Socket) => this.#connections.accept(socket));
       certificate.onChange((pair) => server.setSecureContext({ ...pair, ca: clientCa }));
     }
   }

@@ -1,7 +1,5 @@
 // Reviews that a part has no time for. A real flood's timing is in bench/flood.js.
-import { Agent } from 'node:http';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { Dispatcher } from '../../src/webhook/dispatcher.js';
+import { describe, expect, test, vi } from 'vitest';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { endpoints, networkPolicy, service } from '../support/objects.js';
 import { deployment } from '../support/workloads.js';
@@ -131,17 +129,4 @@ test.each([
   const { status, warnings } = await review('/validate', endpoints('tenant/x', ['10.244.1.10']));
   expect(status).toMatchObject({ code: 403, message: expect.stringContaining("another namespace's Pod") });
   expect(warnings).toBeUndefined();
-});
-
-test("only a connection's first review can have waited to be accepted", async () => {
-  const { http } = await webhook();
-  const review = vi.spyOn(Dispatcher.prototype, 'review');
-  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
-  onTestFinished(() => agent.destroy());
-  for (const name of ['first', 'second'])
-    await http
-      .post('/validate/fail-open')
-      .agent(agent)
-      .send(reviewOf(deployment(`tenant/${name}`)));
-  expect(review.mock.calls.map(([{ isFirst }]) => isFirst)).toEqual([true, false]);
 });

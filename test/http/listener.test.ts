@@ -1,9 +1,11 @@
 import { once } from 'node:events';
-import { get } from 'node:https';
+import { Agent, get, request } from 'node:https';
 import { connect } from 'node:net';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createApp } from '../../src/webhook/app.js';
 import { loopbackCertificate } from '../../src/webhook/certificates/index.js';
 import { Listener } from '../../src/webhook/listener.js';
+import { BadRequest } from '../../src/webhook/review.js';
 
 const host = '127.0.0.1';
 const certificate = await loopbackCertificate();
@@ -32,3 +34,19 @@ test.each([host, undefined])(
     await expect(once(connect({ host, port }), 'connect')).rejects.toThrow('ECONNREFUSED');
   },
 );
+
+test("only a connection's first review can have waited to be accepted", async () => {
+  const waits = [];
+  async function review({ arrivedAt, calledAt }) {
+    waits.push(arrivedAt - calledAt);
+    throw new BadRequest(400, 'not a review');
+  }
+  const listener = new Listener(createApp({ review }), certificate, undefined);
+  onTestFinished(() => listener.drain(0));
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(100);
+  const port = await listener.listen(0, host, () => clock.mockReturnValue(130));
+  const agent = new Agent({ keepAlive: true, maxSockets: 1, ca: certificate.ca });
+  const post = () => request({ host, port, agent, method: 'POST', path: '/validate' }).end();
+  await Promise.all([post(), post()].map(async (call) => (await once(call, 'response'))[0].resume()));
+  expect(waits).toEqual([30, 0]);
+});

@@ -10,12 +10,12 @@ const policy = buildPolicy();
 const stuck = { catalog: wholeCatalog, judge: () => new Promise(() => {}) };
 
 /** Resolves to why a Deployment was answered unjudged, and when. */
-async function send(dispatcher, namespace, arrival) {
+async function send(dispatcher, namespace, { waitedMs = 0, failClosed = false }) {
   const bytes = Buffer.from(JSON.stringify(reviewOf(deployment(`${namespace}/app`))));
   const body = { bytes: bytes.length, start: async () => bytes, whole: async () => bytes };
   const [arrivedAt, ending] = [performance.now(), new AbortController()];
-  const usual = { webhook: 'validate', failClosed: false, isFirst: false, timeoutMs: 2000 };
-  const { outcome } = await dispatcher.review({ ...usual, body, arrivedAt, ending, ...arrival });
+  const times = { arrivedAt, calledAt: arrivedAt - waitedMs, timeoutMs: 2000 };
+  const { outcome } = await dispatcher.review({ webhook: 'validate', failClosed, body, ending, ...times });
   return { cause: outcome.errors[0].cause, afterMs: performance.now() - arrivedAt };
 }
 
@@ -24,22 +24,16 @@ afterEach(() => void vi.useRealTimers());
 
 // With a timeout of 2 s, an excess is refused after 1,400 ms and any other review is late after 1,700.
 test.each([
-  ["a flood's first on its connection", 'tenant', true, 600, { cause: 'too-many-reviews', afterMs: 800 }],
-  ['one that may have waited past its time', 'tenant', true, 1600, { cause: 'too-many-reviews', afterMs: 25 }],
-  ['one whose connection came alone', 'tenant', true, 0, { cause: 'too-many-reviews', afterMs: 1400 }],
-  ['one on a connection that was open', 'tenant', false, 600, { cause: 'too-many-reviews', afterMs: 1400 }],
-  ["another namespace's first", 'shop', true, 600, { cause: 'late', afterMs: 1700 }],
-])('the wait to be accepted counts only against an excess: %s', async (_, namespace, isFirst, runMs, expected) => {
+  ["a flood's first on its connection", 'tenant', 600, { cause: 'too-many-reviews', afterMs: 800 }],
+  ['one that may have waited past its time', 'tenant', 1600, { cause: 'too-many-reviews', afterMs: 25 }],
+  ['one on a connection that was open', 'tenant', 0, { cause: 'too-many-reviews', afterMs: 1400 }],
+  ["another namespace's first", 'shop', 600, { cause: 'late', afterMs: 1700 }],
+])('the wait to be accepted counts only against an excess: %s', async (_, namespace, waitedMs, expected) => {
   const queue = new FairQueue();
   const dispatcher = new Dispatcher([stuck], queue, () => policy, undefined);
-  queue.noteConnection();
-  for (let ms = 0; ms < runMs; ms += 40) {
-    vi.advanceTimersByTime(40);
-    queue.noteConnection();
-  }
   queue.debts.charge('reviews of tenant', 3000);
 
-  const answer = send(dispatcher, namespace, { isFirst });
+  const answer = send(dispatcher, namespace, { waitedMs });
   await vi.advanceTimersByTimeAsync(2000);
   expect(await answer).toEqual(expected);
 });

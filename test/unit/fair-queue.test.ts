@@ -162,24 +162,3 @@ test('namespaces that take turns to keep the process busy all stay in debt, unti
   now += 600_000;
   expect(names.filter((name) => queue.debts.isInDebt(name))).toEqual([]);
 });
-
-test('a caller may have waited since the first of a run of connections', () => {
-  expect(queue.connectingSince).toBe(Infinity);
-  for (now of [100, 140, 180]) queue.noteConnection();
-  expect(queue.connectingSince).toBe(100);
-  now = 300;
-  queue.noteConnection();
-  expect(queue.connectingSince).toBe(300);
-  // Its handshake takes some more turns.
-  now = 1299;
-  expect(queue.connectingSince).toBe(300);
-  now = 1300;
-  expect(queue.connectingSince).toBe(Infinity);
-});
-
-test("a long job between two connections doesn't end their run", async () => {
-  queue.noteConnection();
-  await job('flood', 400);
-  queue.noteConnection();
-  expect(queue.connectingSince).toBe(0);
-});
