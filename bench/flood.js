@@ -98,14 +98,18 @@ async function measure(rig, { state, write, replaces }) {
   const mistakes = [];
   for (const [name, mistake] of Object.entries(MISTAKES)) {
     const send = sender('admin', mistake.object, mistake.oldObject);
-    const isCaught = async () => (await send()).includes(mistake.finding);
+    function hasFinding(answer) {
+      if (answer.includes(mistake.finding)) return true;
+      if (process.env.VERBOSE) console.error(name, answer.split('\r\n').at(-1) || 'came too late');
+      return false;
+    }
     const verdict = await waitFor(`a verdict on ${name}`, async () => {
       const answer = await send();
       return !answer.includes('"unjudged"') && answer;
     });
     await send();
     // Some cases' own policies let the queries in, so that one more cuts nothing off.
-    if (verdict.includes(mistake.finding)) mistakes.push({ name, isCaught });
+    if (hasFinding(verdict)) mistakes.push({ name, isCaught: async () => hasFinding(await send()) });
   }
   if (mistakes.length === 0) throw new Error("none of the administrator's mistakes gets its finding");
   await Promise.all(Array.from({ length: 64 }, sendBystander));
