@@ -13,13 +13,14 @@ import {
   installations,
 } from '../../model/corefile/installation.js';
 import { startOf } from '../../model/corefile/start.js';
-import { memoize } from '../../model/memoize.js';
+import { memoize, withTrackedReads } from '../../model/memoize.js';
 import { selectsPod } from '../../model/pods.js';
 import { isResolver } from '../../model/setup/dns-service.js';
 import { type DnsConfigMapRecord, dnsConfigMaps } from '../../resources/core/dns-config-map.js';
 import type { PodRecord } from '../../resources/core/pod.js';
 import type { ServiceRecord } from '../../resources/core/service.js';
 import { dnsDaemonSets, dnsDeployments, type DnsWorkloadRecord } from '../../resources/dns-workload.js';
+import type { Resource } from '../../resources/resource.js';
 import {
   ANY_KEY,
   type Severity,
@@ -100,9 +101,11 @@ function violationsOf(installation: Installation, diagnose: Diagnose, context: C
   const { corefile, refusal } = startOf(installation, context);
   const affects = [keyOf(configMap)];
   const own = diagnosesOf(context, installation, diagnose);
+  const stale = COREFILE_INPUTS.filter((input) => context.cache.whyUnknown(input) === 'stale');
+  const isInDoubt = stale.some((input) => inputsRead(installation, diagnose, context).has(input));
   const shown = own.map((diagnosis): CorefileViolation => {
     const { key, place } = diagnosis;
-    const severity = severityOf(diagnosis, installation, context);
+    const severity = isInDoubt ? 'warning' : severityOf(diagnosis, installation);
     const source = volumes.originOf(place.file)?.configMap;
     return {
       key,
@@ -113,8 +116,10 @@ function violationsOf(installation: Installation, diagnose: Diagnose, context: C
       blamed: source ?? configMap,
       involves: source ? [source] : [],
       describe(subject) {
-        // Until ruleset 3, an unknown option ended the reading of a file, and a write was not held to other Corefiles.
-        const isLater = (corefile?.unknownWords.length ?? 0) > 0 || !isPartOf(installation, subject);
+        // Until ruleset 3, an unknown option ended the reading of a file, any stale input made an error a warning, and
+        // a write was not held to other Corefiles.
+        const isLater =
+          (corefile?.unknownWords.length ?? 0) > 0 || stale.length > 0 || !isPartOf(installation, subject);
         return inWords({ ...diagnosis, ...(isLater && { ruleset: 3 }) }, severity, installation, subject);
       },
     };
@@ -134,13 +139,16 @@ function violationsOf(installation: Installation, diagnose: Diagnose, context: C
   ];
 }
 
-function severityOf(
-  { level, place }: Diagnosis,
-  { isAssumed, workload, path }: Installation,
-  { cache }: CorefileContext,
-): Severity {
-  const isStale = COREFILE_INPUTS.some((input) => cache.whyUnknown(input) === 'stale');
-  return isAssumed || isStale || (!workload && place.file !== path) ? 'warning' : level;
+/** Few diagnoses read the pods, which are stale whenever listing them again takes long. */
+function inputsRead(installation: Installation, diagnose: Diagnose, context: CorefileContext): ReadonlySet<Resource> {
+  const tracked = withTrackedReads(context);
+  installations(tracked);
+  diagnosesOf(tracked, installation, diagnose);
+  return tracked.cache.read;
+}
+
+function severityOf({ level, place }: Diagnosis, { isAssumed, workload, path }: Installation): Severity {
+  return isAssumed || (!workload && place.file !== path) ? 'warning' : level;
 }
 
 function inWords(

@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { pods } from '../../../src/resources/core/pod.js';
+import { services } from '../../../src/resources/core/service.js';
+import { dnsDeployments } from '../../../src/resources/dns-workload.js';
 import {
   configMap,
   corefile,
@@ -350,5 +353,34 @@ describe('other layouts', () => {
 
   test('a Corefile past the limits is reported, and not denied', () => {
     expect(outcomes(judgeCorefile(corefile(`log ${'x '.repeat(300_000)}`)))).toEqual(['warn corefile-unread']);
+  });
+});
+
+describe('while a kind is stale', () => {
+  const INVALID = corefile('reload 30');
+  const WITHOUT_NAMES = '.:53 {\nforward . 192.0.2.53\n}';
+
+  function judge(stale, text, policy = {}) {
+    const state = dnsWorld([deployment()], policy);
+    if (stale) state.cache.unknown.set(stale, 'stale');
+    return outcomes(state.apply(configMap(text)).filter(({ rule }) => rule.startsWith('corefile-')));
+  }
+
+  test.each([
+    ['corefile-invalid', INVALID],
+    ['corefile-loses-names', WITHOUT_NAMES],
+  ])('%s still denies what does not rest on the pods, but not under an older ruleset', (rule, text) => {
+    expect(judge(pods, text)).toEqual([`deny ${rule}`]);
+    expect(judge(pods, text, { ruleset: 2 })).toEqual([`warn ${rule}`]);
+    expect(judge(undefined, text, { ruleset: 2 })).toEqual([`deny ${rule}`]);
+  });
+
+  test.each([
+    ['Deployments', dnsDeployments, INVALID, 'corefile-invalid'],
+    ['Services', services, INVALID, 'corefile-invalid'],
+    ['pods', pods, WITHOUT_NAMES.replace('forward', 'acl {\nallow\n}\nforward'), 'corefile-loses-names'],
+  ])('an error that was found by reading the %s is a warning', (_, stale, text, rule) => {
+    expect(judge(undefined, text)).toEqual([`deny ${rule}`]);
+    expect(judge(stale, text)).toEqual([`warn ${rule}`]);
   });
 });
