@@ -55,6 +55,7 @@ export function createApp(
         renderResponse(head.uid, withProbeAnswer(outcome, review, webhook, running)),
       );
       recorder.review(webhook, review, outcome, arrivedAt);
+      body.release();
     } catch (error) {
       if (response.destroyed) return;
       ending.abort();

@@ -50,11 +50,20 @@ export class Body {
 
   whole(): Promise<Buffer> {
     return (this.#whole ??= new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
       readRaw(this.request, this.response, (error) => {
         if (error) reject(refusalFor(error as ParserError));
         else resolve(this.request.body ?? Buffer.alloc(0));
+        chunks.splice(0).forEach(free);
       });
+      if (this.bytes > START_BYTES) this.request.on('data', (chunk: Buffer) => chunks.push(chunk));
     }));
+  }
+
+  /** Gives a large body's memory back. Nothing may read it afterwards. */
+  release(): void {
+    const { body } = this.request;
+    if (body && body.length > START_BYTES) free(body);
   }
 
   /** Reads what is left of it, and keeps nothing that `whole` isn't waiting for. */

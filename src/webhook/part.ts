@@ -15,6 +15,7 @@ export interface Job {
   readonly kind: string;
   readonly namespace: string;
   readonly flow: Flow;
+  /** Its memory is given back once `judge` has settled, or its signal has aborted. */
   readonly body: Uint8Array;
   /** How much longer the API server will wait for the answer, if it said. */
   readonly timeoutMs: number | undefined;

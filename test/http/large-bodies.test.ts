@@ -2,8 +2,9 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:net';
 import { PassThrough, Readable } from 'node:stream';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Body, Discarder } from '../../src/webhook/body.js';
+import { LocalPart } from '../../src/webhook/part.js';
 import { reviewOf } from '../e2e/support/reviews.js';
 import { endpoints } from '../support/objects.js';
 import { webhook } from './support.js';
@@ -69,6 +70,20 @@ test('a body that is dropped unread gives its memory back without a garbage coll
   const { own, shared, body } = twoChunks();
   await once(body.drop(), 'end');
   expect([own.length, shared.length]).toEqual([0, 200_000]);
+});
+
+test('a body that is read whole keeps none of its chunks', async () => {
+  const { own, shared, body } = twoChunks();
+  const whole = await body.whole();
+  expect([own.length, shared.length, whole.length]).toEqual([0, 200_000, 200_000]);
+});
+
+test('a large review gives its memory back once it is answered', async () => {
+  const { review } = await webhook();
+  const judge = vi.spyOn(LocalPart.prototype, 'judge');
+  const takeover = { ...endpoints('tenant/x', ['10.244.1.10']), padding: 'x'.repeat(MIB) };
+  expect(await review('/validate', takeover)).toMatchObject({ allowed: false, status: { code: 403 } });
+  expect(judge.mock.lastCall[0].body).toHaveLength(0);
 });
 
 test('a body that is dropped while it is being read still arrives whole', async () => {

@@ -120,6 +120,13 @@ describe('the channel to a busy worker', () => {
     expect(drain()).toEqual(['piece 0', 'cancel 0', 'cancel 1', 'review 2']);
   });
 
+  test('reads no more of any body once it is cleared', async () => {
+    const { outbox, review, drain } = await channel();
+    review(1, 'other', Buffer.alloc(100));
+    outbox.clear();
+    expect(drain()).toEqual(['piece 0']);
+  });
+
   test('delivers each body whole', async () => {
     const { review, drain, batches } = await channel();
     const others = [64 * 1024, 64 * 1024 + 1, 128 * 1024].map((length) => randomBytes(length));

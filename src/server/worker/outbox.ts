@@ -27,6 +27,11 @@ export class Outbox {
     this.#isSending = true;
   }
 
+  /** For a worker that has ended. Its reviews are answered without it, and their bodies released. */
+  clear(): void {
+    this.#waiting.clear();
+  }
+
   /** Each flow that is waiting gets at least one turn. */
   #sendNext(): void {
     const batch: (Review | Piece)[] = [];

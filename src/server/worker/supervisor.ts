@@ -183,6 +183,7 @@ export class Supervisor implements Part {
     const life = this.#life;
     this.#life = undefined;
     life?.child.kill('SIGKILL');
+    life?.outbox.clear();
     for (const review of life?.reviews ?? []) review.resolve(DOWN);
   }
 }
