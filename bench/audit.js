@@ -10,7 +10,7 @@ import { waitFor } from '../test/e2e/support/index.js';
 import { median, report, target } from './measure.js';
 
 const folder = new URL('audit/', import.meta.url);
-const ROUNDS = 3;
+const ROUNDS = 9;
 const policy = buildPolicy();
 
 export default async function audit() {
@@ -24,10 +24,12 @@ export default async function audit() {
       runs.push([await measureTen(() => objects(sizes[0])), await measure(objects(sizes[1]))]);
     const middle = (size, key) => median(runs.map((pair) => pair[size][key]));
     const [small, large] = [{ cpu: middle(0, 'cpu') }, { cpu: middle(1, 'cpu'), dearest: middle(1, 'dearest') }];
-    all.push({ ...large, growth: large.cpu / small.cpu });
+    // Within each round, since the machine's speed changes from one to the next.
+    const growth = median(runs.map(([ten, one]) => one.cpu / ten.cpu));
+    all.push({ ...large, growth });
     report(`${name}, at ${sizes.join(' and ')}`, {
       'ms of CPU': `${Math.round(small.cpu)} and ${Math.round(large.cpu)}`,
-      growth: large.cpu / small.cpu,
+      growth,
       'ms for the dearest object': large.dearest,
     });
   }
