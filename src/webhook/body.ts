@@ -56,7 +56,9 @@ export class Body {
         else resolve(this.request.body ?? Buffer.alloc(0));
         chunks.splice(0).forEach(free);
       });
-      if (this.bytes > START_BYTES) this.request.on('data', (chunk: Buffer) => chunks.push(chunk));
+      // Only a declared length bounds them. The parser reads any other body to its end, even past the limit.
+      if (Number(this.request.headers['content-length']) > START_BYTES)
+        this.request.on('data', (chunk: Buffer) => chunks.push(chunk));
     }));
   }
 

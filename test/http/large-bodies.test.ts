@@ -78,6 +78,17 @@ test('a body that is read whole keeps none of its chunks', async () => {
   expect([own.length, shared.length, whole.length]).toEqual([0, 200_000, 200_000]);
 });
 
+test('nothing keeps the chunks of a body that goes on past the limit', async () => {
+  const headers = { 'transfer-encoding': 'chunked' };
+  const request = Object.assign(new PassThrough(), { headers, socket: new PassThrough() });
+  const whole = new Body(request, {}).whole();
+  await new Promise((resolve) => request.write(Buffer.alloc(8 * MIB), resolve));
+  await expect.poll(() => request.readableLength).toBe(0);
+  expect(request.listenerCount('data')).toBe(0);
+  request.end();
+  await expect(whole).rejects.toThrow('larger than 7 MiB');
+});
+
 test('a large review gives its memory back once it is answered', async () => {
   const { review } = await webhook();
   const judge = vi.spyOn(LocalPart.prototype, 'judge');
