@@ -105,13 +105,17 @@ describeCluster(`${count} sequences of writes, from seed ${seed}`, {}, (cluster)
     for (const [index, step] of sequence.entries()) {
       if (step.action === 'startPod') {
         const address = stage.podAddresses[step.slot];
-        const stored = endpointPtrs(address, seen.context, () => false).flatMap(({ name, ready }) =>
-          ready ? name : [],
-        );
+        const stored = () =>
+          endpointPtrs(address, seen.context, () => false).flatMap(({ name, ready }) => (ready ? name : []));
+        // The marker doesn't pass through the slice controller, which may not have listed the former pod yet.
+        const former = stage.pods.get(address)?.metadata.namespace;
+        const isListed = () => stored().some((name) => name.includes(`.${TOLERANT}.${former}.`));
+        if (former && (await cluster.api.get(serviceObject(former, TOLERANT), { check: false })).ok && !isListed())
+          await waitFor("the former pod's slice", async () => ((seen = await observe(stage)), isListed()));
         const external = entriesFor(address, seen.context.cache).flatMap(({ source }) =>
           source?.kind === 'Service' ? `external.${source.namespace}.svc.cluster.local` : [],
         );
-        inherited.set(address, [...stored, ...external]);
+        inherited.set(address, [...stored(), ...external]);
       }
       const response = await stage.take(step);
       if (response) tally[response.ok ? 'admitted' : response.message.includes('dnsguard') ? 'denied' : 'invalid']++;
