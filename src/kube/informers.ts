@@ -14,12 +14,17 @@ import { listingsOf } from './paths.js';
 const MAX_AGE_SECONDS = 30;
 const REFRESH_MS = 50;
 
+const hasListed = ({ currentAsOf }: Informer): boolean => currentAsOf > -Infinity;
+
 export interface InformerHooks extends Pick<InformerOptions, 'onError' | 'mayRead'> {
   /** Whether `mayRead` leaves out objects that any verdict may rest on. The resource then counts as stale. */
   readonly isIncomplete?: ((resource: Resource) => boolean) | undefined;
 }
 
-/** The informers that a policy's rules need, and what their store can be relied on for. */
+/**
+ * The informers that a policy's rules need, and what their store can be relied on for. That is settled in `refresh`,
+ * together with the store's marks. Otherwise a replica could turn ready, and then refuse a write or skip a rule.
+ */
 export class Informers {
   readonly store = new Store();
   readonly #options: InformerOptions;
@@ -27,7 +32,9 @@ export class Informers {
   #essential: readonly Informer[] = [];
   #policy: Settings | undefined;
   #refreshedAt = -Infinity;
+  #staleness: string | undefined;
   #isRelistingPods = false;
+  #hasStarted = false;
 
   constructor(
     client: ApiClient,
@@ -57,8 +64,10 @@ export class Informers {
         unknown.set(informer.resource, informer.isForbidden ? 'forbidden' : 'stale');
     }
     const stale = this.#essential.filter(({ resource }) => unknown.has(resource));
+    this.#staleness = stale.length > 0 ? this.#whyStale() : undefined;
     this.#isRelistingPods =
-      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && one.currentAsOf > -Infinity);
+      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && hasListed(one));
+    this.#hasStarted = [...this.#running.values()].every((one) => one.hasFailed || hasListed(one));
   }
 
   /** No older change to the address rules' inputs is missing. Until their first lists are in, it is the age of the process. */
@@ -69,30 +78,28 @@ export class Informers {
 
   /** Why the address rules can't judge, or undefined while they can. */
   staleness(): string | undefined {
-    const age = this.ageSeconds();
-    const isLoaded = this.#essential.every(({ currentAsOf }) => currentAsOf > -Infinity);
-    if (isLoaded && age <= MAX_AGE_SECONDS) return undefined;
-    const forbidden = this.#essential.filter(({ isForbidden }) => isForbidden).map(({ resource }) => resource.plural);
-    if (forbidden.length > 0) return `dnsguard may not list and watch ${forbidden.join(', ')}`;
-    if (!isLoaded) return 'the cache is still loading';
-    return `the cache is ${Math.ceil(age)} s old, past the limit of ${MAX_AGE_SECONDS} s`;
+    return this.#staleness;
   }
 
-  /**
-   * Whether all that the address rules lack is the pods, and only because listing them again takes long. It changes only
-   * together with the store's marks, or a write would be refused just as the list ends.
-   */
+  /** Whether all that the address rules lack is the pods, and only because listing them again takes long. */
   isRelistingPods(): boolean {
     return this.#isRelistingPods;
   }
 
   /** Whether every informer has listed its objects, or failed to. */
   hasStarted(): boolean {
-    return [...this.#running.values()].every(({ currentAsOf, hasFailed }) => hasFailed || currentAsOf > -Infinity);
+    return this.#hasStarted;
   }
 
   stop(): void {
     for (const informer of this.#running.values()) informer.stop();
+  }
+
+  #whyStale(): string {
+    const forbidden = this.#essential.filter(({ isForbidden }) => isForbidden).map(({ resource }) => resource.plural);
+    if (forbidden.length > 0) return `dnsguard may not list and watch ${forbidden.join(', ')}`;
+    if (!this.#essential.every(hasListed)) return 'the cache is still loading';
+    return `the cache is ${Math.ceil(this.ageSeconds())} s old, past the limit of ${MAX_AGE_SECONDS} s`;
   }
 
   #reconcile(policy: Settings): void {

@@ -71,13 +71,14 @@ export class LiveCluster implements ClusterState {
   }
 
   staleness(): string | undefined {
+    this.cache();
     return this.#informers.staleness() ?? (this.#isStarting() ? 'the cache is still loading' : undefined);
   }
 
   /** A replica that can look pods up is still of use, and the others may be listing again too. */
   whyNotReady(): string | undefined {
-    this.#informers.refresh(this.setup.policy());
-    return this.#informers.isRelistingPods() ? undefined : this.staleness();
+    const reason = this.staleness();
+    return this.#informers.isRelistingPods() ? undefined : reason;
   }
 
   lookUpPods(change: AddressChange): Promise<Cache> | undefined {
@@ -128,8 +129,8 @@ export class LiveCluster implements ClusterState {
   }
 
   #reportState(): void {
-    const unreadable = [...this.cache().unknown].filter(([, why]) => why !== 'omitted');
     const reason = this.staleness();
+    const unreadable = [...this.#informers.store.unknown].filter(([, why]) => why !== 'omitted');
     if (reason && this.#wasCurrent) {
       if (this.whyNotReady()) this.setup.log.error({ reason }, 'cache is stale');
       else this.setup.log.warn({ reason }, 'listing the pods again takes long; looking up new addresses meanwhile');

@@ -118,6 +118,8 @@ describeCluster('the cache', { cases: true, controllers: false, dns: false }, (c
   test('past 30 s makes the server unready, and new claims are refused with the reason', async () => {
     const claim = endpointsObject('tenant', 'own', [{ ip: '10.244.1.40' }]);
     const attempt = () => cluster.api.create(claim, { dryRun: true, check: false });
+    // After a slow restart of the API server, another kind could go stale first, and recover.
+    await expect.poll(() => server.metric('dnsguard_view_age_seconds')).toBeLessThan(15);
     const first = [403];
     proxy.intercept(
       (call, response) => isSlices(call) && answer(response, (call.byWorker ? undefined : first.pop()) ?? 500),
