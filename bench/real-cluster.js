@@ -6,6 +6,8 @@ const MAX_TRANSACTION = 128;
 
 /** Runs `work` on a real API server with dnsguard installed. The synthetic cluster is written straight to its etcd. */
 export async function withRealCluster(pods, work) {
+  // The tests let Go's heap grow fivefold, which with 150,000 pods is more than the machine has.
+  process.env.GOMEMLIMIT ??= '12GiB';
   const cluster = await startCluster({ controllers: false, dns: false });
   try {
     await cluster.apiServer.stop();
