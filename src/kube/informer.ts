@@ -42,6 +42,10 @@ export class Informer {
     return Math.max(this.#reflector?.currentAsOf ?? -Infinity, this.#absentAsOf);
   }
 
+  get hasListed(): boolean {
+    return this.currentAsOf > -Infinity;
+  }
+
   get isRelisting(): boolean {
     return this.#reflector?.isRelisting ?? false;
   }
@@ -94,7 +98,7 @@ export class Informer {
         this.hasFailed = true;
         if (hasStatus(error, 403)) this.#forbiddenAt = performance.now();
         // A restarting API server answers 403 until it has loaded its roles. That must not be blamed for a later fault.
-        else if (this.currentAsOf > -Infinity) this.#forbiddenAt = -Infinity;
+        else if (this.hasListed) this.#forbiddenAt = -Infinity;
         // Its definition or its namespace may have gone.
         const mayBeGone = resource.custom === true || resource.versions.length > 1 || listing.namespace !== '';
         if (mayBeGone && hasStatus(error, 403, 404)) end();

@@ -14,8 +14,6 @@ import { listingsOf } from './paths.js';
 const MAX_AGE_SECONDS = 30;
 const REFRESH_MS = 50;
 
-const hasListed = ({ currentAsOf }: Informer): boolean => currentAsOf > -Infinity;
-
 export interface InformerHooks extends Pick<InformerOptions, 'onError' | 'mayRead'> {
   /** Whether `mayRead` leaves out objects that any verdict may rest on. The resource then counts as stale. */
   readonly isIncomplete?: ((resource: Resource) => boolean) | undefined;
@@ -66,8 +64,8 @@ export class Informers {
     const stale = this.#essential.filter(({ resource }) => unknown.has(resource));
     this.#staleness = stale.length > 0 ? this.#whyStale() : undefined;
     this.#isRelistingPods =
-      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && hasListed(one));
-    this.#hasStarted = [...this.#running.values()].every((one) => one.hasFailed || hasListed(one));
+      stale.length > 0 && stale.every((one) => one.resource === pods && one.isRelisting && one.hasListed);
+    this.#hasStarted = [...this.#running.values()].every((one) => one.hasFailed || one.hasListed);
   }
 
   /** No older change to the address rules' inputs is missing. Until their first lists are in, it is the age of the process. */
@@ -98,7 +96,7 @@ export class Informers {
   #whyStale(): string {
     const forbidden = this.#essential.filter(({ isForbidden }) => isForbidden).map(({ resource }) => resource.plural);
     if (forbidden.length > 0) return `dnsguard may not list and watch ${forbidden.join(', ')}`;
-    if (!this.#essential.every(hasListed)) return 'the cache is still loading';
+    if (!this.#essential.every(({ hasListed }) => hasListed)) return 'the cache is still loading';
     return `the cache is ${Math.ceil(this.ageSeconds())} s old, past the limit of ${MAX_AGE_SECONDS} s`;
   }
 
@@ -121,7 +119,7 @@ export class Informers {
     const informer = () => [...this.#running.values()].find(({ resource }) => resource === namespaces);
     // The informer that asks may have started before that of Namespaces.
     do await sleep(REFRESH_MS, undefined, { ref: false });
-    while (informer()?.currentAsOf === -Infinity && !informer()?.isForbidden);
+    while (informer()?.hasListed === false && !informer()?.isForbidden);
     return informer()?.isForbidden === false && !this.store.get(namespaces, '', name);
   }
 }
